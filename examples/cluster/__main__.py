@@ -1,0 +1,17 @@
+"""A Ray cluster for jobs. Submit one with `ray job submit --address <dashboard_url> -- python job.py`."""
+
+import pulumi
+
+from pulumi_raycluster import RayCluster
+
+small = {"cpu": 1, "cpu_request": "100m", "memory": "3Gi", "memory_request": "1Gi"}
+
+batch = RayCluster(
+    "batch",
+    image="rayproject/ray:2.61.0",
+    head=small,
+    workers={"cpu": {**small, "replicas": 2, "resources": {"slot": 2}}},
+)
+
+pulumi.export("dashboard_url", batch.dashboard_url)
+pulumi.export("worker_counts", batch.worker_counts)

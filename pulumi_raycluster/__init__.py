@@ -1,0 +1,20 @@
+"""Ray clusters and Ray Serve services on Kubernetes from `pulumi up`, with no operator and no CRD."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .components.cluster import RayCluster
+    from .components.service import RayService
+
+__all__ = ["RayCluster", "RayService"]
+
+_HOMES = {"RayCluster": ".components.cluster", "RayService": ".components.service"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Loads a component on first use, so that the command line does not wait for Pulumi to import."""
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,32 @@
+"""The agent: a sidecar of a service's head. No error ends it, since that would make the head unready."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import time
+
+from .protocol import SETTINGS_VARIABLE, Settings
+from .supervisor import Supervisor
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    # Process 1 ignores a signal that it has no handler for, and would sit out the grace period.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    supervisor = Supervisor(Settings(**json.loads(os.environ[SETTINGS_VARIABLE])), os.environ["POD_UID"])
+    last_error = ""
+    while True:
+        try:
+            supervisor.step()
+            last_error = ""
+        except Exception as error:
+            if repr(error) != last_error:
+                logging.error("%s: %s", type(error).__name__, error)
+            last_error = repr(error)
+            time.sleep(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""Reads Serve's own account of its applications."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .protocol import Application, Deployment, blank_out
+
+_MAX_MESSAGE = 6000
+
+
+def declared(details: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The applications that came from a config, and not from `serve.run`."""
+    return {name: app for name, app in (details.get("applications") or {}).items() if app.get("source") != "imperative"}
+
+
+def names_in(serve: dict[str, Any]) -> set[str]:
+    return {app.get("name", "default") for app in serve["applications"]}
+
+
+def summarise(details: dict[str, Any], secrets: list[str]) -> dict[str, Application]:
+    def deployment(each: dict[str, Any]) -> Deployment:
+        return Deployment(
+            status=each["status"],
+            message=clean(each.get("message"), secrets),
+            target=each.get("target_num_replicas", 0),
+            running=sum(replica["state"] == "RUNNING" for replica in each["replicas"]),
+            autoscaled=bool(each["deployment_config"].get("autoscaling_config")),
+        )
+
+    return {
+        name: Application(
+            status=app["status"],
+            message=clean(app.get("message"), secrets),
+            route_prefix=app.get("route_prefix"),
+            deployments={name: deployment(each) for name, each in app["deployments"].items()},
+        )
+        for name, app in declared(details).items()
+    }
+
+
+def failure_message(applications: dict[str, Application]) -> str | None:
+    messages = []
+    for name, app in applications.items():
+        if app["status"] == "DEPLOY_FAILED":
+            broken = [each for each in app["deployments"].values() if each["status"] in ("DEPLOY_FAILED", "UNHEALTHY")]
+            cause = "\n".join(each["message"] for each in broken) or app["message"]
+            messages.append(f"application {name!r} failed: {cause}")
+    return "\n".join(messages) or None
+
+
+def clean(message: str | None, secrets: list[str]) -> str:
+    text = blank_out(re.sub(r"\x1b\[[\d;]*m", "", message or ""), secrets)
+    return text if len(text) <= _MAX_MESSAGE else f"{text[:500]}\n...\n{text[500 - _MAX_MESSAGE :]}"
+
+
+def workers_with_replicas(details: dict[str, Any]) -> int:
+    head = (details.get("controller_info") or {}).get("node_id")
+    nodes = {replica["node_id"] for _, _, each in _deployments(details) for replica in each["replicas"]}
+    return len(nodes - {head, None})
+
+
+def autoscaling_configs(details: dict[str, Any]) -> dict[tuple[str, str], dict[str, Any]]:
+    """The settings in force, which may come from the application's code."""
+    configs = {
+        (app, name): each["deployment_config"].get("autoscaling_config") for app, name, each in _deployments(details)
+    }
+    return {
+        key: {name: value for name, value in config.items() if value is not None}
+        for key, config in configs.items()
+        if config
+    }
+
+
+def with_autoscaling(serve: dict[str, Any], overrides: dict[tuple[str, str], dict[str, Any]]) -> dict[str, Any]:
+    serve = copy.deepcopy(serve)
+    for app in serve["applications"]:
+        for (app_name, name), config in overrides.items():
+            if app_name == app.get("name", "default"):
+                listed = app["deployments"] = app.get("deployments") or []
+                if not any(each["name"] == name for each in listed):
+                    listed.append({"name": name})
+                next(each for each in listed if each["name"] == name)["autoscaling_config"] = config
+    return serve
+
+
+def _deployments(details: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    for app_name, app in declared(details).items():
+        for name, each in app["deployments"].items():
+            yield app_name, name, each

@@ -1,0 +1,59 @@
+"""Ray's dashboard, on the head's loopback address."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import os
+from contextlib import closing
+from typing import Any
+
+from .protocol import POD_NODE_LABEL, Node
+
+_SERVE = "/api/serve/applications/"
+
+
+class Unavailable(Exception):
+    """Ray did not answer, and may later."""
+
+
+class Rejected(Exception):
+    """Serve refuses the config as it is written."""
+
+
+class Dashboard:
+    def __init__(self, port: int) -> None:
+        self._port = port
+        token = os.environ.get("RAY_AUTH_TOKEN", "").strip()
+        # With authentication off, Ray refuses any request that carries a token.
+        self._headers = {"Authorization": f"Bearer {token}"} if os.environ.get("RAY_AUTH_MODE") == "token" else {}
+
+    def serve_details(self) -> dict[str, Any]:
+        details: dict[str, Any] = json.loads(self._call("GET", _SERVE))
+        return details
+
+    def submit(self, config: dict[str, Any]) -> None:
+        # The first call starts Serve, and waits a minute for its proxy.
+        self._call("PUT", _SERVE, json.dumps(config), timeout=120)
+
+    def nodes(self) -> list[Node]:
+        query = "limit=10000&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE"
+        listed = json.loads(self._call("GET", f"/api/v0/nodes?{query}"))["data"]["result"]["result"]
+        nodes = [Node(pod=(each.get("labels") or {}).get(POD_NODE_LABEL), ip=each["node_ip"]) for each in listed]
+        return sorted(nodes, key=lambda node: (node["pod"] or "", node["ip"]))
+
+    def _call(self, method: str, path: str, body: str | None = None, timeout: float = 15) -> str:
+        try:
+            with closing(http.client.HTTPConnection("127.0.0.1", self._port, timeout=timeout)) as connection:
+                connection.request(method, path, body, {"Content-Type": "application/json", **self._headers})
+                response = connection.getresponse()
+                text = response.read().decode(errors="replace")
+        except (OSError, http.client.HTTPException) as error:
+            raise Unavailable(f"Ray's dashboard does not answer: {error}") from None
+        if method == "PUT" and response.status == 400:
+            raise Rejected(text)
+        if response.status == 501:
+            raise Rejected("The image has no Ray Serve; install ray[serve] in it.")
+        if response.status != 200:
+            raise Unavailable(f"Ray's dashboard answers {response.status}: {text[-500:]}")
+        return text

@@ -1,0 +1,165 @@
+"""Keeps Serve on the right config: the one asked for, or the last good one if that has failed.
+
+A config is submitted once. Submitting it again would cancel an import that is still in progress.
+"""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from . import applications
+from .dashboard import Dashboard, Rejected
+from .protocol import Application, Config, Failure, Request
+
+RETRY_SECONDS = 30
+
+
+class Keeper:
+    def __init__(
+        self,
+        dashboard: Dashboard,
+        last_good: Config | None,
+        failure: Failure | None,
+        now: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._dashboard, self._now = dashboard, now
+        self.last_good, self.failure = last_good, failure
+        self.applications: dict[str, Application] = {}
+        self.running = False
+        self._submitted: Config | None = None
+        self._submitted_at = 0.0
+        self._echo: Any = None
+        #: The autoscaling settings that floors have raised, as they were before.
+        self._unraised: dict[tuple[str, str], dict[str, Any]] = {}
+        self._floors: dict[tuple[str, str], int] = {}
+
+    @property
+    def config_digest(self) -> str | None:
+        return self._submitted["digest"] if self._submitted else None
+
+    def step(self, offered: Config | None, request: Request | None, selected: bool) -> dict[str, Any]:
+        """Looks at Serve, acts if it must, and returns Serve's details."""
+        self.running = False
+        retry = self._forget_failure(request)
+        target = self._choose(offered, request)
+        details = self._dashboard.serve_details()
+        if target is None:
+            return details
+        if retry or target["digest"] != self.config_digest or _echo(details) != self._echo:
+            details = self._replace(target, details, request)
+        self.applications = applications.summarise(details, target["secrets"])
+        if target["digest"] != self.config_digest:
+            return details
+
+        if message := applications.failure_message(self.applications):
+            if target != self.last_good:
+                self._fail(target, request, message)
+            elif self._now() - self._submitted_at > RETRY_SECONDS:
+                # It ran before, so the cause is probably a passing one, such as a download.
+                self._submitted = None
+        elif self._all_running(target):
+            floors = request["floors"] if request and not selected else {}
+            if self._hold_floors(target, floors, details):
+                self.running, self.last_good = True, target
+        return details
+
+    def _forget_failure(self, request: Request | None) -> bool:
+        if not self.failure or not request or not request["config"] or request["id"] == self.failure["request"]:
+            return False
+        retry, self.failure = self.failure["config"] == request["config"], None
+        return retry
+
+    def _choose(self, offered: Config | None, request: Request | None) -> Config | None:
+        """`offered` is absent for a moment on each edit, since Pulumi replaces the Secret."""
+        for config in (offered, self._submitted):
+            asked = config and (request is None or request["config"] == config["digest"])
+            if config and asked and not (self.failure and self.failure["config"] == config["digest"]):
+                return config
+        return self.last_good or self._submitted or (None if self.failure else offered)
+
+    def _replace(self, target: Config, details: dict[str, Any], request: Request | None) -> dict[str, Any]:
+        listed = applications.declared(details)
+        if any(listed[name]["status"] == "DELETING" for name in applications.names_in(target["serve"]) & listed.keys()):
+            self._submitted = None
+            return details
+        # Serve does not try a failed constructor again for an unchanged application, so that is removed first.
+        stuck = {
+            app.get("name", "default")
+            for app in target["serve"]["applications"]
+            if _is_stuck(app, listed.get(app.get("name", "default")))
+        }
+        serve = {**target["serve"]}
+        serve["applications"] = [app for app in serve["applications"] if app.get("name", "default") not in stuck]
+        logging.info("submitting config %s%s", target["digest"], f", without {sorted(stuck)}" if stuck else "")
+        self._submitted, self._floors, self._unraised = None, {}, {}
+        try:
+            details = self._submit(serve)
+        except Rejected as error:
+            self._fail(
+                target, request, f"Serve refused the config: {applications.clean(str(error), target['secrets'])}"
+            )
+        else:
+            self._submitted = None if stuck else target
+        return details
+
+    def _submit(self, serve: dict[str, Any]) -> dict[str, Any]:
+        self._echo = None
+        self._dashboard.submit(serve)
+        details = self._dashboard.serve_details()
+        self._echo, self._submitted_at = _echo(details), self._now()
+        return details
+
+    def _fail(self, config: Config, request: Request | None, message: str) -> None:
+        if not self.failure:
+            logging.error("config %s failed: %s", config["digest"], message)
+            self.failure = Failure(config=config["digest"], request=request["id"] if request else None, message=message)
+
+    def _all_running(self, target: Config) -> bool:
+        statuses = {name: app["status"] for name, app in self.applications.items()}
+        return statuses == dict.fromkeys(applications.names_in(target["serve"]), "RUNNING")
+
+    def _hold_floors(self, target: Config, wanted: dict[str, dict[str, int]], details: dict[str, Any]) -> bool:
+        """Raises or restores autoscaling minimums. Returns whether the deployments have reached them."""
+        own = {**applications.autoscaling_configs(details), **self._unraised}
+        capped = {
+            (app, name): min(count, own[app, name]["max_replicas"])
+            for app, counts in wanted.items()
+            for name, count in counts.items()
+            if (app, name) in own
+        }
+        floors = {key: count for key, count in capped.items() if count > own[key]["min_replicas"]}
+        if floors != self._floors:
+            self._unraised.update({key: own[key] for key in floors})
+            # Before Ray 2.60 an override that is left out stays in force, so the old values are sent too.
+            overrides = dict(self._unraised)
+            for key, count in floors.items():
+                overrides[key] = {**own[key], "min_replicas": count, "initial_replicas": count}
+            logging.info("holding deployments at %s", floors)
+            self._submit(applications.with_autoscaling(target["serve"], overrides))
+            self._floors = floors
+            return False
+        return all(self.applications[app]["deployments"][name]["running"] >= n for (app, name), n in floors.items())
+
+
+def _echo(details: dict[str, Any]) -> Any:
+    """Changes when the head has lost its state, or someone else has submitted a config."""
+    listed = applications.declared(details).items()
+    return {name: app.get("deployed_app_config") for name, app in listed if app["status"] != "DELETING"}
+
+
+def _is_stuck(wanted: dict[str, Any], live: dict[str, Any] | None) -> bool:
+    if not live or live["status"] != "DEPLOY_FAILED":
+        return False
+    echo = live.get("deployed_app_config") or {}
+    same_code = all(echo.get(key) == wanted.get(key) for key in ("import_path", "args", "runtime_env"))
+    serving = any(
+        replica["state"] == "RUNNING" for each in live["deployments"].values() for replica in each["replicas"]
+    )
+    return same_code and not serving and _user_configs(echo) == _user_configs(wanted)
+
+
+def _user_configs(app: dict[str, Any]) -> dict[str, Any]:
+    return {each["name"]: each["user_config"] for each in app.get("deployments") or [] if "user_config" in each}

@@ -1,0 +1,115 @@
+"""What the agent, the renderer and `pulumi up` agree on. Running clusters speak this, so it may only grow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+FORMAT = 1
+
+SETTINGS_VARIABLE = "RAYCLUSTER_AGENT_SETTINGS"
+AGENT_ADDRESS_VARIABLE = "RAYCLUSTER_AGENT_ADDRESS"
+USER_CALLBACK_VARIABLE = "RAYCLUSTER_USER_PROXY_CALLBACK"
+TOKEN_PATH = "/var/run/secrets/pulumi-raycluster"
+POD_NODE_LABEL = "pulumi-raycluster/pod"
+HEARTBEAT_SECONDS = 20
+
+#: The key of a Config, in the config Secret and in the last-good Secret.
+CONFIG_KEY = "config.json"
+#: The keys of the status ConfigMap. `pulumi up` writes the request and the ping, and the agent writes the report.
+REQUEST_KEY = "request"
+PING_KEY = "ping"
+REPORT_KEY = "report"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The agent's ports, and the names of its objects."""
+
+    namespace: str
+    cluster: str
+    dashboard_port: int
+    agent_port: int
+    status: str
+    config: str
+    last_good: str
+    budget: str
+    serve_service: str
+
+
+class Config(TypedDict):
+    digest: str
+    serve: dict[str, Any]
+    #: Values to blank out of messages.
+    secrets: list[str]
+
+
+class Request(TypedDict):
+    #: A new id makes the agent try a config again that has failed.
+    id: str
+    #: The digest of the config to run. None goes back to the last good one.
+    config: str | None
+    #: Least replica counts by application and deployment, held until the generation takes traffic.
+    floors: dict[str, dict[str, int]]
+
+
+class Failure(TypedDict):
+    config: str
+    request: str | None
+    message: str
+
+
+class Deployment(TypedDict):
+    status: str
+    message: str
+    target: int
+    running: int
+    autoscaled: bool
+
+
+class Application(TypedDict):
+    status: str
+    message: str
+    route_prefix: str | None
+    deployments: dict[str, Deployment]
+
+
+class Node(TypedDict):
+    pod: str | None
+    ip: str
+
+
+class Drain(TypedDict):
+    open_requests: int
+    #: Every proxy is closing its connections, and has had no request for a moment.
+    idle: bool
+
+
+class Report(TypedDict):
+    format: int
+    heartbeat: str
+    head_uid: str
+    #: The request and the ping that the agent had seen before it looked at Ray.
+    request: str | None
+    ping: str | None
+    #: Why the agent cannot see Ray or do its work.
+    problem: str | None
+    nodes: list[Node]
+    #: The digest of the config that Serve has accepted.
+    config: str | None
+    #: Every application of that config is running at its size, and no other is left.
+    running: bool
+    failure: Failure | None
+    applications: dict[str, Application]
+    #: Each proxy's status, by its pod's address.
+    proxies: dict[str, str]
+    #: Present while the Serve Service selects another generation.
+    drain: Drain | None
+
+
+def blank_out(text: str, secrets: list[str]) -> str:
+    """Very short values are left alone: they would match everywhere, and so give themselves away."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        for form in (secret, repr(secret)[1:-1]) if len(secret) > 3 else ():
+            text = text.replace(form, "[secret]")
+    return text

@@ -1,0 +1,72 @@
+"""Hears from each proxy how busy it is, and tells it in the reply whether to drain."""
+
+from __future__ import annotations
+
+import json
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from .protocol import Drain, Node
+
+#: A client that sends a request at least this often is told to reconnect before its pod goes.
+QUIET_SECONDS = 2
+_STALE_SECONDS = 5
+_MAX_REPORT_BYTES = 1000
+
+
+class Traffic:
+    def __init__(self, should_drain: Callable[[], bool]) -> None:
+        self.should_drain = should_drain
+        self._heard: dict[str, tuple[float, dict[str, Any]]] = {}
+
+    def hear(self, report: dict[str, Any]) -> None:
+        now = time.monotonic()
+        fresh = {pod: heard for pod, heard in self._heard.items() if now - heard[0] < _STALE_SECONDS}
+        state = {"open": int(report["open"]), "idle": report["draining"] and report["quiet"] >= QUIET_SECONDS}
+        self._heard = {**fresh, str(report["pod"]): (now, state)}
+
+    def drain(self, proxies: Iterable[Node]) -> Drain:
+        now = time.monotonic()
+        states = {pod: state for pod, (at, state) in self._heard.items() if now - at < _STALE_SECONDS}
+        open_requests = sum(state["open"] for state in states.values())
+        # A proxy that says nothing may still be busy.
+        all_heard = all(node["pod"] in states for node in proxies if node["pod"])
+        idle = all_heard and open_requests == 0 and all(state["idle"] for state in states.values())
+        return Drain(open_requests=open_requests, idle=idle)
+
+    def listen(self, port: int) -> ThreadingHTTPServer:
+        traffic, lock = self, threading.Lock()
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            timeout = 30
+            disable_nagle_algorithm = True
+
+            def do_POST(self) -> None:
+                try:
+                    report = json.loads(self.rfile.read(min(int(self.headers["Content-Length"]), _MAX_REPORT_BYTES)))
+                    with lock:
+                        traffic.hear(report)
+                except (ValueError, KeyError, TypeError):
+                    self.send_error(400)
+                    return
+                reply = json.dumps({"drain": traffic.should_drain()}).encode()
+                self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(reply), reply))
+
+            def log_message(self, format: str, *args: Any) -> None:
+                pass
+
+        class Server(ThreadingHTTPServer):
+            address_family = socket.AF_INET6 if socket.has_dualstack_ipv6() else socket.AF_INET
+            request_queue_size = 128
+
+            def handle_error(self, request: Any, client_address: Any) -> None:
+                """A proxy that goes away in mid-report is no news."""
+
+        server = Server(("", port), Handler)
+        threading.Thread(target=server.serve_forever, args=(30,), daemon=True).start()
+        return server

@@ -1,0 +1,1 @@
+"""The Pulumi side: the two components and their dynamic resources. Wiring only."""

@@ -1,0 +1,63 @@
+"""Runs a rollout's blocking steps beside Pulumi's event loop, and shows their progress against the resource."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import pulumi
+
+T = TypeVar("T")
+_running: set[asyncio.Future[Any]] = set()
+
+
+def in_thread(step: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+    """Each step has its own thread, so no wait queues behind another, and none keeps an interrupted run alive."""
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[T] = loop.create_future()
+
+    def settle(setter: Callable[[Any], None], value: Any) -> None:
+        with suppress(RuntimeError):  # The program has ended.
+            loop.call_soon_threadsafe(lambda: future.done() or setter(value))
+
+    def run() -> None:
+        try:
+            settle(future.set_result, step(*arguments))
+        except Exception as error:
+            settle(future.set_exception, error)
+
+    threading.Thread(target=run, daemon=True).start()
+    _running.add(future)
+    future.add_done_callback(_running.discard)
+    return future
+
+
+async def others_finished() -> None:
+    """A failure ends the whole program, which would leave other components' failed pods unparked."""
+    while pending := [each for each in _running if each.get_loop() is asyncio.get_running_loop()]:
+        await asyncio.wait(pending)
+
+
+class Reporter:
+    """May be called from any thread."""
+
+    def __init__(self, resource: pulumi.Resource, name: str) -> None:
+        self._resource, self._name = resource, name
+        self._loop = asyncio.get_running_loop()
+        self._context = contextvars.copy_context()
+        self._last = ""
+
+    def progress(self, message: str) -> None:
+        # A CI log prints every status, so one that has not changed is not sent.
+        if message != self._last:
+            self._last = message
+            self._send(lambda: pulumi.log.info(message, self._resource, ephemeral=True))
+
+    def warn(self, message: str) -> None:
+        self._send(lambda: pulumi.log.warn(f"{self._name}: {message}", self._resource))
+
+    def _send(self, log: Callable[[], None]) -> None:
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(log, context=self._context)

@@ -1,0 +1,84 @@
+"""Registers rendered objects with pulumi-kubernetes."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import pulumi
+
+from ..render.objects import WORKLOAD_KINDS
+from ..spec.placeholders import has_unknown
+from ..spec.tree import Json, map_leaves
+
+_ANNOTATIONS = {
+    # The gate waits once, for the truth. The provider's own waits add ten seconds to each Service, and never end
+    # for Serve workers that hold no replica.
+    "pulumi.com/skipAwait": "true",
+    "pulumi.com/deletionPropagationPolicy": "background",
+    # Parking takes ownership of `replicas`, and the next resize must take it back.
+    "pulumi.com/patchForce": "true",
+}
+_KEPT_AS_CREATED = {
+    "agent": ["data"],  # A new release of the package must not change the code under a running pod.
+    "storage": ["data"],
+    "budget": ["spec.minAvailable"],
+}
+
+
+def register_objects(
+    parent: pulumi.Resource,
+    name: str,
+    outline: dict[str, Json],
+    final: Callable[[str], Awaitable[Json]],
+    options: pulumi.ResourceOptions,
+    after: pulumi.Input[Sequence[pulumi.Resource]],
+) -> list[pulumi.CustomResource]:
+    """Registers a child for each key of `outline` at once. Its body follows from `final`."""
+    children: list[pulumi.CustomResource] = []
+    # Pods need the other objects when they start, and the kubelet is slow to retry.
+    for workloads in (False, True):
+        needed = pulumi.Output.from_input(after).apply(lambda first, rest=tuple(children): [*first, *rest])  # type: ignore[misc]
+        for key, manifest in outline.items():
+            if (manifest["kind"] in WORKLOAD_KINDS) == workloads:
+                own = pulumi.ResourceOptions(parent=parent, depends_on=needed, ignore_changes=_KEPT_AS_CREATED.get(key))
+                children.append(_register(f"{name}-{key}", key, manifest, final, options.merge(own)))
+    return children
+
+
+def unknown() -> pulumi.Output[Any]:
+    return pulumi.Output.from_input(pulumi.UNKNOWN)
+
+
+def with_unknowns(value: Any) -> Any:
+    return map_leaves(value, lambda _, leaf: unknown() if has_unknown(leaf) else leaf)
+
+
+def _register(
+    name: str, key: str, outline: Json, final: Callable[[str], Awaitable[Json]], options: pulumi.ResourceOptions
+) -> pulumi.CustomResource:
+    """The typed classes of pulumi_kubernetes give the same resource, but take a second to import."""
+    group, _, api_version = outline["apiVersion"].rpartition("/")
+    is_secret = outline["kind"] == "Secret"
+
+    async def part(field: str) -> Any:
+        value = (await final(key))[field]
+        if field == "metadata":
+            value = {**value, "annotations": value.get("annotations", {}) | _ANNOTATIONS}
+        if is_secret and field == "data":
+            return pulumi.Output.secret(with_unknowns(value)) if value else None
+        return with_unknowns(value)
+
+    props = {field: value if field in ("apiVersion", "kind") else part(field) for field, value in outline.items()}
+    own = pulumi.ResourceOptions(
+        version=_provider_version(),
+        delete_before_replace=True,
+        additional_secret_outputs=["data"] if is_secret else None,
+    )
+    token = f"kubernetes:{group or 'core'}/{api_version}:{outline['kind']}"
+    return pulumi.CustomResource(token, name, props, options.merge(own))
+
+
+@cache
+def _provider_version() -> str:
+    return version("pulumi-kubernetes")

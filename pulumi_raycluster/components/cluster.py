@@ -1,0 +1,46 @@
+"""The RayCluster component."""
+
+from typing import TYPE_CHECKING, Any
+
+import pulumi
+
+from ..render.instance import Instance
+from ..render.network import addresses
+from ..spec.components import RayClusterSpec
+from .planning import Planning
+from .wiring import CLUSTER_TYPE, Wiring
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from .args import RayClusterArgs
+
+
+def cluster_outputs(instance: Instance) -> dict[str, Any]:
+    counts = {name: group.size for name, group in instance.cluster.workers.items()}
+    return {**addresses(instance), "namespace": instance.namespace, "worker_counts": counts}
+
+
+class RayCluster(pulumi.ComponentResource):
+    """A Ray head and its worker groups. `pulumi up` succeeds once every pod has joined Ray."""
+
+    namespace: pulumi.Output[str]
+    head_service_name: pulumi.Output[str]
+    """The name of the head's Service."""
+    gcs_address: pulumi.Output[str]
+    """`host:port` of Ray's control store, inside the Kubernetes cluster."""
+    client_address: pulumi.Output[str]
+    """The `ray://` address for `ray.init`, inside the Kubernetes cluster."""
+    dashboard_url: pulumi.Output[str]
+    """The URL of the dashboard and the Jobs API, inside the Kubernetes cluster."""
+    worker_counts: pulumi.Output[dict[str, int]]
+    """The number of workers that joined, by group."""
+
+    def __init__(
+        self, resource_name: str, opts: pulumi.ResourceOptions | None = None, **args: "Unpack[RayClusterArgs]"
+    ) -> None:
+        planning = Planning(RayClusterSpec, resource_name, args)
+        super().__init__(CLUSTER_TYPE, resource_name, None, opts)
+        outputs = Wiring(self, resource_name, planning, opts or pulumi.ResourceOptions()).outputs(cluster_outputs)
+        vars(self).update(outputs)
+        self.register_outputs(outputs)

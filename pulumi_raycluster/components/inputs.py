@@ -1,0 +1,132 @@
+"""From a user's arguments, with Outputs at any leaf, to plain data with placeholders."""
+
+import inspect
+import math
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path as FilePath
+from pathlib import PurePath
+from typing import Any
+
+import pulumi
+from pydantic import BaseModel
+
+from ..spec.fields import Plain
+from ..spec.placeholders import UNKNOWN, key_for_secret, may_be_secret, secret_placeholder
+from ..spec.problems import Path, Problem
+from ..spec.tree import Json, leaves, map_leaves, whole
+
+_CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass
+class Resolved:
+    data: Json = field(default_factory=dict)
+    secrets: dict[str, Any] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    dependencies: set[pulumi.Resource] = field(default_factory=set)
+
+
+class Arguments:
+    """A private copy of the arguments, so that the caller may reuse and change its own."""
+
+    def __init__(self, model: type[BaseModel], given: Mapping[str, Any]) -> None:
+        self._problems: list[Problem] = []
+        self._data: Json = _copy(given, (), self._problems)
+        for path, leaf in leaves(self._data):
+            if isinstance(leaf, pulumi.Output) and _must_be_plain(model, path):
+                message = "decides which resources exist, so it cannot be an Output; put the Outputs at its leaves"
+                self._problems.append(Problem(path, message))
+
+    def outline(self) -> Resolved:
+        """What is known at once: every Output counts as unknown."""
+        data = map_leaves(self._data, lambda _, leaf: UNKNOWN if isinstance(leaf, pulumi.Output) else leaf)
+        return _with_serve_file(Resolved(data, problems=list(self._problems)))
+
+    async def resolve(self) -> Resolved:
+        resolved = Resolved()
+        resolved.data = await _resolve(self._data, (), resolved, secret=False)
+        return _with_serve_file(resolved)
+
+
+def _copy(value: Any, path: Path, problems: list[Problem]) -> Any:
+    if isinstance(value, pulumi.Output):
+        return value
+    if inspect.isawaitable(value):
+        return pulumi.Output.from_input(value)
+    if isinstance(value, Mapping):
+        for key in (key for key in value if not isinstance(key, str)):
+            problems.append(Problem(path, f"has a key that is not plain text, of type {type(key).__name__}"))
+        return {key: _copy(item, (*path, key), problems) for key, item in value.items() if isinstance(key, str)}
+    if isinstance(value, list | tuple):
+        return [_copy(item, (*path, index), problems) for index, item in enumerate(value)]
+    if isinstance(value, PurePath) and path == ("serve",):
+        return value
+    if isinstance(value, float) and not math.isfinite(value):
+        problems.append(Problem(path, f"{value} is not a finite number"))
+    elif isinstance(value, str) and "Calling __str__ on an Output" in value:
+        problems.append(Problem(path, "holds an Output that was turned into text; use pulumi.Output.format instead"))
+    elif isinstance(value, str) and ("\0" in value or (not value.isascii() and _has_surrogate(value))):
+        problems.append(Problem(path, "holds a character that Kubernetes cannot carry; encode it, as base64 say"))
+    elif value is None or isinstance(value, str | int | float):
+        return value
+    else:
+        problems.append(Problem(path, f"is a {type(value).__name__}; use plain dicts, lists, text and numbers"))
+    return UNKNOWN
+
+
+def _has_surrogate(text: str) -> bool:
+    return any("\ud800" <= character <= "\udfff" for character in text)
+
+
+async def _resolve(value: Any, path: Path, resolved: Resolved, *, secret: bool) -> Any:
+    if isinstance(value, pulumi.Output):
+        resolved.dependencies |= await value.resources()
+        inner = await value.future(with_unknowns=True)
+        if not await value.is_known():
+            return UNKNOWN
+        inner = map_leaves(_copy(inner, path, resolved.problems), lambda _, leaf: whole(leaf))
+        return await _resolve(inner, path, resolved, secret=secret or await value.is_secret())
+    if isinstance(value, dict):
+        return {key: await _resolve(item, (*path, key), resolved, secret=secret) for key, item in value.items()}
+    if isinstance(value, list):
+        return [await _resolve(item, (*path, index), resolved, secret=secret) for index, item in enumerate(value)]
+    if not secret or value is None:
+        return value
+    if not may_be_secret(path):
+        places = "`env`, `files`, Redis's settings, and a Serve config's args, runtime_env and user_config"
+        advice = "if it is not sensitive, wrap it in pulumi.Output.unsecret"
+        resolved.problems.append(Problem(path, f"is secret, but only values in {places} can be kept so; {advice}"))
+        return UNKNOWN
+    resolved.secrets[key_for_secret(path)] = value
+    return secret_placeholder(key_for_secret(path))
+
+
+def _with_serve_file(resolved: Resolved) -> Resolved:
+    serve = resolved.data.get("serve")
+    names_a_file = isinstance(serve, str) and serve.endswith(_CONFIG_SUFFIXES) and "\n" not in serve
+    if isinstance(serve, PurePath) or names_a_file:
+        try:
+            raw = FilePath(str(serve)).read_bytes()
+            # Windows PowerShell writes UTF-16 when output is redirected.
+            resolved.data["serve"] = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+            resolved.problems.append(Problem(("serve",), f"cannot read {str(serve)!r}: {reason}"))
+            resolved.data["serve"] = UNKNOWN
+    return resolved
+
+
+def _must_be_plain(annotation: Any, path: Path, marks: tuple[Any, ...] = ()) -> bool:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is typing.Annotated:
+        return _must_be_plain(arguments[0], path, arguments[1:])
+    if not path:
+        return any(isinstance(mark, Plain) for mark in marks)
+    if origin is dict:
+        return _must_be_plain(arguments[1], path[1:])
+    if origin is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        found = annotation.model_fields.get(str(path[0]))
+        return found is not None and _must_be_plain(found.annotation, path[1:], tuple(found.metadata))
+    return False

@@ -1,0 +1,242 @@
+"""The resource graph that both components share.
+
+    Plan -> the cluster's objects -> Hold -> Gate -> stable Services and Ingresses -> drain
+
+Everything but a service's generation has a fixed name and is registered at once: what a failed input keeps
+from being registered, --continue-on-error deletes.
+"""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pulumi
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.settings import get_monitor
+
+from ..render.instance import Instance
+from ..render.objects import cluster_objects, front_objects, redis_cleanup, shared_objects
+from ..render.redis import storage_prefix
+from ..rollout.api.client import Api
+from ..rollout.clock import Clock
+from ..rollout.errors import RolloutError
+from ..rollout.plan.stored import restore, store
+from ..rollout.session import Session
+from ..rollout.update import Update
+from ..spec.placeholders import UNKNOWN
+from ..spec.tree import Json
+from .background import Reporter, in_thread, others_finished
+from .children import register_objects, with_unknowns
+from .guesses import hide_guesses
+from .lifecycle import GateProvider, GateResource, HoldProvider, HoldResource
+from .planning import Planning
+
+CLUSTER_TYPE = "raycluster:index:RayCluster"
+Render = Callable[[Instance], dict[str, Json]]
+
+
+class Wiring:
+    def __init__(
+        self, component: pulumi.ComponentResource, name: str, planning: Planning, opts: pulumi.ResourceOptions
+    ) -> None:
+        self._component, self._name, self._planning = component, name, planning
+        planning.register(component, opts)
+        self._update = asyncio.ensure_future(self._prepare())
+        self._child_options = self._hooks()
+        self._shared = self._objects(component, name, shared_objects, self._wanted(), [planning.resource])
+        self._holds: Awaitable[list[pulumi.Resource]]
+        if planning.outline.service:
+            self._holds = asyncio.ensure_future(self._generation())
+        else:
+            self._holds = asyncio.ensure_future(_ready([self._cluster(component, name, planning.outline)]))
+        self._verdict = asyncio.ensure_future(self._wait())
+        self._gate = self._register_gate()
+        self._passed = asyncio.ensure_future(self._read_gate())
+        self._front = self._objects(component, name, front_objects, self._passed, [self._gate])
+        self._finished = asyncio.ensure_future(self._finish())
+
+    def outputs(self, read: Callable[[Instance], Mapping[str, Any]]) -> dict[str, pulumi.Output[Any]]:
+        """Values of the cluster that passed the gate. What uses one waits until the cluster can be reached."""
+
+        async def value(key: str) -> Any:
+            await self._finished
+            instance = await self._passed
+            found = read(instance)[key] if instance else UNKNOWN
+            return pulumi.Output.from_input(with_unknowns(found))
+
+        anchor = pulumi.Output.all(self._gate.urn, *(each.urn for each in self._front))
+        return {
+            key: anchor.apply(lambda _, key=key: value(key)).apply(lambda each: each)
+            for key in read(self._planning.outline)
+        }  # type: ignore[misc]
+
+    @property
+    def applications(self) -> pulumi.Output[dict[str, str]]:
+        status: pulumi.Output[Any] = pulumi.Output.all(self._gate.passed, self._gate.applications)  # type: ignore[attr-defined]
+        return status.apply(lambda both: both[1] or {})
+
+    def _hooks(self) -> pulumi.ResourceOptions:
+        if pulumi.runtime.is_dry_run() or isinstance(get_monitor(), MockMonitor):
+            return pulumi.ResourceOptions()
+
+        async def clear_way(args: pulumi.ResourceHookArgs) -> None:
+            if (update := await self._update) and args.new_inputs:
+                await in_thread(update.clear_way, args.new_inputs["kind"], args.new_inputs["metadata"]["name"])
+
+        # Two components may share a name under different parents.
+        hook = pulumi.ResourceHook(f"raycluster-clear-way-{next(_HOOK_NUMBERS)}", clear_way)
+        return pulumi.ResourceOptions(hooks=pulumi.ResourceHookBinding(before_create=[hook]))
+
+    async def _prepare(self) -> Update | None:
+        planned = await self._planning.planned
+        if not planned or not planned.live:
+            return None
+        reporter, clock = Reporter(self._component, self._name), Clock()
+
+        def prepare() -> Update:
+            api = Api(planned.login.connect(), planned.instance.namespace, clock)
+            update = Update(Session(api, clock, reporter.progress, reporter.warn), planned.instance)
+            update.prepare()
+            return update
+
+        try:
+            return await in_thread(prepare)
+        except RolloutError as error:
+            raise pulumi.RunError(f"{self._name}: {error}") from None
+
+    async def _wanted(self) -> Instance | None:
+        await self._update
+        planned = await self._planning.planned
+        return planned.instance if planned else None
+
+    def _objects(
+        self,
+        parent: pulumi.Resource,
+        name: str,
+        render: Render,
+        instance: Awaitable[Instance | None],
+        after: Sequence[pulumi.Resource],
+        outline: Instance | None = None,
+    ) -> list[pulumi.CustomResource]:
+        sketch = render(outline or self._planning.outline)
+
+        async def render_all() -> dict[str, Json]:
+            final, planned = await instance, await self._planning.planned
+            # With no instance the children are skipped, but they must still be registered.
+            return sketch | hide_guesses(render(final), planned.guessed) if final and planned else sketch
+
+        rendered = asyncio.ensure_future(render_all())
+
+        async def body(key: str) -> Json:
+            return (await rendered)[key]
+
+        return register_objects(parent, name, sketch, body, self._child_options, after)
+
+    async def _generation(self) -> list[pulumi.Resource]:
+        if not (instance := await self._wanted()):
+            return []
+        name = f"{self._name}-{instance.generation}"
+        # Protecting a service must not keep its old generations from going.
+        options = pulumi.ResourceOptions(parent=self._component, protect=False)
+        generation = pulumi.ComponentResource(CLUSTER_TYPE, name, None, options)
+        hold = self._cluster(generation, name, instance)
+        generation.register_outputs({})
+        return [hold]
+
+    def _cluster(self, parent: pulumi.Resource, name: str, outline: Instance) -> pulumi.Resource:
+        """Registers one cluster's objects, and returns the Hold that depends on them all."""
+        after = [self._planning.resource, *self._shared]
+        objects = self._objects(parent, name, cluster_objects, self._wanted(), after, outline)
+
+        async def describe() -> Json:
+            instance, planned = await self._wanted() or outline, await self._planning.planned
+            job = redis_cleanup(instance)
+            return {
+                "owner": instance.owner,
+                "namespace": instance.namespace,
+                "cluster": instance.name,
+                "service": instance.spec.name if instance.service else "",
+                "cleanup": store({"job": job, "storage_prefix": storage_prefix(instance)}) if job else "null",
+                "key": planned.record["key"] if planned else UNKNOWN,
+                "login": planned.record["login"] if planned else UNKNOWN,
+            }
+
+        props = _fields(describe(), ("owner", "namespace", "cluster", "service", "cleanup", "key", "login"))
+        props["login"] = pulumi.Output.secret(props["login"])
+        options = pulumi.ResourceOptions(
+            parent=parent,
+            depends_on=objects,
+            additional_secret_outputs=["login"],
+            hide_diffs=["cleanup", "login"],
+        )
+        self._objects_done = objects
+        return HoldResource(HoldProvider(), f"{name}-hold", props, options)
+
+    async def _wait(self) -> Json:
+        """The Gate's inputs, once there is a verdict."""
+        planned, update = await self._planning.planned, await self._update
+        if not planned:
+            return {"spec": UNKNOWN, "generation": UNKNOWN, "revision": UNKNOWN, "summary": UNKNOWN, "problem": ""}
+        inputs = {key: planned.record[key] for key in ("spec", "generation", "revision", "summary")}
+        created = [await hold.id.is_known() for hold in await self._holds]  # type: ignore[attr-defined]
+        if not update or not all(created):
+            return {**inputs, "problem": ""}
+        try:
+            return {**inputs, "problem": "", "applications": await in_thread(update.wait)}
+        except RolloutError as error:
+            pulumi.log.error(f"{self._name}: {error}", self._component)
+            await others_finished()
+            return {**inputs, "problem": f"{self._name} did not become ready; the reason is shown above."}
+
+    def _register_gate(self) -> pulumi.CustomResource:
+        async def dependencies() -> list[pulumi.Resource]:
+            return [self._planning.resource, *await self._holds]
+
+        props = _fields(self._verdict, ("spec", "generation", "revision", "summary", "problem", "applications"))
+        options = pulumi.ResourceOptions(
+            parent=self._component,
+            depends_on=pulumi.Output.from_input(dependencies()),
+            hide_diffs=["applications", "revision", "spec"],
+        )
+        return GateResource(GateProvider(), f"{self._name}-gate", {**props, "passed": None}, options)
+
+    async def _read_gate(self) -> Instance | None:
+        """The instance as the Gate echoes it: known in a preview, and the last that passed if the Gate did not run."""
+        gate: Any = self._gate
+        planned = await self._planning.planned
+        if not planned or not await gate.spec.is_known():
+            return None
+        if pulumi.runtime.is_dry_run() and not await gate.passed.is_known():
+            if summary := await gate.summary.future():
+                pulumi.log.info(f"{self._name}: {summary}", self._component)
+        spec = await gate.spec.future() or planned.record["spec"]
+        generation = await gate.generation.future() or planned.instance.generation
+        return replace(planned.instance, spec=restore(json.loads(spec))[0], generation=int(generation))
+
+    async def _finish(self) -> None:
+        update, passed, wanted = await self._update, await self._passed, await self._wanted()
+        created = [await each.id.is_known() for each in self._front]
+        if update and passed == wanted and all(created) and "applications" in await self._verdict:
+            try:
+                await in_thread(update.finish)
+            except RolloutError as error:
+                raise pulumi.RunError(f"{self._name}: {error}") from None
+
+
+_HOOK_NUMBERS = iter(range(1, 2**31))
+
+
+async def _ready(value: Any) -> Any:
+    return value
+
+
+def _fields(values: Awaitable[Json], keys: Sequence[str]) -> Json:
+    """One input for each key, from a dict that arrives later."""
+    future = asyncio.ensure_future(values)
+
+    async def value(key: str) -> Any:
+        return (await future).get(key)
+
+    return {key: value(key) for key in keys}

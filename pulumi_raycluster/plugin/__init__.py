@@ -1,0 +1,1 @@
+"""The same components for other languages: the package schema. Wiring only."""

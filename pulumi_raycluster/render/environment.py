@@ -1,0 +1,110 @@
+"""The variables of the Ray container."""
+
+import json
+
+from ..agent.protocol import AGENT_ADDRESS_VARIABLE, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
+from ..spec.cluster import START_COMMAND_VARIABLE, Group, Head
+from ..spec.fields import SecretKey
+from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL
+from ..spec.placeholders import UNKNOWN, secret_key
+from ..spec.ports import AGENT_PORT
+from ..spec.tree import Json, dig
+from .files import AGENT_PACKAGE, import_paths
+from .instance import Instance
+from .shutdown import ray_drain_seconds
+from .start_command import literal, start_variable
+
+_CALLBACK_VARIABLE = "RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH"
+_CALLBACK = f"{AGENT_PACKAGE}.middleware.proxy_middlewares"
+
+
+def variable(instance: Instance, name: str, value: str | SecretKey) -> Json:
+    if isinstance(value, SecretKey):
+        return {"name": name, "valueFrom": {"secretKeyRef": {"name": value.secret, "key": value.key}}}
+    if key := secret_key(value):
+        return {"name": name, "valueFrom": {"secretKeyRef": {"name": instance.own("secrets"), "key": key}}}
+    return {"name": name, "value": literal(value)}
+
+
+def field_variable(name: str, field_path: str) -> Json:
+    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
+
+
+def head_address_variables(instance: Instance) -> list[Json]:
+    return [{"name": "FQ_RAY_IP", "value": instance.head_host}, {"name": "RAY_IP", "value": instance.own("head-svc")}]
+
+
+def ray_environment(instance: Instance, group: Group, storage: list[Json]) -> list[Json]:
+    """Generated variables come first, so that the user's can refer to them."""
+    in_template = dig(group.ray_container, "env", default=[])
+    typed = instance.cluster.env | group.env
+    overridden = {each["name"] for each in in_template}
+    user = [variable(instance, name, value) for name, value in sorted(typed.items()) if name not in overridden]
+    user += in_template
+    taken = {each["name"] for each in user}
+    defaults = [{"name": name, "value": value} for name, value in _defaults(instance, group).items()]
+    identity = [
+        field_variable("RAY_CLUSTER_NAME", f"metadata.labels['{CLUSTER_LABEL}']"),
+        field_variable("RAY_CLUSTER_NAMESPACE", "metadata.namespace"),
+        field_variable("RAY_CLOUD_INSTANCE_ID", "metadata.name"),
+        field_variable("RAY_NODE_TYPE_NAME", f"metadata.labels['{GROUP_LABEL}']"),
+        *([] if isinstance(group, Head) else head_address_variables(instance)),
+    ]
+    if group.own_command:
+        user = _without_script(instance, user)
+    start = {"name": START_COMMAND_VARIABLE, "value": start_variable(instance, group)}
+    return [*identity, *(each for each in defaults + storage if each["name"] not in taken), *user, start]
+
+
+def script_exports(instance: Instance) -> list[str]:
+    """Settings that add to the user's own. Only the shell sees those that come from the image or `envFrom`."""
+    exports = []
+    if paths := import_paths(instance):
+        exports.append(f'export PYTHONPATH="{paths}${{PYTHONPATH:+:$PYTHONPATH}}"')
+    if instance.service:
+        exports.append(f'export {USER_CALLBACK_VARIABLE}="${{{_CALLBACK_VARIABLE}:-}}"')
+        exports.append(f"export {_CALLBACK_VARIABLE}={_CALLBACK}")
+    return exports
+
+
+def _without_script(instance: Instance, user: list[Json]) -> list[Json]:
+    """Does what `script_exports` does, for a container that runs the user's own command."""
+    paths = import_paths(instance)
+    moved = {"PYTHONPATH": "RAYCLUSTER_USER_PYTHONPATH"} if paths else {}
+    moved |= {_CALLBACK_VARIABLE: USER_CALLBACK_VARIABLE} if instance.service else {}
+    variables = [{**each, "name": moved.get(each["name"], each["name"])} for each in user]
+    if paths:
+        rest = f":$({moved['PYTHONPATH']})" if any(each["name"] == "PYTHONPATH" for each in user) else ""
+        variables.append({"name": "PYTHONPATH", "value": paths + rest})
+    if instance.service:
+        variables.append({"name": _CALLBACK_VARIABLE, "value": _CALLBACK})
+    return variables
+
+
+def _defaults(instance: Instance, group: Group) -> dict[str, str]:
+    port, head = instance.cluster.head.port("port"), isinstance(group, Head)
+    values = {
+        "RAY_PORT": str(port),
+        "RAY_ADDRESS": f"{'127.0.0.1' if head else instance.head_host}:{port}",
+        "RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE": "1",
+        # Ray's own default differs between versions, and 2.61 will not start without a token.
+        "RAY_AUTH_MODE": "disabled",
+        "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": str(ray_drain_seconds(instance, group)),
+    }
+    if not head:
+        # A raylet learns that the head is a new one only when it asks, which by default is once a minute.
+        values["RAY_raylet_liveness_self_check_interval_ms"] = "1000"
+        if instance.cluster.fault_tolerance:
+            values["RAY_gcs_rpc_server_reconnect_timeout_s"] = "600"
+    if instance.service:
+        values |= {
+            AGENT_ADDRESS_VARIABLE: f"{'127.0.0.1' if head else instance.head_host}:{AGENT_PORT}",
+            "RAY_OVERRIDE_LABELS": json.dumps({POD_NODE_LABEL: "$(RAY_CLOUD_INSTANCE_ID)"}),
+            # Proxies must not block on a head that is away.
+            "RAY_timeout_ms_task_wait_for_death_info": "0",
+            "RAY_gcs_server_request_timeout_seconds": "5",
+            "RAY_SERVE_KV_TIMEOUT_S": "5",
+            # Serve's default of 30 would use up the whole of Ray's own drain.
+            "RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S": "10",
+        }
+    return {name: UNKNOWN if UNKNOWN in value else value for name, value in values.items()}

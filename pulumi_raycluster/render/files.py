@@ -1,0 +1,67 @@
+"""What reaches pods from the program itself: the user's files and secrets, and the agent's code."""
+
+import base64
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files as package_files
+
+from ..spec.placeholders import UNKNOWN, data_key, secret_key
+from ..spec.tree import Json, leaves
+from .instance import Instance
+
+AGENT_PACKAGE = "raycluster_agent"
+AGENT_ROOT = "/opt/pulumi-raycluster/agent"
+AGENT_PATH = f"{AGENT_ROOT}/{AGENT_PACKAGE}"
+AGENT_MOUNT = {"name": "raycluster-agent", "mountPath": AGENT_PATH, "readOnly": True}
+_FILES_MOUNT = {"name": "raycluster-files", "mountPath": "/opt/pulumi-raycluster/files", "readOnly": True}
+
+
+def import_paths(instance: Instance) -> str:
+    paths = [str(_FILES_MOUNT["mountPath"])] if instance.spec.files else []
+    return ":".join(paths + ([AGENT_ROOT] if instance.service else []))
+
+
+def code_mounts(instance: Instance) -> list[Json]:
+    return [*([_FILES_MOUNT] if instance.spec.files else []), *([AGENT_MOUNT] if instance.service else [])]
+
+
+def code_volumes(instance: Instance) -> list[Json]:
+    volumes: list[Json] = []
+    if files := sorted(instance.spec.files.items()):
+        public = [{"key": data_key(path), "path": path} for path, text in files if not secret_key(text)]
+        secret = [{"key": secret_key(text), "path": path} for path, text in files if secret_key(text)]
+        sources = [{"configMap": {"name": instance.own("files"), "items": public}}] if public else []
+        sources += [{"secret": {"name": instance.own("secrets"), "items": secret}}] if secret else []
+        volumes.append({"name": _FILES_MOUNT["name"], "projected": {"sources": sources}})
+    if instance.service:
+        volumes.append({"name": AGENT_MOUNT["name"], "configMap": {"name": instance.own("agent")}})
+    return volumes
+
+
+def files_config_map(instance: Instance) -> Json:
+    data = {data_key(path): text for path, text in instance.spec.files.items() if not secret_key(text)}
+    return instance.object("ConfigMap", instance.own("files"), data=data, immutable=bool(instance.service))
+
+
+def pod_secret(instance: Instance) -> Json:
+    """Holds the Pulumi secrets that pods read. It exists even when empty, as that is known only late."""
+    used = {secret_key(leaf) for _, leaf in leaves(instance.spec.model_dump(exclude={"serve", "restart_token"}))}
+    data = {key: str(instance.secrets.get(key, UNKNOWN)) for key in used if key}
+    return instance.object("Secret", instance.own("secrets"), data=encoded(data), immutable=bool(instance.service))
+
+
+def encoded(data: Mapping[str, str]) -> dict[str, str]:
+    return {
+        key: UNKNOWN if UNKNOWN in text else base64.b64encode(text.encode()).decode()
+        for key, text in sorted(data.items())
+    }
+
+
+def agent_config_map(instance: Instance) -> Json:
+    return instance.object("ConfigMap", instance.own("agent"), data=dict(_agent_sources()), immutable=True)
+
+
+@cache
+def _agent_sources() -> dict[str, str]:
+    sources = (package_files("pulumi_raycluster") / "agent").iterdir()
+    return {each.name: each.read_text("utf-8") for each in sources if each.name.endswith(".py")}

@@ -1,0 +1,109 @@
+"""The one Ray cluster that is being rendered, and every name and label that follows from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..spec.cluster import Cluster
+from ..spec.components import RayServiceSpec, Spec
+from ..spec.owned import CLUSTER_LABEL, PREFIX, object_name_part
+from ..spec.placeholders import UNKNOWN, digest
+from ..spec.serve import ServeConfig
+from ..spec.tree import Json
+
+#: Raise this when a change to the renderer would alter running pods, and keep rendering the old versions as they were.
+RENDER_VERSION = 1
+
+OWNER_LABEL = PREFIX + "owner"
+SERVICE_LABEL = PREFIX + "service"
+GENERATION_LABEL = PREFIX + "generation"
+
+# Kubernetes adds eleven characters to a StatefulSet's name to make a label.
+_MAX_WORKLOAD_NAME = 52
+
+
+@dataclass(frozen=True)
+class Instance:
+    """A plain cluster, or one generation of a service."""
+
+    spec: Spec
+    generation: int = 1
+    render_version: int = RENDER_VERSION
+    #: Tells this component's objects from others with the same names. It lasts from creation to `destroy`.
+    owner: str = "rendered"
+    #: Counts the component's edits.
+    revision: int = 1
+    #: The values behind the spec's secret placeholders.
+    secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def service(self) -> RayServiceSpec | None:
+        return self.spec if isinstance(self.spec, RayServiceSpec) else None
+
+    @property
+    def serve(self) -> ServeConfig | None:
+        return self.service.serve_config if self.service else None
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.spec.cluster
+
+    @property
+    def namespace(self) -> str:
+        return self.spec.namespace or "default"
+
+    @property
+    def name(self) -> str:
+        return f"{self.spec.name}-{self.generation}" if self.service else self.spec.name
+
+    def own(self, suffix: str) -> str:
+        """The name of an object of this cluster."""
+        return f"{self.name}-{suffix}"
+
+    def stable(self, suffix: str) -> str:
+        """The name of an object that outlives generations."""
+        return f"{self.spec.name}-{suffix}"
+
+    def workload_name(self, group_name: str | None) -> str:
+        name = self.own(f"{object_name_part(group_name)}-worker" if group_name else "head")
+        if len(name) <= _MAX_WORKLOAD_NAME or UNKNOWN in name:
+            return name
+        return f"{name[: _MAX_WORKLOAD_NAME - 7].rstrip('-')}-{digest(name, 6)}"
+
+    def host(self, service_name: str) -> str:
+        return f"{service_name}.{self.namespace}.svc.{self.cluster.cluster_domain}"
+
+    @property
+    def head_host(self) -> str:
+        return self.host(self.own("head-svc"))
+
+    @property
+    def common_labels(self) -> dict[str, str]:
+        labels = {"app.kubernetes.io/name": "ray", "app.kubernetes.io/created-by": "pulumi-raycluster"}
+        return labels | self.spec.labels | ({SERVICE_LABEL: self.spec.name} if self.service else {})
+
+    @property
+    def cluster_labels(self) -> dict[str, str]:
+        generation = {GENERATION_LABEL: str(self.generation)} if self.service else {}
+        return {**self.common_labels, CLUSTER_LABEL: self.name, **generation}
+
+    def object(self, kind: str, name: str, *, stable: bool = False, **body: Any) -> Json:
+        """A `stable` object belongs to the whole component, and any other to this cluster."""
+        labels = self.common_labels if stable and self.service else self.cluster_labels
+        metadata = {"name": name, "namespace": self.namespace, "labels": {**labels, OWNER_LABEL: self.owner}}
+        return {"apiVersion": API_VERSIONS[kind], "kind": kind, "metadata": metadata, **body}
+
+
+API_VERSIONS = {
+    "ConfigMap": "v1",
+    "Deployment": "apps/v1",
+    "Ingress": "networking.k8s.io/v1",
+    "Job": "batch/v1",
+    "PodDisruptionBudget": "policy/v1",
+    "Role": "rbac.authorization.k8s.io/v1",
+    "RoleBinding": "rbac.authorization.k8s.io/v1",
+    "Secret": "v1",
+    "Service": "v1",
+    "ServiceAccount": "v1",
+    "StatefulSet": "apps/v1",
+}

@@ -1,0 +1,117 @@
+"""The pod template of the head or of a worker group."""
+
+from ..spec.cluster import Group, Head
+from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, PREFIX, SERVE_LABEL, WAIT_CONTAINER
+from ..spec.placeholders import digest, secret_key
+from ..spec.ports import named_ports
+from ..spec.tree import Json, dig, leaves
+from .agent import agent_container, helper_container, token_volume
+from .environment import head_address_variables, ray_environment, script_exports, variable
+from .files import code_mounts, code_volumes
+from .instance import Instance
+from .merge import merge
+from .probes import probes, takes_traffic
+from .redis import ca_volume, storage_variables
+from .shutdown import grace_seconds, pre_stop
+from .start_command import start_script, wait_command
+
+_SHARED_MEMORY = "/dev/shm"
+
+
+def selector(instance: Instance, name: str, group: Group) -> dict[str, str]:
+    return {CLUSTER_LABEL: instance.name, GROUP_LABEL: name, NODE_TYPE_LABEL: group.node_type}
+
+
+def pod_template(instance: Instance, name: str, group: Group) -> Json:
+    head = isinstance(group, Head)
+    volumes, mounts = _volumes(instance, group)
+    ray = _ray_container(instance, group, mounts)
+    spec: Json = {
+        "containers": [ray],
+        "volumes": volumes,
+        "automountServiceAccountToken": False,
+        # A Service named like a setting, such as "redis", would otherwise define REDIS_PORT and the like.
+        "enableServiceLinks": False,
+        "terminationGracePeriodSeconds": grace_seconds(instance, group),
+    }
+    account = dig(group.pod_template, "spec", "serviceAccount") or instance.cluster.service_account
+    if account or instance.service:
+        spec["serviceAccountName"] = account or instance.spec.name
+    as_given = merge(ray, group.ray_container)
+    if head and instance.service:
+        spec["containers"].append(agent_container(instance, as_given))
+        spec["volumes"].append(token_volume())
+    if not head and group.own_command:
+        spec["initContainers"] = [{**helper_container(WAIT_CONTAINER, as_given), "command": wait_command(instance)}]
+
+    template = merge({"metadata": _metadata(instance, name, group), "spec": spec}, group.pod_template)
+    spec = template["spec"]
+    spec["containers"] = [_with_secret_references(instance, each) for each in spec["containers"]]
+    if init := spec.get("initContainers"):
+        address = {"env": head_address_variables(instance)}
+        spec["initContainers"] = [_with_secret_references(instance, merge(address, each)) for each in init]
+    return template
+
+
+def _metadata(instance: Instance, name: str, group: Group) -> Json:
+    labels = {
+        "ray.io/is-ray-node": "yes",
+        "ray.io/identifier": instance.own(group.node_type),
+        **instance.cluster_labels,
+        **group.labels,
+        **selector(instance, name, group),
+    }
+    if instance.service:
+        labels[SERVE_LABEL] = str(takes_traffic(instance, group)).lower()
+    # Pods refer to these by name only, so nothing else would restart them when one changes.
+    redis = instance.cluster.fault_tolerance if isinstance(group, Head) else None
+    settings = [instance.cluster.env | group.env, group.pod_template, redis and redis.model_dump()]
+    secrets = sorted(leaf for _, leaf in leaves(settings) if secret_key(leaf))
+    inputs = digest([secrets, instance.spec.files, instance.spec.restart_token])
+    return {"labels": labels, "annotations": {PREFIX + "inputs": inputs}}
+
+
+def _ray_container(instance: Instance, group: Group, mounts: list[Json]) -> Json:
+    storage = storage_variables(instance) if isinstance(group, Head) else []
+    declared = {each.get("name") for each in dig(group.ray_container, "ports", default=[])}
+    ports = sorted(named_ports(group, instance.serve).items())
+    container: Json = {
+        "name": group.ray_container_name,
+        "image": instance.cluster.image_of(group),
+        "env": ray_environment(instance, group, storage),
+        "ports": [{"name": name, "containerPort": port} for name, port in ports if name not in declared],
+        "resources": {side: amounts for side, amounts in group.own_resources.items() if amounts},
+        "volumeMounts": mounts,
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        **probes(instance, group),
+    }
+    if group.command:
+        container["command"] = group.command
+    elif not group.own_command:
+        container |= {"command": group.shell, "args": [start_script(instance, group, script_exports(instance))]}
+    if instance.service:
+        container["lifecycle"] = {"preStop": pre_stop(instance, group)}
+    return container
+
+
+def _volumes(instance: Instance, group: Group) -> tuple[list[Json], list[Json]]:
+    volumes, mounts = ca_volume(instance) if isinstance(group, Head) else ([], [])
+    volumes, mounts = volumes + code_volumes(instance), mounts + code_mounts(instance)
+    mounted = {each["mountPath"] for each in dig(group.ray_container, "volumeMounts", default=[])}
+    if _SHARED_MEMORY not in mounted and "plasma-directory" not in group.ray_start_params:
+        size = group.container_resources("limits").get("memory") or group.container_resources("requests").get("memory")
+        volumes.append(
+            {"name": "shared-mem", "emptyDir": {"medium": "Memory", **({"sizeLimit": size} if size else {})}}
+        )
+        mounts.append({"name": "shared-mem", "mountPath": _SHARED_MEMORY})
+    return volumes, mounts
+
+
+def _with_secret_references(instance: Instance, container: Json) -> Json:
+    if "env" not in container:
+        return container
+    env = [
+        variable(instance, each["name"], each["value"]) if secret_key(each.get("value")) else each
+        for each in container["env"]
+    ]
+    return {**container, "env": env}

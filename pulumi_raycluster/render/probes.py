@@ -1,0 +1,45 @@
+"""The probes of the Ray container. They need no tool but Python."""
+
+from ..spec.cluster import Group, Head
+from ..spec.tree import Json
+from .instance import Instance
+
+_RAYLET = "/api/local_raylet_healthz"
+_GCS = "/api/gcs_healthz"
+_ALL_ANSWER = """\
+import sys, urllib.request as r
+for url in sys.argv[1:]:
+    r.build_opener(r.ProxyHandler({})).open(url, timeout=10)
+"""
+
+
+def takes_traffic(instance: Instance, group: Group) -> bool:
+    if not instance.service:
+        return False
+    return (
+        instance.service.serve_on_head if isinstance(group, Head) else instance.service.serve_config.proxies_on_workers
+    )
+
+
+def probes(instance: Instance, group: Group) -> dict[str, Json]:
+    raylet: Json = {"port": group.port("dashboard-agent-listen-port"), "path": _RAYLET}
+    ready, alive = raylet, dict[str, Json](httpGet=raylet)
+    if isinstance(group, Head) and group.has_dashboard:
+        ready = {"port": group.port("dashboard-port"), "path": _GCS}
+        urls = [f"http://localhost:{check['port']}{check['path']}" for check in (raylet, ready)]
+        alive = {"exec": {"command": ["python3", "-IS", "-c", _ALL_ANSWER, *urls]}}
+    if instance.serve and takes_traffic(instance, group):
+        ready = {"port": instance.serve.http_port, "path": "/-/healthz", "scheme": instance.serve.scheme.upper()}
+    return {
+        # A worker starts only once the head is up, which can take hours. `up` has its own time-out.
+        "startupProbe": {"httpGet": raylet, "periodSeconds": 1, "timeoutSeconds": 5, "failureThreshold": 86400},
+        "readinessProbe": {"httpGet": ready, "periodSeconds": 1, "timeoutSeconds": 10, "failureThreshold": 3},
+        # A dead raylet refuses at once and goes in 30 seconds. A node that is only busy gets two minutes.
+        "livenessProbe": {
+            **alive,
+            "periodSeconds": 5,
+            "timeoutSeconds": 20,
+            "failureThreshold": 6,
+            "terminationGracePeriodSeconds": 5,
+        },
+    }

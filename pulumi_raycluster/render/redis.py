@@ -1,0 +1,90 @@
+"""GCS fault tolerance: the head's way to Redis, and the Job that removes its keys afterwards."""
+
+from ..spec.placeholders import digest
+from ..spec.tree import Json
+from .environment import variable
+from .instance import Instance
+
+INCARNATION_KEY = "incarnation"
+CLEANUP_DEADLINE_SECONDS = 60
+_INCARNATION_VARIABLE = "RAYCLUSTER_INCARNATION"
+_CA_MOUNT = {"name": "raycluster-redis-ca", "mountPath": "/etc/pulumi-raycluster/redis", "readOnly": True}
+
+_CLEANUP = """\
+import inspect, os, sys, urllib.parse
+from ray._private.gcs_utils import cleanup_redis_storage as clean
+address = os.environ["RAY_REDIS_ADDRESS"]
+uri = urllib.parse.urlparse(address if "://" in address else "redis://" + address)
+options = dict(host=uri.hostname, port=uri.port, use_ssl=uri.scheme == "rediss")
+options.update(password=os.getenv("REDIS_PASSWORD", ""), storage_namespace=os.environ["RAY_external_storage_namespace"])
+if os.getenv("REDIS_USERNAME") and "username" in inspect.signature(clean).parameters:
+    options.update(username=os.environ["REDIS_USERNAME"])
+sys.exit(0 if clean(**options) else 1)
+"""
+
+
+def storage_config_map(instance: Instance) -> Json:
+    """Keeps its first value for life, so a cluster that returns under an old name finds none of the old keys."""
+    data = {INCARNATION_KEY: digest([instance.owner, instance.revision], 8)}
+    return instance.object("ConfigMap", instance.own("storage"), data=data, immutable=True)
+
+
+def storage_prefix(instance: Instance) -> str:
+    """The storage namespace, up to the incarnation."""
+    redis = instance.cluster.fault_tolerance
+    parts = [redis and redis.storage_prefix, instance.name]
+    if instance.service:
+        parts.append(digest(instance.cluster.image_of(instance.cluster.head), 6))
+    return "".join(f"{part}-" for part in parts if part)
+
+
+def storage_variables(instance: Instance) -> list[Json]:
+    redis = instance.cluster.fault_tolerance
+    if not redis:
+        return []
+    given = {
+        "RAY_REDIS_ADDRESS": redis.redis_address,
+        "REDIS_USERNAME": redis.redis_username,
+        "REDIS_PASSWORD": redis.redis_password,
+        "RAY_REDIS_CA_CERT": redis.redis_ca and f"{_CA_MOUNT['mountPath']}/ca.crt",
+    }
+    incarnation = {"configMapKeyRef": {"name": instance.own("storage"), "key": INCARNATION_KEY}}
+    return [
+        *(variable(instance, name, value) for name, value in given.items() if value),
+        {"name": _INCARNATION_VARIABLE, "valueFrom": incarnation},
+        {"name": "RAY_external_storage_namespace", "value": f"{storage_prefix(instance)}$({_INCARNATION_VARIABLE})"},
+    ]
+
+
+def ca_volume(instance: Instance) -> tuple[list[Json], list[Json]]:
+    """The volumes and the mounts that give the head Redis's certificate authority."""
+    redis = instance.cluster.fault_tolerance
+    if not redis or not redis.redis_ca:
+        return [], []
+    secret = {"secretName": redis.redis_ca.secret, "items": [{"key": redis.redis_ca.key, "path": "ca.crt"}]}
+    return [{"name": _CA_MOUNT["name"], "secret": secret}], [_CA_MOUNT]
+
+
+def cleanup_job(instance: Instance, head: Json) -> Json:
+    """The head's pod, cut down to what reaches Redis. It has none of the labels that Services select."""
+    ray = head["spec"]["containers"][0]
+    kept = ("image", "imagePullPolicy", "envFrom", "volumeMounts", "securityContext")
+    retries = {"RAY_redis_db_connect_retries": "20", "RAY_redis_db_connect_wait_milliseconds": "500"}
+    resources = {"cpu": "200m", "memory": "512Mi"}
+    container = {
+        "name": "redis-cleanup",
+        **{key: ray[key] for key in kept if key in ray},
+        "command": ["python3", "-c", _CLEANUP],
+        "env": ray["env"] + [{"name": name, "value": value} for name, value in retries.items()],
+        "resources": {"requests": resources, "limits": resources | {"cpu": "1"}},
+    }
+    pod = {key: value for key, value in head["spec"].items() if key not in ("initContainers", "resourceClaims")}
+    pod |= {"containers": [container], "restartPolicy": "Never", "terminationGracePeriodSeconds": 1}
+    labels = instance.common_labels | {"ray.io/node-type": "redis-cleanup"}
+    spec = {
+        "backoffLimit": 0,
+        "activeDeadlineSeconds": CLEANUP_DEADLINE_SECONDS,
+        "ttlSecondsAfterFinished": 60,
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    }
+    return instance.object("Job", f"{instance.workload_name(None)}-cleanup", spec=spec)

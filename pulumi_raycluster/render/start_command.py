@@ -1,0 +1,118 @@
+"""The `ray start` command line, and the script around it."""
+
+import json
+import math
+import re
+import shlex
+
+from ..spec.checks.group import splits_start_command
+from ..spec.cluster import Group, Head
+from ..spec.placeholders import UNKNOWN
+from ..spec.quantity import parse_quantity
+from ..spec.start_params import SWITCHES, parse_resources, variable_name
+from ..spec.tree import whole
+from .instance import Instance
+
+_GPU = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb")
+_ACCELERATORS = {"aws.amazon.com/neuroncore": "neuron_cores", "google.com/tpu": "TPU"}
+
+# Importing Ray to ask the GCS would cost seconds and hundreds of megabytes. Outside a pod nothing can answer.
+_WAIT_FOR_GCS = """\
+import os, socket, sys, time
+tries = 0
+while "KUBERNETES_SERVICE_HOST" in os.environ:
+    try:
+        socket.create_connection((sys.argv[1], int(sys.argv[2])), 2).close()
+        break
+    except OSError as error:
+        if tries % 120 == 0:
+            print("Waiting for the head at %s:%s: %s" % (sys.argv[1], sys.argv[2], error), flush=True)
+        tries += 1
+        time.sleep(0.25)
+"""
+# A hard limit below the wanted one must not stop the pod.
+_RAISE_FILE_LIMIT = (
+    'ulimit -n "${RAY_START_ULIMIT_OPEN_FILES:-65536}" 2>/dev/null || ulimit -n "$(ulimit -Hn)" 2>/dev/null || true'
+)
+
+
+def literal(text: str) -> str:
+    """Keeps the kubelet from expanding `$(NAME)` and `$$` in a command or a variable."""
+    return re.sub(r"\$(?=[$(])", "$$", text)
+
+
+def wait_command(instance: Instance) -> list[str]:
+    return ["python3", "-S", "-c", _WAIT_FOR_GCS, instance.head_host, str(instance.cluster.head.port("port"))]
+
+
+def start_script(instance: Instance, group: Group, exports: list[str]) -> str:
+    """Ray replaces the shell, so that it receives the kubelet's signals."""
+    setup = ["set -e", group.setup] if group.setup else []
+    wait = [] if isinstance(group, Head) else [shlex.join(wait_command(instance))]
+    start = " ".join(["exec ray start", *_arguments(instance, group, quoted=True)])
+    return literal("\n".join([_RAISE_FILE_LIMIT, *exports, *setup, *wait, start]))
+
+
+def start_variable(instance: Instance, group: Group) -> str:
+    """The value of KUBERAY_GEN_RAY_START_CMD, in the form that suits how the group's own command uses it."""
+    return " ".join(["ray start", *_arguments(instance, group, quoted=not splits_start_command(group), escaped=True)])
+
+
+def _arguments(instance: Instance, group: Group, *, quoted: bool, escaped: bool = False) -> list[str]:
+    arguments = ["--head"] if isinstance(group, Head) else []
+    for flag, value in sorted(start_flags(instance, group).items()):
+        if flag in SWITCHES:
+            arguments += [f"--{flag}"] if value != "false" else []
+        elif name := variable_name(value):
+            # A word-split command gets no second expansion from the shell, so the kubelet does it.
+            arguments.append(f'--{flag}="${name}"' if quoted else f"--{flag}=$({name})")
+        else:
+            text = shlex.quote(value) if quoted else re.sub(r"[\s*?\[]", lambda m: f"\\u{ord(m[0]):04x}", value)
+            text = UNKNOWN if UNKNOWN in value else text
+            arguments.append(f"--{flag}={literal(text) if escaped else text}")
+    return arguments
+
+
+def start_flags(instance: Instance, group: Group) -> dict[str, str]:
+    flags = {
+        "block": "true",
+        "dashboard-agent-listen-port": str(group.port("dashboard-agent-listen-port")),
+        "metrics-export-port": str(group.port("metrics-export-port")),
+        **_size_flags(group),
+    }
+    if isinstance(group, Head):
+        flags["dashboard-host"] = "0.0.0.0"
+        if redis := instance.cluster.fault_tolerance:
+            flags |= {"redis-username": "$REDIS_USERNAME"} if redis.redis_username else {}
+            flags |= {"redis-password": "$REDIS_PASSWORD"} if redis.redis_password else {}
+    else:
+        flags["address"] = f"{instance.head_host}:{instance.cluster.head.port('port')}"
+    if group.labels:
+        flags["labels"] = ",".join(f"{key}={value}" for key, value in sorted(group.labels.items()))
+    flags |= group.ray_start_params
+    if flags.get("resources") != UNKNOWN and (resources := _custom_resources(group)):
+        flags["resources"] = json.dumps(resources, sort_keys=True, separators=(",", ":"))
+    return flags
+
+
+def gpu_count(limits: dict[str, str]) -> int:
+    return sum(math.ceil(parse_quantity(amount)) for name, amount in limits.items() if _GPU.search(name))
+
+
+def _size_flags(group: Group) -> dict[str, str]:
+    requests, limits = group.container_resources("requests"), group.container_resources("limits")
+    amounts = {
+        "num-cpus": limits.get("cpu") or requests.get("cpu"),
+        "memory": limits.get("memory"),
+        "num-gpus": gpu_count(limits),
+        "object-store-memory": group.object_store_memory,
+    }
+    rounded = {flag: math.ceil(parse_quantity(amount or 0)) for flag, amount in amounts.items()}
+    return {flag: str(amount) for flag, amount in rounded.items() if amount}
+
+
+def _custom_resources(group: Group) -> dict[str, float]:
+    limits = group.container_resources("limits")
+    counts = {name: math.ceil(parse_quantity(limits.get(key, 0))) for key, name in _ACCELERATORS.items()}
+    given = group.resources or parse_resources(group.ray_start_params.get("resources", "{}"))
+    return {name: count for name, count in counts.items() if count} | {k: whole(v) for k, v in given.items()}

@@ -1,0 +1,25 @@
+"""Time, as an object that tests can replace."""
+
+import time
+from collections.abc import Iterator
+
+_SHORTEST_PAUSE = 0.25
+_LONGEST_PAUSE = 3.0
+
+
+class Clock:
+    def now(self) -> float:
+        return time.monotonic()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def ticks(self, seconds: float) -> Iterator[float]:
+        """Yields the time elapsed, at least once, until `seconds` have passed. Long waits look less often."""
+        start = self.now()
+        while True:
+            yield self.now() - start
+            elapsed = self.now() - start
+            if elapsed >= seconds:
+                return
+            self.sleep(min(max(_SHORTEST_PAUSE, elapsed / 100), _LONGEST_PAUSE, seconds - elapsed))

@@ -1,0 +1,42 @@
+"""Retires the generations that no Service leads to, once their last request has ended.
+
+The pods do the draining: each agent sees the switch by itself. This only waits, so a killed run loses nothing.
+"""
+
+from ..render.instance import OWNER_LABEL, Instance
+from ..spec.components import Drain
+from ..spec.owned import CLUSTER_LABEL
+from .parking import is_parked, park
+from .session import Session
+from .status import find_workloads, observe, selected_clusters, send_ping
+
+
+def retire_others(session: Session, instance: Instance, drain: Drain) -> None:
+    """Drains and parks every generation that is neither selected nor wanted."""
+    workloads = find_workloads(session.api, {OWNER_LABEL: instance.owner})
+    awake = {each["metadata"]["labels"][CLUSTER_LABEL] for each in workloads if not is_parked(each)} - {instance.name}
+    for cluster in sorted(awake - selected_clusters(session.api, instance.spec.name) if awake else ()):
+        wait_until_idle(session, cluster, drain)
+        park(session, instance.owner, cluster)
+
+
+def wait_until_idle(session: Session, cluster: str, drain: Drain) -> None:
+    ping, open_requests = send_ping(session.api, cluster), None
+    for elapsed in session.clock.ticks(drain.deadline_seconds):
+        snapshot = observe(session.api, cluster, has_agent=True)
+        report = snapshot.report if snapshot.report and snapshot.report["ping"] == ping else None
+        state = report["drain"] if report else None
+        open_requests = state["open_requests"] if state else None
+        if not open_requests and not any(pod.serving for pod in snapshot.pods):
+            return
+        # A report without a drain says that there is no Serve Service, and so no way in for a client.
+        idle = bool(report and (not state or state["idle"]))
+        if idle and elapsed >= drain.load_balancer_delay_seconds:
+            return
+        if open_requests:
+            session.progress(f"draining {open_requests} request{'s' * (open_requests != 1)} on {cluster}")
+        else:
+            session.progress(f"draining {cluster}: waiting for {'load balancers' if idle else 'clients to move'}")
+    if drain.deadline_seconds and open_requests != 0:
+        cut = f"{open_requests} open requests are" if open_requests else "its agent does not answer, so requests may be"
+        session.warn(f"{cluster} reached the drain deadline of {drain.deadline_seconds:g} seconds; {cut} cut off.")

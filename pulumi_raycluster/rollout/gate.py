@@ -1,0 +1,87 @@
+"""Waits until a cluster is all that was asked for, and makes it harmless if it never is."""
+
+from ..agent.protocol import blank_out
+from ..render.agent import config_digest
+from ..render.instance import Instance
+from ..render.objects import workloads
+from .diagnosis import Diagnosis
+from .errors import RolloutError
+from .parking import park, wake
+from .readiness import Wanted, pending
+from .session import Session
+from .status import observe, read_report, selected_clusters, send_request
+
+_RESTORE_SECONDS = 90
+
+
+def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
+    """Returns each application's status. Raises RolloutError with the cause, the next step and what now serves."""
+    rendered = {each["metadata"]["name"]: each for each in workloads(instance)}
+    wanted = Wanted(rendered)
+    wake(session, instance.owner, instance.name, {name: wanted.size(name) for name in rendered})
+    if service := instance.service:
+        config = config_digest(service)
+        request = send_request(session.api, instance.name, config, _floors(session, instance))
+        wanted = Wanted(rendered, request, config)
+    try:
+        return _wait(session, instance, wanted)
+    except RolloutError as error:
+        message = blank_out(str(error), [str(value) for value in instance.secrets.values()])
+        raise type(error)("\n".join([message, *_make_harmless(session, instance)])) from None
+
+
+def _floors(session: Session, instance: Instance) -> dict[str, dict[str, int]]:
+    """The sizes that the serving generation's autoscaled deployments have grown to."""
+    floors: dict[str, dict[str, int]] = {}
+    for cluster in selected_clusters(session.api, instance.spec.name) - {instance.name}:
+        report = read_report(session.api, cluster)
+        for name, app in (report["applications"] if report else {}).items():
+            floors[name] = {key: each["target"] for key, each in app["deployments"].items() if each["autoscaled"]}
+    return floors
+
+
+def _wait(session: Session, instance: Instance, wanted: Wanted) -> dict[str, str]:
+    diagnosis = Diagnosis(session, wanted, instance.spec.unschedulable_seconds)
+    missing = None
+    for _ in session.clock.ticks(instance.spec.timeout_seconds):
+        snapshot = observe(session.api, instance.name, has_agent=bool(instance.service))
+        if not (missing := pending(wanted, snapshot)):
+            applications = snapshot.report["applications"] if snapshot.report else {}
+            return {name: app["status"] for name, app in applications.items()}
+        if fault := diagnosis.final_fault(snapshot):
+            raise RolloutError(str(fault))
+        hint = next((each.cause for each in diagnosis.faults if not each.cause.endswith(":")), "")
+        session.progress(f"{missing}. {hint}" if hint else missing)
+    heading = f"Not ready after {instance.spec.timeout_seconds:g} seconds: {missing}."
+    causes = dict.fromkeys(str(fault) for fault in diagnosis.faults[:3])
+    step = f"Next: raise `timeout_seconds`, or read `kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}`."
+    raise RolloutError("\n".join([heading, *(causes or [step])]))
+
+
+def _make_harmless(session: Session, instance: Instance) -> list[str]:
+    """Returns a line on the state that the service is left in."""
+    if not instance.service:
+        return []
+    try:
+        selected = selected_clusters(session.api, instance.spec.name)
+        if instance.name in selected:
+            return [_restore_config(session, instance.name)]
+        park(session, instance.owner, instance.name)
+        for cluster in selected:
+            wake(session, instance.owner, cluster)
+    except RolloutError:
+        return [f"No traffic was moved. {instance.name} could not be parked; the next run sees to it."]
+    old = "is starting again" if instance.service.strategy == "recreate" else "keeps the traffic"
+    return [f"{instance.name} is parked" + "".join(f", and {cluster} {old}" for cluster in selected) + "."]
+
+
+def _restore_config(session: Session, cluster: str) -> str:
+    request = send_request(session.api, cluster, None, {})
+    for _ in session.clock.ticks(_RESTORE_SECONDS):
+        snapshot = observe(session.api, cluster, has_agent=True)
+        if not snapshot.report:
+            break
+        if snapshot.report["request"] == request and snapshot.report["running"]:
+            return f"{cluster} keeps the traffic, with its last good Serve config."
+        session.progress("going back to the last good Serve config")
+    return f"{cluster} keeps the traffic, but its last good Serve config is not running yet."

@@ -1,0 +1,65 @@
+"""What a component owns in the cluster, whether or not the stack's state knows of it.
+
+A run that is killed can leave an object that it never recorded. Every object carries its owner, so such a
+leftover can be told from another's object of the same name.
+"""
+
+from collections.abc import Iterable
+
+from ..render.instance import GENERATION_LABEL, OWNER_LABEL, Instance
+from ..spec.owned import CLUSTER_LABEL
+from ..spec.tree import Json, dig
+from .api.client import Api
+from .errors import RolloutError
+from .session import Session
+from .status import read_request, selected_clusters
+
+Key = tuple[str, str]
+_DELETION_SECONDS = 60
+
+
+def key_of(manifest: Json) -> Key:
+    return manifest["kind"], manifest["metadata"]["name"]
+
+
+def owned(api: Api, owner: str, kinds: Iterable[str]) -> dict[Key, Json]:
+    found = [each for kind in sorted(kinds) for each in api.find(kind, {OWNER_LABEL: owner}, metadata_only=True)]
+    return {key_of(each): each for each in found}
+
+
+def check_names_are_free(api: Api, keys: Iterable[Key]) -> None:
+    clashes = []
+    for kind, name in keys:
+        if found := api.get(kind, name):
+            holder = dig(found, "metadata", "ownerReferences", 0)
+            if holder:
+                whose = f"{holder['kind']} {holder['name']!r}"
+            else:
+                whose = (
+                    "another component or stack" if dig(found, "metadata", "labels", OWNER_LABEL) else "someone else"
+                )
+            clashes.append(f"  - {kind} {name!r} belongs to {whose}")
+    if clashes:
+        heading = f"These names are taken in namespace {api.namespace!r}:"
+        step = "Next: choose another `name`. If the Pulumi resource was only renamed, give it an alias."
+        raise RolloutError("\n".join([heading, *clashes, step]))
+
+
+def remove(session: Session, kind: str, name: str) -> None:
+    session.api.delete(kind, name)
+    for _ in session.clock.ticks(_DELETION_SECONDS):
+        if not session.api.get(kind, name):
+            return
+
+
+def sweep(session: Session, instance: Instance, objects: dict[Key, Json], wanted: set[Key]) -> None:
+    """Deletes what the engine may not know of: the objects of a generation that never got as far as the gate."""
+    api = session.api
+    unwanted = {key: each["metadata"]["labels"] for key, each in objects.items() if key not in wanted}
+    others = {labels[CLUSTER_LABEL] for labels in unwanted.values() if GENERATION_LABEL in labels} - {instance.name}
+    others -= selected_clusters(api, instance.spec.name) if others else set()
+    unfinished = {cluster for cluster in others if not read_request(api, cluster)}
+    for (kind, name), labels in unwanted.items():
+        dropped_group = kind == "Deployment" and labels[CLUSTER_LABEL] == instance.name
+        if dropped_group or labels.get(CLUSTER_LABEL) in unfinished:
+            api.delete(kind, name)

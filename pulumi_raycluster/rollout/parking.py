@@ -1,0 +1,49 @@
+"""Scales a cluster to nothing and back. A parked generation keeps its objects and frees its nodes."""
+
+from ..render.instance import OWNER_LABEL
+from ..spec.owned import CLUSTER_LABEL, PREFIX
+from ..spec.tree import Json, dig
+from .session import Session
+from .status import find_pods, find_workloads
+
+_PARKED_SIZE = PREFIX + "parked-replicas"
+#: With 0 the API server would forget the pod at once, while it still held its GPUs.
+_SHORTEST_GRACE = 1
+_EXIT_SECONDS = 120
+
+
+def park(session: Session, owner: str, cluster: str, *, gently: bool = False) -> bool:
+    """Returns whether the pods are gone. Unless `gently`, they get no time to finish requests or move work."""
+    api = session.api
+    workloads = find_workloads(api, {OWNER_LABEL: owner, CLUSTER_LABEL: cluster})
+    for workload in workloads:
+        if size := workload["spec"]["replicas"]:
+            _resize(session, workload, 0, parked_size=str(size))
+    graces = [dig(each, "spec", "template", "spec", "terminationGracePeriodSeconds", default=30) for each in workloads]
+    for _ in session.clock.ticks(_EXIT_SECONDS + (max(graces, default=0) if gently else 0)):
+        if not workloads or not (pods := find_pods(api, cluster)):
+            return True
+        for pod in pods if not gently else ():
+            if pod.data["metadata"].get("deletionGracePeriodSeconds", _SHORTEST_GRACE + 1) > _SHORTEST_GRACE:
+                api.delete("Pod", pod.name, grace_seconds=_SHORTEST_GRACE)
+        session.progress(f"stopping {cluster}")
+    session.warn(f"Pods of {cluster} are still terminating, perhaps on a node that cannot be reached.")
+    return False
+
+
+def wake(session: Session, owner: str, cluster: str, sizes: dict[str, int] | None = None) -> None:
+    """Brings workloads to `sizes`, by name, or else to the size that they were parked at."""
+    for workload in find_workloads(session.api, {OWNER_LABEL: owner, CLUSTER_LABEL: cluster}):
+        parked = dig(workload, "metadata", "annotations", _PARKED_SIZE)
+        size = sizes.get(workload["metadata"]["name"]) if sizes else parked and int(parked)
+        if size is not None and (parked or size != workload["spec"]["replicas"]):
+            _resize(session, workload, size, parked_size=None)
+
+
+def is_parked(workload: Json) -> bool:
+    return not workload["spec"]["replicas"] and not dig(workload, "status", "replicas")
+
+
+def _resize(session: Session, workload: Json, size: int, parked_size: str | None) -> None:
+    change = {"metadata": {"annotations": {_PARKED_SIZE: parked_size}}, "spec": {"replicas": size}}
+    session.api.patch(workload["kind"], workload["metadata"]["name"], change)

@@ -1,0 +1,1 @@
+"""What an edit will do, worked out from specs alone. Nothing here needs a cluster."""

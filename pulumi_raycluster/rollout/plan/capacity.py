@@ -1,0 +1,44 @@
+"""What a cluster's pods ask of the nodes."""
+
+from collections import Counter
+from fractions import Fraction
+
+from ...render.instance import Instance
+from ...render.objects import workloads
+from ...render.start_command import gpu_count
+from ...spec.owned import AGENT_CONTAINER
+from ...spec.quantity import parse_quantity
+from ...spec.tree import dig
+
+_UNITS = {"GPU": "{} more GPU{}", "TPU": "{} more TPU{}", "CPU": "{} more CPU{}", "memory": "{} GiB more memory"}
+
+
+def capacity(instance: Instance) -> dict[str, Fraction]:
+    total = dict.fromkeys(_UNITS, Fraction(0))
+    for workload in workloads(instance):
+        pod: Counter[str] = Counter()
+        for container in workload["spec"]["template"]["spec"]["containers"]:
+            if container["name"] == AGENT_CONTAINER and instance.service:
+                continue  # Its hundredth of a CPU would only blur the figure.
+            asked = dig(container, "resources", "limits", default={}) | dig(
+                container, "resources", "requests", default={}
+            )
+            pod["GPU"] += gpu_count(asked)
+            pod["TPU"] += int(parse_quantity(asked.get("google.com/tpu", 0)))
+            pod["CPU"] += int(parse_quantity(asked.get("cpu", 0)) * 1000)
+            pod["memory"] += int(parse_quantity(asked.get("memory", 0)))
+        for unit, scale in (("GPU", 1), ("TPU", 1), ("CPU", 1000), ("memory", 2**30)):
+            total[unit] += Fraction(pod[unit] * workload["spec"]["replicas"], scale)
+    return total
+
+
+def needs(more: dict[str, Fraction], less: dict[str, Fraction] | None = None) -> str:
+    """Such as "2 more GPUs and 18 more CPUs", or nothing if no amount grows."""
+    extra = {unit: amount - (less or {}).get(unit, 0) for unit, amount in more.items()}
+    return join(
+        [_UNITS[unit].format(f"{round(float(n), 2):g}", "" if n == 1 else "s") for unit, n in extra.items() if n > 0]
+    )
+
+
+def join(items: list[str]) -> str:
+    return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)

@@ -1,0 +1,106 @@
+"""Which edits to a service need new pods. This is the only place that knows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...spec.placeholders import digest
+from ...spec.problems import Path
+from ...spec.serve import ServeConfig
+from ...spec.tree import Json, map_leaves, whole
+
+PODS, GROUP, APPLICATION, OVERRIDE = "pods", "group", "application", "override"
+
+_OUTSIDE_PODS = (
+    "dashboard_ingress",
+    "drain",
+    "head_service",
+    "ingress",
+    "serve_service",
+    "strategy",
+    "timeout_seconds",
+    "unschedulable_seconds",
+    "update_serve_in_place",
+)
+_GROUP_SIZES = ("replicas", "min_replicas", "max_replicas")
+_LIVE_DEPLOYMENT_SETTINGS = ("num_replicas", "autoscaling_config", "user_config")
+
+
+def settings(data: Json) -> dict[Path, Any]:
+    """Every setting of a stored spec by path. Applications and deployments go by name, so their order is free."""
+    serve = data.get("serve")
+    if isinstance(serve, dict) and isinstance(serve.get("applications"), list):
+        applications = {name: _by_name(app) for name, app in ServeConfig(serve).applications.items()}
+        data = {**data, "serve": {**serve, "applications": applications}}
+    return dict(_flatten(data, ()))
+
+
+def changed_paths(before: Json, after: Json) -> list[Path]:
+    old, new = settings(before), settings(after)
+    return sorted(
+        path for path in old.keys() | new.keys() if path not in old or path not in new or old[path] != new[path]
+    )
+
+
+def part_of(path: Path) -> str | None:
+    """The part of a generation that a setting belongs to, or None if running pods can take a new value."""
+    match path:
+        case (first, *_) if first in _OUTSIDE_PODS:
+            return None
+        case ("cluster", "workers", _, field) if field in _GROUP_SIZES:
+            return None
+        case ("cluster", "workers", name, *_):
+            return f"{GROUP} {name}"
+        case ("serve", "target_capacity"):
+            return None
+        case ("serve", "applications", _, "deployments", _, field, *_) if field in _LIVE_DEPLOYMENT_SETTINGS:
+            return None
+        case ("serve", "applications", name, *_):
+            return f"{APPLICATION} {name}"
+    return PODS
+
+
+def part_digests(data: Json, ray_version: tuple[int, int] | None) -> dict[str, str]:
+    """A stored spec holds no defaults, so a field that a later release adds changes no digest."""
+    parts: dict[str, list[Any]] = {PODS: []}
+    parts |= {f"{GROUP} {name}": [] for name in data["cluster"].get("workers", {})}
+    for path, value in sorted(settings(data).items()):
+        if part := part_of(path):
+            parts.setdefault(part, []).append([path, map_leaves(value, lambda _, leaf: whole(leaf))])
+        elif path[:2] == ("serve", "applications") and (ray_version or (0, 0)) < (2, 60):
+            # Older Ray keeps an override in force after it is removed from the config.
+            parts[f"{OVERRIDE} {path[2]}.{path[4]}.{path[5]}"] = []
+    return {part: digest(values) for part, values in parts.items()}
+
+
+def conflicts(running: dict[str, str], wanted: dict[str, str], *, serve_in_place: bool) -> list[str]:
+    """The parts that keep pods made with `running` from becoming `wanted`."""
+    found = []
+    for part, value in running.items():
+        kind, _, name = part.partition(" ")
+        if kind == APPLICATION and (serve_in_place or part not in wanted):
+            continue
+        if kind == OVERRIDE and not any(f"{APPLICATION} {name[:end]}" in wanted for end in range(len(name))):
+            continue
+        if wanted.get(part) != value:
+            found.append(part)
+    return found
+
+
+def _by_name(app: Json) -> Json:
+    listed = app.get("deployments")
+    if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
+        app = {**app, "deployments": {str(each.get("name")): _without_name(each) for each in listed}}
+    return _without_name(app)
+
+
+def _without_name(entry: Json) -> Json:
+    return {key: value for key, value in entry.items() if key != "name"}
+
+
+def _flatten(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    # In data that is passed on, an empty dict can mean something.
+    if isinstance(value, dict) and (value or {"pod_template", "args", "user_config"} & set(path[:-1])):
+        for key, item in value.items():
+            yield from _flatten(item, (*path, key))
+    elif value != {} or path[-1:] == ("user_config",):
+        yield path, value

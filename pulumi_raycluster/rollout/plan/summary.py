@@ -1,0 +1,140 @@
+"""The one line that tells a reviewer what an update will do, why, and what it costs."""
+
+from collections.abc import Iterable
+
+from ...render.instance import Instance
+from ...render.objects import workloads
+from ...spec.cluster import HEAD_GROUP
+from ...spec.components import RayServiceSpec
+from ...spec.owned import GROUP_LABEL
+from ...spec.problems import Path, dotted
+from ...spec.serve import ServeConfig
+from ...spec.tree import Json, dig
+from .capacity import capacity, join, needs
+from .edits import APPLICATION, GROUP, PODS, changed_paths, part_of
+from .stored import assume_unchanged, restore, unknown_paths
+
+_MOST_REASONS = 3
+
+
+def describe_service(before: Json | None, after: Json, serving: int | None, generation: int, *, returns: bool) -> str:
+    """`before` and `serving` are what last passed the gate. `returns` says that another generation was tried since."""
+    if before is None:
+        return _creation(after)
+    unknown = [path for path in unknown_paths(after) if part_of(path)]
+    after = assume_unchanged(after, before)
+    old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
+    assert isinstance(new.spec, RayServiceSpec)
+    recreate = new.spec.strategy == "recreate"
+    extra = needs(capacity(new), capacity(old) if recreate else None)
+    cost = _clause("needs {}" if recreate else "needs {} until the switch", extra)
+    downtime = "; the service is DOWN until the new pods are ready" if recreate else ""
+    if generation != serving:
+        return f"{'recreate' if recreate else 'blue/green'}, because {_rolling_reasons(before, after)}{downtime}{cost}"
+    if unknown:
+        outcome = "it is refused" if new.spec.strategy == "none" else "it rolls"
+        return f"may roll, because {_fields(unknown)} is not known yet; if that changes, {outcome}{downtime}{cost}"
+
+    changes = _changes(before, after, changed_paths(before, after))
+    growth = _clause("needs {}", needs(capacity(new), capacity(old))) + _shrinkage(old, new)
+    if returns:
+        state = "which starts again if it was stopped" if recreate else "which still serves; no pod restarts"
+        return f"back to generation {generation}, {state}{_clause('{}', changes)}{growth}"
+    risk = _clause("replicas restart for {}", _fields(_application_edits(before, after)))
+    if not changes:
+        return f"stays as generation {generation} last served; no pod restarts"
+    return f"in place, because {changes}; no pod restarts{risk}{growth}"
+
+
+def describe_cluster(before: Json | None, after: Json) -> str:
+    if before is None:
+        return _creation(after)
+    unknown = [path for path in unknown_paths(after) if part_of(_as_in_service(path))]
+    after = assume_unchanged(after, before)
+    old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
+    changes = _changes(before, after, changed_paths(before, after))
+    old_pods, new_pods = _templates(old), _templates(new)
+    restarted = [name for name, template in new_pods.items() if old_pods.get(name, template) != template]
+    rest = _clause("needs {}", needs(capacity(new), capacity(old))) + _shrinkage(old, new)
+    if HEAD_GROUP in restarted:
+        return f"restarts the head and all workers, because {changes}; running work is lost{rest}"
+    doubt = f"may restart pods, because {_fields(unknown)} is not known yet" if unknown else ""
+    if restarted:
+        return f"restarts the workers of {join(restarted)}, because {changes}{_clause('{}', doubt)}{rest}"
+    if doubt:
+        return f"{doubt}{_clause('{}', changes)}{rest}"
+    return f"in place, because {changes}; no pod restarts{rest}" if changes else "no pod restarts"
+
+
+def _rolling_reasons(before: Json, after: Json) -> str:
+    old, new = _named_parts(before), _named_parts(after)
+    changed = changed_paths(before, after)
+    paths = [path for path in changed if part_of(path) == PODS or part_of(path) in old & new]
+    removed = [("cluster", "workers", part.partition(" ")[2]) for part in old - new if part.startswith(GROUP)]
+    # Otherwise the cause is an earlier attempt, or an override that older Ray cannot unset.
+    return _changes(before, after, [*paths, *removed] or changed) or "an earlier attempt changed its pods"
+
+
+def _application_edits(before: Json, after: Json) -> list[Path]:
+    kept = {part for part in _named_parts(before) & _named_parts(after) if part.startswith(APPLICATION)}
+    return [path for path in changed_paths(before, after) if part_of(path) in kept]
+
+
+def _named_parts(data: Json) -> set[str]:
+    groups = dig(data, "cluster", "workers", default=data.get("workers", {}))
+    applications = ServeConfig(data["serve"]).applications if isinstance(data.get("serve"), dict) else {}
+    return {f"{GROUP} {name}" for name in groups} | {f"{APPLICATION} {name}" for name in applications}
+
+
+def _changes(before: Json, after: Json, paths: Iterable[Path]) -> str:
+    """Such as "image changed and group gpu was added"."""
+    old, new = _named_parts(before), _named_parts(after)
+    came = [f"{part} was added" for part in sorted(new - old)]
+    went = [f"{part} was removed" for part in sorted(old - new)]
+    edits = _fields(path for path in paths if _holder(path) not in old ^ new)
+    return join([*([f"{edits} changed"] if edits else []), *came, *went])
+
+
+def _holder(path: Path) -> str | None:
+    match _as_in_service(path):
+        case ("cluster", "workers", name, *_):
+            return f"{GROUP} {name}"
+        case ("serve", "applications", name, *_):
+            return f"{APPLICATION} {name}"
+    return None
+
+
+def _as_in_service(path: Path) -> Path:
+    return ("cluster", *path) if path[0] == "workers" else path
+
+
+def _fields(paths: Iterable[Path]) -> str:
+    names = list(dict.fromkeys(dotted(path).removeprefix("cluster.") for path in paths))
+    more = [f"{len(names) - _MOST_REASONS} more"] if len(names) > _MOST_REASONS else []
+    return join(names[:_MOST_REASONS] + more)
+
+
+def _creation(data: Json) -> str:
+    instance = Instance(restore(data)[0])
+    workers = _count(sum(group.size for group in instance.cluster.workers.values()), "worker")
+    doubt = " (some values are not known yet)" if restore(data)[1] else ""
+    return f"creates a head and {workers}{_clause('needs {}', needs(capacity(instance)).replace(' more', ''))}{doubt}"
+
+
+def _shrinkage(old: Instance, new: Instance) -> str:
+    sizes = {name: group.size for name, group in new.cluster.workers.items()}
+    lost = sum(max(0, group.size - sizes.get(name, 0)) for name, group in old.cluster.workers.items())
+    return f"; stops {_count(lost, 'worker')}" if lost else ""
+
+
+def _templates(instance: Instance) -> dict[str, Json]:
+    templates = [each["spec"]["template"] for each in workloads(instance)]
+    return {each["metadata"]["labels"][GROUP_LABEL]: each for each in templates}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _clause(form: str, text: str) -> str:
+    return f"; {form.format(text)}" if text else ""

@@ -1,0 +1,106 @@
+"""Whether a cluster is all that was asked for, and if not, what it is waiting for."""
+
+from dataclasses import dataclass
+
+from ..agent.protocol import Report
+from ..spec.owned import GROUP_LABEL, NODE_TYPE_LABEL
+from ..spec.tree import Json, dig
+from .status import Pod, Snapshot
+
+
+@dataclass(frozen=True)
+class Wanted:
+    #: The rendered workloads, by name.
+    workloads: dict[str, Json]
+    #: For a service, the request that its agent must have met, and the config that it must run.
+    request: str | None = None
+    config: str | None = None
+
+    def size(self, name: str) -> int:
+        return int(self.workloads[name]["spec"]["replicas"])
+
+    def group(self, name: str) -> str:
+        return str(self.workloads[name]["spec"]["selector"]["matchLabels"][GROUP_LABEL])
+
+    def is_head(self, name: str) -> bool:
+        return bool(self.workloads[name]["spec"]["selector"]["matchLabels"][NODE_TYPE_LABEL] == "head")
+
+
+def pending(wanted: Wanted, snapshot: Snapshot) -> str | None:
+    """One line on what is missing, or None when nothing is. An empty or stale status never passes."""
+    missing = [each for each in (_pods(wanted, snapshot), wanted.request and _serve(wanted, snapshot)) if each]
+    return "; ".join(missing) or None
+
+
+def joined(wanted: Wanted, snapshot: Snapshot, pod: Pod) -> bool:
+    # A service's worker is Ready only if it has a proxy, so there the agent's word counts.
+    return snapshot.in_ray(pod) if wanted.request else pod.ready
+
+
+def _pods(wanted: Wanted, snapshot: Snapshot) -> str | None:
+    workers, in_ray, notes = 0, 0, []
+    for name in wanted.workloads:
+        size = wanted.size(name)
+        pods = [pod for pod in snapshot.live_pods if pod.group == wanted.group(name)]
+        current = _is_current(snapshot.workloads.get(name))
+        waiting = [pod for pod in pods if not (current and joined(wanted, snapshot, pod))]
+        if not current:
+            stage = (
+                "replacing pods" if any(pod.group == wanted.group(name) for pod in snapshot.pods) else "creating pods"
+            )
+        elif len(pods) != size or dig(snapshot.workloads[name], "status", "replicas", default=0) != size:
+            stage = "creating pods" if len(pods) <= size else "stopping pods"
+        else:
+            stage = min((_stage(pod) for pod in waiting), key=_STAGES.index, default="")
+        if wanted.is_head(name) and stage:
+            return f"head: {stage}"
+        if not wanted.is_head(name):
+            workers, in_ray = workers + size, in_ray + min(size, len(pods) - len(waiting))
+            notes += [f"{wanted.group(name)}: {stage}"] if stage else []
+    return f"{in_ray} of {workers} workers joined ({', '.join(notes)})" if notes else None
+
+
+def _is_current(workload: Json | None) -> bool:
+    """The controller has seen the latest spec, and every pod that it counts is made from that."""
+    if not workload or dig(workload, "status", "observedGeneration", default=0) < workload["metadata"]["generation"]:
+        return False
+    return bool(workload["status"].get("updatedReplicas", 0) == workload["status"].get("replicas", 0))
+
+
+_STAGES = ["scheduling", "pulling the image", "running init containers", "restarting", "starting Ray"]
+
+
+def _stage(pod: Pod) -> str:
+    if pod.condition("PodScheduled").get("status") != "True":
+        return "scheduling"
+    reason = dig(pod.ray, "state", "waiting", "reason")
+    if reason == "PodInitializing":
+        return "running init containers"
+    if reason == "CrashLoopBackOff" or dig(pod.ray, "state", "terminated"):
+        return "restarting"
+    return "starting Ray" if dig(pod.ray, "state", "running") else "pulling the image"
+
+
+def _serve(wanted: Wanted, snapshot: Snapshot) -> str | None:
+    report = snapshot.report
+    if not snapshot.head or not snapshot.head.ray.get("started"):
+        return None if _pods(wanted, snapshot) else "head: starting Ray"
+    if not report or report["request"] != wanted.request:
+        return "waiting for the agent"
+    if report["config"] != wanted.config or report["problem"]:
+        return "starting Serve"
+    if not report["running"]:
+        return _applications(report)
+    # Serve reports RUNNING before a worker's proxy listens.
+    return None if any(pod.serving for pod in snapshot.pods) else "waiting for a proxy to take traffic"
+
+
+def _applications(report: Report) -> str:
+    lines = []
+    for name, app in report["applications"].items():
+        running = sum(each["running"] for each in app["deployments"].values())
+        target = sum(each["target"] for each in app["deployments"].values())
+        if app["status"] != "RUNNING" or running < target:
+            state = "scaling up" if app["status"] == "RUNNING" else app["status"].lower().replace("_", " ")
+            lines.append(f"application {name} {state}" + (f" ({running} of {target} replicas)" if target else ""))
+    return ", ".join(lines) or "applications deploying"

@@ -1,0 +1,78 @@
+"""The end of a cluster: what must happen before the engine deletes its objects."""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+from ..render.instance import OWNER_LABEL
+from ..render.redis import CLEANUP_DEADLINE_SECONDS, INCARNATION_KEY
+from ..spec.tree import Json, dig
+from .errors import Refused, RolloutError
+from .inventory import key_of, owned, remove
+from .parking import park
+from .session import Session
+from .status import selected_clusters
+
+#: On `destroy` after a killed run, the Services may be going at the same time.
+_SERVICE_DELETION_SECONDS = 8
+
+
+class StillServing(RolloutError):
+    pass
+
+
+class RedisCleanup(TypedDict):
+    job: Json
+    storage_prefix: str
+
+
+def release(session: Session, owner: str, cluster: str, service: str | None, cleanup: RedisCleanup | None) -> None:
+    if service:
+        _refuse_while_selected(session, owner, cluster, service)
+    stopped = park(session, owner, cluster)
+    if cleanup and (storage := session.api.get("ConfigMap", f"{cluster}-storage")):
+        # A head that is still running would write its keys again.
+        trouble = _run_job(session, cleanup["job"]) if stopped else "its head has not stopped"
+        if trouble:
+            pattern = f"RAY{cleanup['storage_prefix']}{storage['data'][INCARNATION_KEY]}@*"
+            session.warn(f"The Redis keys of {cluster} may be left, as {trouble}. They match {pattern}")
+
+
+def remove_all(session: Session, owner: str, kinds: Iterable[str]) -> None:
+    """After the engine has deleted all that it knows of."""
+    for kind in kinds:
+        try:
+            for _, name in owned(session.api, owner, [kind]):
+                session.api.delete(kind, name)
+        except Refused:
+            continue  # A deployer that may not list a kind has created none of it.
+
+
+def _refuse_while_selected(session: Session, owner: str, cluster: str, service: str) -> None:
+    for _ in session.clock.ticks(_SERVICE_DELETION_SECONDS):
+        if cluster not in selected_clusters(session.api, service):
+            return
+    if session.api.find("StatefulSet", {OWNER_LABEL: owner}, metadata_only=True):
+        raise StillServing(
+            f"{cluster} still takes the traffic of {service}, so it is kept. Correct the error above and run again."
+        )
+
+
+def _run_job(session: Session, job: Json) -> str | None:
+    """Returns what went wrong, if anything did."""
+    api, (kind, name) = session.api, key_of(job)
+    remove(session, kind, name)
+    try:
+        api.create(job)
+    except Refused as error:
+        return f"the clean-up Job was refused ({error})"
+    trouble: str | None = f"the clean-up Job did not finish in {CLEANUP_DEADLINE_SECONDS} seconds"
+    for _ in session.clock.ticks(CLEANUP_DEADLINE_SECONDS):
+        status = dig(api.get(kind, name), "status", default={})
+        if status.get("succeeded") or status.get("failed"):
+            trouble = None if status.get("succeeded") else "the clean-up Job could not reach Redis or was refused by it"
+            break
+    api.delete(kind, name)
+    for _ in session.clock.ticks(_SERVICE_DELETION_SECONDS):
+        if not api.find("Pod", {"job-name": name}, metadata_only=True):
+            break
+    return trouble

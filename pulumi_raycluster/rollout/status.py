@@ -1,0 +1,144 @@
+"""Reads a Ray cluster's state from Kubernetes, and writes to its agent."""
+
+import json
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from ..agent.protocol import FORMAT, PING_KEY, REPORT_KEY, REQUEST_KEY, Report, Request
+from ..render.objects import WORKLOAD_KINDS
+from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
+from ..spec.tree import Json, dig
+from .api.client import Api
+from .errors import RolloutError
+
+
+@dataclass(frozen=True)
+class Pod:
+    data: Json
+
+    @property
+    def name(self) -> str:
+        return str(self.data["metadata"]["name"])
+
+    @property
+    def group(self) -> str:
+        return self.label(GROUP_LABEL)
+
+    @property
+    def is_head(self) -> bool:
+        return self.label(NODE_TYPE_LABEL) == "head"
+
+    @property
+    def ip(self) -> str:
+        return str(dig(self.data, "status", "podIP", default=""))
+
+    @property
+    def alive(self) -> bool:
+        ended = dig(self.data, "status", "phase") in ("Failed", "Succeeded")
+        return not ended and "deletionTimestamp" not in self.data["metadata"]
+
+    @property
+    def ready(self) -> bool:
+        return self.alive and self.condition("Ready").get("status") == "True"
+
+    @property
+    def serving(self) -> bool:
+        return self.ready and self.label(SERVE_LABEL) == "true"
+
+    @property
+    def containers(self) -> list[Json]:
+        status = self.data.get("status", {})
+        return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+
+    @property
+    def ray(self) -> Json:
+        """The Ray container's status. Statuses are sorted by name, and the spec is not."""
+        name = dig(self.data, "spec", "containers", 0, "name")
+        return next((each for each in self.containers if each["name"] == name), {})
+
+    def label(self, key: str) -> str:
+        return str(dig(self.data, "metadata", "labels", key, default=""))
+
+    def condition(self, kind: str) -> Json:
+        return next((each for each in dig(self.data, "status", "conditions", default=[]) if each["type"] == kind), {})
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    workloads: dict[str, Json]
+    pods: list[Pod]
+    #: The agent's report, if the head that wrote it is still there.
+    report: Report | None
+
+    @property
+    def live_pods(self) -> list[Pod]:
+        return [pod for pod in self.pods if pod.alive]
+
+    @property
+    def head(self) -> Pod | None:
+        return next((pod for pod in self.live_pods if pod.is_head), None)
+
+    def in_ray(self, pod: Pod) -> bool:
+        """A node is matched by address if the user's own RAY_OVERRIDE_LABELS has hidden its pod's name."""
+        nodes = self.report["nodes"] if self.report else []
+        listed = any(node["pod"] == pod.name or (not node["pod"] and node["ip"] == pod.ip) for node in nodes)
+        # Ray lists a node for some seconds after its container has died.
+        return listed and bool(pod.ray.get("started"))
+
+
+def observe(api: Api, cluster: str, *, has_agent: bool) -> Snapshot:
+    """Makes the same few requests however many pods there are."""
+    report = read_report(api, cluster) if has_agent else None
+    workloads = {each["metadata"]["name"]: each for each in find_workloads(api, {CLUSTER_LABEL: cluster})}
+    pods = find_pods(api, cluster)
+    heads = {pod.data["metadata"]["uid"] for pod in pods if pod.is_head and pod.alive}
+    return Snapshot(workloads, pods, report if report and report["head_uid"] in heads else None)
+
+
+def find_workloads(api: Api, labels: dict[str, str]) -> list[Json]:
+    return [each for kind in WORKLOAD_KINDS for each in api.find(kind, labels)]
+
+
+def find_pods(api: Api, cluster: str) -> list[Pod]:
+    """A KubeRay cluster may have the same name. Its pods belong to its RayCluster, and ours to built-in controllers."""
+    pods = api.find("Pod", {CLUSTER_LABEL: cluster})
+    return [Pod(each) for each in pods if dig(each, "metadata", "ownerReferences", 0, "apiVersion") == "apps/v1"]
+
+
+def selected_clusters(api: Api, service: str) -> set[str]:
+    """The generations that the stable Services lead to. There are two only in the middle of a switch."""
+    services = [api.get("Service", f"{service}-{suffix}") for suffix in ("serve-svc", "head-svc")]
+    return {cluster for each in services if (cluster := dig(each, "spec", "selector", CLUSTER_LABEL))}
+
+
+def read_report(api: Api, cluster: str) -> Report | None:
+    report: Report | None = _read(api, cluster, REPORT_KEY)
+    if report and report["format"] > FORMAT:
+        raise RolloutError(f"{cluster} was deployed by a newer pulumi-raycluster. Upgrade the package.")
+    return report
+
+
+def read_request(api: Api, cluster: str) -> Request | None:
+    request: Request | None = _read(api, cluster, REQUEST_KEY)
+    return request
+
+
+def send_request(api: Api, cluster: str, config: str | None, floors: dict[str, dict[str, int]]) -> str:
+    request = Request(id=uuid.uuid4().hex, config=config, floors=floors)
+    api.patch("ConfigMap", f"{cluster}-status", {"data": {REQUEST_KEY: json.dumps(request)}})
+    return request["id"]
+
+
+def send_ping(api: Api, cluster: str) -> str:
+    """A report that echoes the ping is newer than this call, whatever the clocks say."""
+    ping = uuid.uuid4().hex
+    api.patch("ConfigMap", f"{cluster}-status", {"data": {PING_KEY: json.dumps(ping)}})
+    return ping
+
+
+def _read(api: Api, cluster: str, key: str) -> Any:
+    try:
+        return json.loads(dig(api.get("ConfigMap", f"{cluster}-status"), "data", key, default="null"))
+    except ValueError:
+        return None

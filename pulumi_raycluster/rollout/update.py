@@ -1,0 +1,82 @@
+"""The steps of one `pulumi up` for one component, in the order in which they run between the engine's own."""
+
+from ..render.instance import Instance
+from ..render.objects import all_objects, cluster_objects, front_objects, redis_cleanup, shared_objects
+from ..spec.tree import Json, dig
+from .api.rights import check_rights
+from .drain import retire_others
+from .errors import RolloutError
+from .gate import pass_gate
+from .inventory import Key, check_names_are_free, key_of, owned, remove, sweep
+from .parking import park
+from .session import Session
+from .status import find_pods, selected_clusters
+
+_ENDPOINT_SECONDS = 60
+
+
+class Update:
+    def __init__(self, session: Session, instance: Instance) -> None:
+        self._session, self._instance = session, instance
+        self._wanted = {key_of(each) for each in all_objects(instance)}
+        self._kinds = {kind for kind, _ in self._wanted} | {"Deployment"}
+        self._existing: dict[Key, Json] = {}
+
+    def prepare(self) -> None:
+        """Before any object is created or changed: refuses what cannot work, and makes room."""
+        session, instance = self._session, self._instance
+        check_rights(session.api, self._kinds | ({"Job"} if redis_cleanup(instance) else set()))
+        self._existing = owned(session.api, instance.owner, self._kinds)
+        check_names_are_free(session.api, sorted(self._wanted - self._existing.keys()))
+        if service := instance.service:
+            retire_others(session, instance, service.drain)
+            if service.strategy == "recreate":
+                selected = selected_clusters(session.api, service.name)
+                for cluster in selected if instance.name not in selected else ():
+                    park(session, instance.owner, cluster, gently=True)
+
+    def clear_way(self, kind: str, name: str) -> None:
+        """Before the engine creates an object: one of ours that is already there was left by a killed run."""
+        if (kind, name) in self._existing:
+            remove(self._session, kind, name)
+
+    def wait(self) -> dict[str, str]:
+        """Once the cluster's objects exist. Returns each application's status."""
+        self._recreate_missing([*shared_objects(self._instance).values(), *cluster_objects(self._instance).values()])
+        return pass_gate(self._session, self._instance)
+
+    def finish(self) -> None:
+        """Once the Services lead to this cluster."""
+        session, instance = self._session, self._instance
+        self._recreate_missing(list(front_objects(instance).values()))
+        if instance.service:
+            if selected_clusters(session.api, instance.spec.name) != {instance.name}:
+                raise RolloutError(
+                    f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or "
+                    "edited by hand.\nNext: run `pulumi up --refresh` without --target."
+                )
+            self._wait_for_endpoints()
+            retire_others(session, instance, instance.service.drain)
+        sweep(session, instance, self._existing, self._wanted)
+
+    def _recreate_missing(self, manifests: list[Json]) -> None:
+        """The state can list an object that is gone, as after a run that was killed while deleting it."""
+        api = self._session.api
+        for manifest in manifests:
+            kind, name = key_of(manifest)
+            if not api.get(kind, name):
+                self._session.warn(f"{kind} {name!r} was missing and is made again. Run `pulumi up --refresh` next.")
+                api.create(manifest)
+
+    def _wait_for_endpoints(self) -> None:
+        api, name = self._session.api, self._instance.stable("serve-svc")
+        for _ in self._session.clock.ticks(_ENDPOINT_SECONDS):
+            ours = {pod.name for pod in find_pods(api, self._instance.name)}
+            slices = api.find("EndpointSlice", {"kubernetes.io/service-name": name})
+            ready = [
+                each for part in slices for each in part.get("endpoints") or [] if dig(each, "conditions", "ready")
+            ]
+            if ready and all(dig(each, "targetRef", "name") in ours for each in ready):
+                return
+            self._session.progress("moving traffic")
+        raise RolloutError(f"Service {name!r} has no ready endpoint in {self._instance.name}. Nothing was retired.")

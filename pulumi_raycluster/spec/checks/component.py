@@ -1,0 +1,101 @@
+"""Rules between the fields of a whole component."""
+
+import re
+from collections.abc import Iterator
+
+from ..cluster import HEAD_GROUP, OLDEST_RAY, Cluster
+from ..components import RayServiceSpec, Spec
+from ..endpoints import Ingress
+from ..owned import object_name_part
+from ..placeholders import is_placeholder
+from ..problems import Path, Problem
+from .group import check_group, check_labels, check_variables
+
+_MAX_FILE_BYTES = 900_000
+_REDIS_ADDRESS = re.compile(r"(rediss?://)?([-\w.]+|\[[\da-fA-F:]+\]):\d{1,5}")
+
+
+def cluster_path(spec: Spec) -> Path:
+    return ("cluster",) if isinstance(spec, RayServiceSpec) else ()
+
+
+def group_path(spec: Spec, name: str) -> Path:
+    return (*cluster_path(spec), *(("head",) if name == HEAD_GROUP else ("workers", name)))
+
+
+def check_component(spec: Spec) -> Iterator[Problem]:
+    cluster, path = spec.cluster, cluster_path(spec)
+    serve = spec.serve_config if isinstance(spec, RayServiceSpec) else None
+    for name, group in cluster.groups():
+        yield from check_group(cluster, group, serve, group_path(spec, name))
+    yield from _check_cluster(cluster, path)
+    yield from check_labels(spec.labels, ("labels",))
+    yield from check_labels(spec.head_service.labels, ("head_service", "labels"))
+    if (size := sum(len(text.encode()) for text in spec.files.values())) > _MAX_FILE_BYTES:
+        yield Problem(("files",), f"hold {size:,} bytes, over the limit of {_MAX_FILE_BYTES:,}; put them in the image")
+    for name in spec.files:
+        if any(other.startswith(f"{name}/") for other in spec.files):
+            yield Problem(("files", name), "is both a file and a folder; rename one")
+    if spec.dashboard_ingress:
+        yield from _check_dashboard_ingress(spec.dashboard_ingress)
+    if not cluster.head.has_dashboard and (serve or spec.dashboard_ingress):
+        needs = "Serve is configured through the dashboard" if serve else "`dashboard_ingress` needs the dashboard"
+        yield Problem((*path, "head", "ray_start_params", "include-dashboard"), f"cannot be false: {needs}")
+    if isinstance(spec, RayServiceSpec):
+        yield from _check_service(spec)
+
+
+def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
+    yield from check_variables(cluster, cluster.env, (*path, "env"))
+    if cluster.version and cluster.version < OLDEST_RAY:
+        message = "Ray {}.{} is older than {}.{}, the oldest that is tested".format(*cluster.version, *OLDEST_RAY)
+        yield Problem((*path, "ray_version" if cluster.ray_version else "image"), message, warning=True)
+    names: dict[str, str] = {}
+    for name in cluster.workers:
+        if name == HEAD_GROUP:
+            yield Problem((*path, "workers", name), "is the head's group name; choose another")
+        elif (first := names.setdefault(object_name_part(name), name)) != name:
+            yield Problem((*path, "workers", name), f"gives the same object name as {first!r}; rename one")
+    if redis := cluster.fault_tolerance:
+        address, field = redis.redis_address, (*path, "fault_tolerance")
+        if isinstance(address, str) and not is_placeholder(address):
+            if "@" in address:
+                yield Problem((*field, "redis_address"), "holds credentials; use redis_username and redis_password")
+            elif not _REDIS_ADDRESS.fullmatch(address):
+                yield Problem((*field, "redis_address"), f"{address!r} is not 'host:port' or 'rediss://host:port'")
+            elif redis.redis_ca and not address.startswith("rediss://"):
+                yield Problem((*field, "redis_ca"), "has no effect without TLS; begin the address with 'rediss://'")
+        for flag in cluster.head.ray_start_params.keys() & {"redis-password", "redis-username"}:
+            yield Problem((*path, "head", "ray_start_params", flag), "comes from `fault_tolerance`; set it there")
+
+
+def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
+    yield from check_labels(spec.serve_service.labels, ("serve_service", "labels"))
+    if not spec.serve_on_head and not spec.serve_config.proxies_on_workers:
+        yield Problem(("serve_on_head",), "False leaves no pod to take traffic, as proxy_location is 'HeadOnly'")
+    elif not spec.serve_on_head and not any(group.size for group in spec.cluster.workers.values()):
+        yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker")
+    delay, deadline = spec.drain.load_balancer_delay_seconds, spec.drain.deadline_seconds
+    if delay > deadline and "load_balancer_delay_seconds" in spec.drain.model_fields_set:
+        message = f"{delay:g} is above deadline_seconds, {deadline:g}; raise the deadline"
+        yield Problem(("drain", "load_balancer_delay_seconds"), message)
+    if spec.ingress:
+        yield from _check_ingress(spec.ingress, ("ingress",))
+
+
+def _check_dashboard_ingress(ingress: Ingress) -> Iterator[Problem]:
+    yield from _check_ingress(ingress, ("dashboard_ingress",))
+    if ingress.path != "/" and not any("rewrite" in key or "middlewares" in key for key in ingress.annotations):
+        message = (
+            f"the dashboard answers at '/', so the controller must strip {ingress.path!r}: set the annotation "
+            "nginx.ingress.kubernetes.io/rewrite-target, or a Traefik StripPrefix middleware, or use a host instead"
+        )
+        yield Problem(("dashboard_ingress", "path"), message, warning=True)
+
+
+def _check_ingress(ingress: Ingress, path: Path) -> Iterator[Problem]:
+    if ingress.path_type != "ImplementationSpecific" and re.search(r"[()*|^$]", ingress.path):
+        message = f"{ingress.path!r} is a pattern, which needs path_type 'ImplementationSpecific'"
+        yield Problem((*path, "path"), message)
+    if ingress.class_name and "kubernetes.io/ingress.class" in ingress.annotations:
+        yield Problem((*path, "class_name"), "is also set by the annotation kubernetes.io/ingress.class; keep one")

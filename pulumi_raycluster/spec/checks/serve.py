@@ -1,0 +1,101 @@
+"""Checks a Serve config. Ray drops unknown keys in silence and reports the rest only once a cluster is up."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from ..placeholders import UNKNOWN, is_placeholder
+from ..problems import Path, Problem, misspelt_keys
+from ..tree import Json, dig, whole
+
+# The keys of Ray 2.61, by the key of the object that holds them.
+_KEYS = {
+    "serve": """applications config_id controller_options grpc_options http_options logging_config proxy_location
+        target_capacity tracing_config""",
+    "applications": """args autoscaling_policy deployments external_scaler_enabled import_path logging_config name
+        route_prefix runtime_env""",
+    "deployments": """autoscaling_config backpressure_config deployment_actors gang_scheduling_config
+        graceful_shutdown_timeout_s graceful_shutdown_wait_loop_s health_check_period_s health_check_timeout_s
+        logging_config max_ongoing_requests max_queued_requests max_replicas_per_node max_surge_percent name
+        num_replicas placement_group_bundle_label_selector placement_group_bundles placement_group_strategy
+        ray_actor_options request_router_config rolling_update_percentage user_config""",
+    "ray_actor_options": """accelerator_type fallback_strategy label_selector memory num_cpus num_gpus resources
+        runtime_env""",
+    "autoscaling_config": """aggregation_function downscale_delay_s downscale_smoothing_factor
+        downscale_to_zero_delay_s downscaling_factor initial_replicas look_back_period_s max_replicas
+        metrics_interval_s min_replicas policy smoothing_factor target_ongoing_requests upscale_delay_s
+        upscale_smoothing_factor upscaling_factor""",
+    "runtime_env": """conda config container env_vars excludes image_uri java_jars nsight pip py_executable
+        py_modules uv worker_process_setup_hook working_dir""",
+    "http_options": """host keep_alive_timeout_s port request_timeout_s root_path ssl_ca_certs ssl_certfile
+        ssl_keyfile ssl_keyfile_password""",
+    "grpc_options": "enable_reflection grpc_servicer_functions port request_timeout_s",
+    "logging_config": "additional_log_standard_attrs enable_access_log encoding log_level logs_dir",
+}
+_LISTS = ("applications", "deployments")
+_IMPORT_PATH = re.compile(r"[^\s:]+:[^\s:]+|[^\s:.]+(\.[^\s:.]+)+")
+
+
+def check_serve(serve: Json) -> Iterator[Problem]:
+    if not serve.get("applications"):
+        yield Problem(("serve", "applications"), "is missing or empty; list at least one application")
+    yield from _check_object(serve, "serve", ("serve",))
+
+
+def _check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
+    if value == UNKNOWN:
+        return
+    if not isinstance(value, dict):
+        yield Problem(path, f"{value!r} is not a dict")
+        return
+    known = _KEYS[kind].split()
+    yield from misspelt_keys(value, known, path, "Ray, which ignores keys that it does not know,")
+    for key, item in value.items():
+        if key not in known or item is None or is_placeholder(item):
+            continue
+        if key in _LISTS:
+            yield from _check_list(item, key, (*path, key))
+        elif key in _KEYS:
+            yield from _check_object(item, key, (*path, key))
+        elif problem := _problem(key, whole(item)):
+            yield Problem((*path, key), f"{item!r} {problem}")
+    required = {"applications": "import_path", "deployments": "name"}.get(kind)
+    if required and not value.get(required):
+        yield Problem((*path, required), "is required")
+
+
+def _check_list(items: Any, kind: str, path: Path) -> Iterator[Problem]:
+    if not isinstance(items, list):
+        yield Problem(path, f"{items!r} is not a list")
+        return
+    for index, item in enumerate(items):
+        yield from _check_object(item, kind, (*path, index))
+    defaults = {"name": "default", "route_prefix": "/"} if kind == "applications" else {"name": None}
+    for key, default in defaults.items():
+        values = [item.get(key, default) for item in items if isinstance(item, dict)]
+        for value, count in Counter(each for each in values if isinstance(each, str) and each != UNKNOWN).items():
+            if count > 1:
+                yield Problem(path, f"{count} entries have the {key} {value!r}; give each its own")
+
+
+def _problem(key: str, value: Any) -> str | None:
+    if key == "proxy_location" and value not in ("EveryNode", "HeadOnly"):
+        return "cannot serve traffic; use 'EveryNode' or 'HeadOnly'"
+    if key == "port" and not (type(value) is int and 1 <= value <= 65535):
+        return "is not a port number from 1 to 65535"
+    if key == "host" and value not in ("0.0.0.0", "::"):
+        return "cannot be reached through a Service; leave it out"
+    if key == "name" and not (isinstance(value, str) and value):
+        return "is not a name; write it as text"
+    if key == "import_path" and not (isinstance(value, str) and _IMPORT_PATH.fullmatch(value)):
+        return "is not an import path such as 'module:app'"
+    if key == "route_prefix" and not (isinstance(value, str) and re.fullmatch(r"/|/[^{}]*[^/{}]", value)):
+        return "must begin with '/', and have no wildcard and no '/' at its end"
+    if key == "num_replicas" and value != "auto" and not (type(value) is int and value > 0):
+        return "must be 'auto' or a whole number above 0"
+    if key == "working_dir" and "://" not in str(value):
+        return "is a local path, which Serve refuses; use a remote URI, `files` or the image"
+    if key == "env_vars" and not (isinstance(value, dict) and all(isinstance(dig(value, k), str) for k in value)):
+        return "must map names to text; put numbers in quotes"
+    return None

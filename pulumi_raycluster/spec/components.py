@@ -1,0 +1,94 @@
+"""The arguments of the two components."""
+
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from .cluster import Cluster
+from .documents import load_document
+from .endpoints import Ingress, ServiceOptions
+from .fields import Accepts, DnsLabel, Labels, Model, Plain, Seconds, Text, matching
+from .placeholders import UNKNOWN
+from .serve import ServeConfig
+
+_NAME = r"[a-z]([-a-z0-9]*[a-z0-9])?"
+_NAME_RULE = "lower-case letters, digits and '-', beginning with a letter (`name` sets it apart from the Pulumi name)"
+_FILE = r"\w[-.\w]*(/\w[-.\w]*)*"
+FileName = Annotated[str, matching(_FILE, 200, "a relative path such as 'app.py' or 'models/chat.py'")]
+
+
+class Component(Model):
+    """What a RayCluster and a RayService have in common."""
+
+    name: str
+    namespace: DnsLabel | None = None
+    """The namespace, which must exist. By default it is the provider's, or else the kube context's."""
+    labels: Labels = Field(default_factory=dict)
+    """Labels of every object and pod."""
+    files: Annotated[dict[FileName, str], Plain()] = Field(default_factory=dict)
+    """Small text files by relative path, importable on every node."""
+    restart_token: Text | None = None
+    """Any text. Changing it replaces the pods, for example after a Secret managed elsewhere has changed."""
+    head_service: ServiceOptions = Field(default_factory=ServiceOptions)
+    """Settings of the Service `<name>-head-svc`."""
+    dashboard_ingress: Annotated[Ingress | None, Plain()] = None
+    """An Ingress to Ray's dashboard. Whoever reaches the dashboard can run code on the cluster."""
+    timeout_seconds: Annotated[Seconds, Field(gt=0)] = 1800
+    """How long `up` waits for the pods and applications."""
+    unschedulable_seconds: Seconds = 120
+    """How long a pod may fit no node, while no node autoscaler is adding one for it, before `up` fails."""
+
+
+class RayClusterSpec(Cluster, Component):
+    """A Ray cluster: a head and any number of worker groups."""
+
+    name: Annotated[str, matching(_NAME, 53, _NAME_RULE)]
+    """The start of each Kubernetes object's name. By default it is the Pulumi resource's name."""
+
+    @property
+    def cluster(self) -> Cluster:
+        return self
+
+
+class Drain(Model):
+    """How the old generation retires after traffic has moved."""
+
+    load_balancer_delay_seconds: Seconds = 10
+    """The least time that it stays up, for load balancers and ingress controllers to notice the switch."""
+    deadline_seconds: Seconds = 300
+    """The most time that it stays up. Requests still open then are cut. 0 turns the drain off."""
+
+
+def _serve_data(value: Any) -> Any:
+    return load_document(value) if isinstance(value, str) and value != UNKNOWN else value
+
+
+class RayServiceSpec(Component):
+    """Ray Serve applications on a Ray cluster, upgraded without losing a request."""
+
+    name: Annotated[str, matching(_NAME, 47, _NAME_RULE)]
+    """The start of each Kubernetes object's name. By default it is the Pulumi resource's name."""
+    cluster: Annotated[Cluster, Plain()]
+    """The cluster of each generation."""
+    serve: Annotated[dict[str, Any], BeforeValidator(_serve_data), Accepts(dict[str, Any], str, PurePath)]
+    """Ray's own Serve config, as a dict, YAML text or the path of a file."""
+    strategy: Literal["blue_green", "recreate", "none"] = "blue_green"
+    """How new pods replace old ones: side by side, after stopping the old ones, or not at all."""
+    update_serve_in_place: bool = False
+    """Applies application edits to the running pods, as KubeRay does. A broken edit can then cause an outage."""
+    serve_on_head: bool = True
+    """Whether the head pod takes Serve traffic."""
+    serve_service: ServiceOptions = Field(default_factory=ServiceOptions)
+    """Settings of the Service `<name>-serve-svc`."""
+    ingress: Annotated[Ingress | None, Plain()] = None
+    """An Ingress to the Serve applications."""
+    drain: Drain = Field(default_factory=Drain)
+    """How the old generation retires."""
+
+    @property
+    def serve_config(self) -> ServeConfig:
+        return ServeConfig(self.serve)
+
+
+Spec = RayClusterSpec | RayServiceSpec

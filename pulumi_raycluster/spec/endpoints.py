@@ -1,0 +1,35 @@
+"""How clients reach a cluster: its Services and Ingresses."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .fields import Annotations, DnsName, Host, Labels, Model, matching
+
+
+class ServiceOptions(Model):
+    """Settings of a Kubernetes Service. Its selector and ports are derived."""
+
+    type: Literal["ClusterIP", "NodePort", "LoadBalancer"] = "ClusterIP"
+    """The Service's type."""
+    labels: Labels = Field(default_factory=dict)
+    """Further labels of the Service."""
+    annotations: Annotations = Field(default_factory=dict)
+    """Annotations of the Service, such as those of a cloud load balancer."""
+
+
+class Ingress(Model):
+    """An Ingress with one rule."""
+
+    host: Host | None = None
+    """The host name to answer for. Any host is answered if this is left out."""
+    path: Annotated[str, matching(r"/\S*", 1024, "a path that begins with '/'")] = "/"
+    """The path to route."""
+    path_type: Literal["Prefix", "Exact", "ImplementationSpecific"] = "Prefix"
+    """How the ingress controller matches `path`."""
+    class_name: DnsName | None = None
+    """The IngressClass."""
+    tls_secret: DnsName | None = None
+    """The Secret that holds the certificate."""
+    annotations: Annotations = Field(default_factory=dict)
+    """Annotations for the ingress controller."""

@@ -1,0 +1,104 @@
+"""The base of every model, and the kinds of value that several models share."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
+
+from .placeholders import UNKNOWN
+from .quantity import canonical_quantity, parse_quantity
+from .tree import map_leaves, whole
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+class Plain:
+    """Marks a field that decides which resources exist, and so cannot be an Output as a whole."""
+
+
+class Accepts:
+    """Names the Python types that a field takes, where they are more than the type that it stores."""
+
+    def __init__(self, *types: Any) -> None:
+        self.types = types
+
+
+def matching(pattern: str, limit: int, expected: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if text != UNKNOWN and (len(text) > limit or not re.fullmatch(pattern, text, re.ASCII)):
+            raise ValueError(f"must be {expected}, at most {limit} characters long")
+        return text
+
+    return AfterValidator(check)
+
+
+def _text(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"must be text; write {str(value).lower()!r} in quotes")
+    return str(whole(value)) if isinstance(value, int | float) else value
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _positive_quantity(value: Any) -> str:
+    if parse_quantity(value) == 0:
+        raise ValueError("must be more than zero; leave it out to set none")
+    return canonical_quantity(value)
+
+
+def _memory(value: Any) -> str:
+    if parse_quantity(value) < 2**20:
+        raise ValueError("is less than one mebibyte; add a unit, as in '8Gi' or '512Mi' ('m' means thousandths)")
+    return canonical_quantity(value)
+
+
+def _kubernetes_data(value: Any) -> Any:
+    return map_leaves(value, lambda _, leaf: whole(leaf))
+
+
+_LABEL = r"[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?"
+_DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_DNS_NAME = rf"{_DNS_LABEL}(\.{_DNS_LABEL})*"
+_ALPHANUMERIC_ENDS = "beginning and ending with a letter or digit"
+
+Text = Annotated[str, BeforeValidator(_text), Accepts(str, int, float)]
+Count = Annotated[int, BeforeValidator(_number), Field(ge=0, lt=2**31)]
+Port = Annotated[int, BeforeValidator(_number), Field(ge=1, le=65535)]
+Amount = Annotated[float, BeforeValidator(_number), Field(ge=0, allow_inf_nan=False)]
+Seconds = Amount
+Cpu = Annotated[str, BeforeValidator(_positive_quantity), Accepts(str, int, float)]
+Memory = Annotated[str, BeforeValidator(_memory), Accepts(str, int, float)]
+KubernetesData = Annotated[dict[str, Any], AfterValidator(_kubernetes_data)]
+
+DnsLabel = Annotated[str, matching(_DNS_LABEL, 63, f"lower-case letters, digits and '-', {_ALPHANUMERIC_ENDS}")]
+DnsName = Annotated[str, matching(_DNS_NAME, 253, f"lower-case letters, digits, '-' and '.', {_ALPHANUMERIC_ENDS}")]
+Host = Annotated[str, matching(rf"(\*\.)?{_DNS_NAME}", 253, "a lower-case host name with no scheme or port")]
+Image = Annotated[str, matching(r"[-\w./:@]+", 512, "an image reference such as 'rayproject/ray:2.61.0'")]
+GroupName = Annotated[str, matching(_LABEL, 63, f"letters, digits, '-', '_' and '.', {_ALPHANUMERIC_ENDS}")]
+LabelKey = Annotated[str, matching(rf"({_DNS_NAME}/)?{_LABEL}", 317, "a key such as 'team' or 'example.com/team'")]
+LabelValue = Annotated[Text, matching(f"({_LABEL})?", 63, f"letters, digits, '-', '_' and '.', {_ALPHANUMERIC_ENDS}")]
+EnvName = Annotated[str, matching(r"[-._a-zA-Z][-._a-zA-Z0-9]*", 253, "a variable name such as 'HF_TOKEN'")]
+Labels = dict[LabelKey, LabelValue]
+Annotations = dict[LabelKey, Text]
+
+
+class SecretKey(Model):
+    """One key of a Kubernetes Secret that is managed elsewhere, in the same namespace."""
+
+    secret: DnsName
+    """The Secret's name."""
+    key: Annotated[str, matching(r"[-._a-zA-Z0-9]+", 253, "letters, digits, '-', '_' and '.'")]
+    """The key inside the Secret."""
+
+
+TextOrSecret = Annotated[
+    Annotated[Text, Tag("<text>")] | Annotated[SecretKey, Tag("<reference>")],
+    Discriminator(lambda value: "<reference>" if isinstance(value, dict | SecretKey) else "<text>"),
+]
+Env = dict[EnvName, TextOrSecret]

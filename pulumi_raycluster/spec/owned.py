@@ -1,0 +1,36 @@
+"""Labels, variables and container names that the package sets, and that a spec therefore cannot."""
+
+from .cluster import START_COMMAND_VARIABLE
+
+PREFIX = "pulumi-raycluster/"
+CLUSTER_LABEL = "ray.io/cluster"
+GROUP_LABEL = "ray.io/group"
+NODE_TYPE_LABEL = "ray.io/node-type"
+SERVE_LABEL = "ray.io/serve"
+
+AGENT_CONTAINER = "agent"
+WAIT_CONTAINER = "wait-gcs-ready"
+
+_VARIABLES = (
+    "FQ_RAY_IP",
+    "RAY_CLOUD_INSTANCE_ID",
+    "RAY_CLUSTER_NAME",
+    "RAY_CLUSTER_NAMESPACE",
+    "RAY_IP",
+    "RAY_NODE_TYPE_NAME",
+    START_COMMAND_VARIABLE,
+)
+FAULT_TOLERANCE_VARIABLES = ("RAY_REDIS_ADDRESS", "RAY_external_storage_namespace", "REDIS_PASSWORD", "REDIS_USERNAME")
+
+
+def is_owned_label(key: str) -> bool:
+    return key in (CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL) or key.startswith(PREFIX)
+
+
+def is_owned_variable(name: str) -> bool:
+    return name in _VARIABLES or name.startswith("RAYCLUSTER_")
+
+
+def object_name_part(group_name: str) -> str:
+    """A group's name as it appears in the names of Kubernetes objects."""
+    return group_name.lower().replace("_", "-").replace(".", "-")

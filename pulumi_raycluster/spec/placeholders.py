@@ -1,0 +1,74 @@
+"""Text that stands in a spec for a value that is not known yet, or that is secret.
+
+Both are ordinary strings, so a spec can be validated, compared, stored and rendered without the values.
+"""
+
+import hashlib
+import json
+import re
+from typing import Any
+
+from .problems import Path, dotted
+from .tree import leaves
+
+UNKNOWN = "<unknown until deployed>"
+
+_SECRET = re.compile(r"<secret ([-._a-zA-Z0-9]+) revision \d+>")
+_STEP = r"[^\0]+"
+_CLUSTER = r"(cluster\0)?"
+_GROUP = rf"{_CLUSTER}(head|workers\0{_STEP})\0"
+_MAY_BE_SECRET = re.compile(
+    "|".join(
+        [
+            rf"({_CLUSTER}|{_GROUP})env\0{_STEP}",
+            rf"{_GROUP}pod_template\0spec\0(containers|initContainers)\0\d+\0env\0\d+\0value",
+            rf"{_CLUSTER}fault_tolerance\0redis_(address|username|password)",
+            rf"files\0{_STEP}",
+            r"restart_token",
+            r"serve\0applications\0\d+\0(args|runtime_env)\0.*",
+            r"serve\0applications\0\d+\0deployments\0\d+\0(user_config(\0.*)?|ray_actor_options\0runtime_env\0.*)",
+            r"serve\0http_options\0ssl_keyfile_password",
+        ]
+    ),
+    re.DOTALL,
+)
+
+
+def has_unknown(value: Any) -> bool:
+    return any(isinstance(leaf, str) and UNKNOWN in leaf for _, leaf in leaves(value))
+
+
+def digest(value: Any, length: int = 16) -> str:
+    """A stable digest of JSON-shaped data, which is unknown if any of the data is."""
+    if has_unknown(value):
+        return UNKNOWN
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:length]
+
+
+def data_key(text: str) -> str:
+    """`text` as a key of a Secret or a ConfigMap. Different texts give different keys."""
+    key = re.sub(r"[^-._a-zA-Z0-9]", "_", text).lstrip(".")[:200]
+    return key if key == text else f"{key}-{digest(text, 8)}"
+
+
+def may_be_secret(path: Path) -> bool:
+    """Whether the value at `path` can reach its pod through a Kubernetes Secret."""
+    return _MAY_BE_SECRET.fullmatch("\0".join(map(str, path))) is not None
+
+
+def key_for_secret(path: Path) -> str:
+    return data_key(dotted(path))
+
+
+def secret_placeholder(key: str, revision: int = 1) -> str:
+    return f"<secret {key} revision {revision}>"
+
+
+def secret_key(value: Any) -> str | None:
+    """The key of the secret that `value` stands for, if it stands for one."""
+    match = _SECRET.fullmatch(value) if isinstance(value, str) else None
+    return match[1] if match else None
+
+
+def is_placeholder(value: Any) -> bool:
+    return value == UNKNOWN or secret_key(value) is not None

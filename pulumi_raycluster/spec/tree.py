@@ -1,0 +1,44 @@
+"""Reading and rewriting JSON-shaped data by path."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .problems import Path
+
+Json = dict[str, Any]
+
+
+def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from leaves(item, (*path, index))
+    else:
+        yield path, value
+
+
+def map_leaves(value: Any, change: Callable[[Path, Any], Any], path: Path = ()) -> Any:
+    if isinstance(value, dict):
+        return {key: map_leaves(item, change, (*path, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_leaves(item, change, (*path, index)) for index, item in enumerate(value)]
+    return change(path, value)
+
+
+def dig(value: Any, *path: str | int, default: Any = None) -> Any:
+    """The value at `path`, or `default` where it is null or the way to it is missing."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and -len(value) <= step < len(value):
+            value = value[step]
+        else:
+            return default
+    return default if value is None else value
+
+
+def whole(value: Any) -> Any:
+    """Pulumi carries every number as a float, so 6379 comes back as 6379.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
