@@ -3,8 +3,9 @@
 import pulumi
 
 from pulumi_raycluster import RayCluster
+from pulumi_raycluster.args import WorkerGroupArgs
 
-small = {"cpu": 1, "cpu_request": "100m", "memory": "3Gi", "memory_request": "1Gi"}
+small: WorkerGroupArgs = {"cpu": 1, "cpu_request": "100m", "memory": "3Gi", "memory_request": "1Gi"}
 
 batch = RayCluster(
     "batch",

@@ -3,6 +3,7 @@
 import pulumi
 
 from pulumi_raycluster import RayService
+from pulumi_raycluster.args import HeadArgs, WorkerGroupArgs
 
 SOURCE = """
 import os
@@ -16,15 +17,16 @@ app = hello.bind()
 """
 
 config = pulumi.Config()
-small = {"cpu": 2, "cpu_request": "100m", "memory": "3Gi", "memory_request": "1Gi"}
+head: HeadArgs = {"cpu": 2, "cpu_request": "100m", "memory": "3Gi", "memory_request": "1Gi"}
+worker: WorkerGroupArgs = {"cpu": 2, "cpu_request": "100m", "memory": "3Gi", "memory_request": "1Gi"}
 
 hello = RayService(
     "hello",
     cluster={
         "image": "rayproject/ray:2.61.0",
         "env": {"VERSION": config.get("version") or "1"},
-        "head": {**small, "ray_start_params": {"num-cpus": 0}},
-        "workers": {"cpu": {**small, "replicas": 1}},
+        "head": {**head, "ray_start_params": {"num-cpus": 0}},
+        "workers": {"cpu": {**worker, "replicas": 1}},
     },
     serve={"applications": [{"name": "hello", "import_path": "hello:app"}]},
     files={"hello.py": SOURCE},

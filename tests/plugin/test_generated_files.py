@@ -1,0 +1,29 @@
+"""The committed files match the models."""
+
+import pytest
+
+from pulumi_raycluster.plugin.generate import ROOT, generated_files
+
+
+@pytest.fixture(scope="module")
+def generated() -> dict[str, str]:
+    return generated_files()
+
+
+@pytest.mark.parametrize("path", ["pulumi_raycluster/args.py", "schema.json", "docs/reference.md"])
+def test_the_committed_file_is_current(generated: dict[str, str], path: str) -> None:
+    committed = (ROOT / path).read_text(encoding="utf-8")
+    assert committed == generated[path], f"{path} differs from the models; run scripts/generate"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "| `replicas` | `int` | `1` | The number of pods",
+        "| `serve_on_head` | `bool` | `True` |",
+        "| `cluster` | *plain* [Cluster](#cluster) | required |",
+        "| `url` | `str` | The URL of the applications",
+    ],
+)
+def test_the_reference_shows_types_defaults_and_outputs(generated: dict[str, str], row: str) -> None:
+    assert row in generated["docs/reference.md"]

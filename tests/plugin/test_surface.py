@@ -1,0 +1,68 @@
+"""Kinds of field that the models may come to have reach all three generated files."""
+
+from typing import Annotated, Any, Literal
+
+import pytest
+
+from pulumi_raycluster.plugin.generate import tidied
+from pulumi_raycluster.plugin.reference import reference_text
+from pulumi_raycluster.plugin.schema import package_schema
+from pulumi_raycluster.plugin.surface import Component, describe
+from pulumi_raycluster.plugin.typed_args import args_text
+from pulumi_raycluster.spec.fields import Model, Plain, Text
+
+
+class Rule(Model):
+    """One rule."""
+
+    match_mode: Literal["any", "all"] | None = None
+    r"""Read as <a>|<b>, or as `\d+`. This goes on for long enough that it cannot stay on a single line
+    of the module, and it ends in a "quote"
+    """
+
+
+class Policy(Model):
+    """Some rules."""
+
+    rules: Annotated[list[Rule], Plain()]
+    weight: Text = "1"
+    """Scales `match_mode`."""
+
+
+POLICY = [Component("Policy", "A policy.", describe(Policy), ())]
+
+
+def test_typed_arguments() -> None:
+    source = tidied(args_text(POLICY))
+    module: dict[str, Any] = {}
+    exec(source, module)
+    assert module["PolicyArgs"].__required_keys__ == {"rules"}
+    assert "rules: Required[Sequence[pulumi.Input[RuleArgs]]]" in source
+    assert 'match_mode: pulumi.Input[Literal["any", "all"] | None]' in source
+    assert "PurePath" not in source
+    assert max(map(len, source.splitlines())) <= 120
+
+
+def test_schema() -> None:
+    schema = package_schema(POLICY)
+    inputs = schema["resources"]["raycluster:index:Policy"]["inputProperties"]
+    assert inputs["rules"] == {"type": "array", "items": {"$ref": "#/types/raycluster:index:Rule"}, "plain": True}
+    assert inputs["weight"] == {
+        "oneOf": [{"type": "string"}, {"type": "number"}],
+        "description": 'Scales `matchMode`. The default is `"1"`.',
+    }
+    assert schema["types"]["raycluster:index:RuleMatchMode"]["enum"] == [{"value": "any"}, {"value": "all"}]
+
+
+def test_reference() -> None:
+    page = reference_text(POLICY)
+    assert "| `rules` | *plain* list of [Rule](#rule) | required |" in page
+    assert r"Read as &lt;a>\|&lt;b>, or as `\d+`." in page
+
+
+def test_a_type_that_pulumi_cannot_carry_is_refused() -> None:
+    class Odd(Model):
+        tags: set[str]
+
+    with pytest.raises(TypeError, match=r"cannot describe set\[str\]"):
+        describe(Odd)
