@@ -1,7 +1,4 @@
 name: raycluster-hello
-description: The first example of pulumi-raycluster
-runtime:
-  name: python
-  options:
-    virtualenv: .venv
+description: The first example of pulumi-raycluster. Activate the checkout's .venv before running it.
+runtime: python
 main: examples/hello/

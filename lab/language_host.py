@@ -24,7 +24,6 @@ ERROR_ALREADY_SHOWN = 32
 class Host(language_pb2_grpc.LanguageRuntimeServicer):
     def __init__(self, engine):
         self.engine = engine
-        self.program = None
 
     def Handshake(self, request, context):
         self.engine = request.engine_address
@@ -58,15 +57,12 @@ class Host(language_pb2_grpc.LanguageRuntimeServicer):
         launcher = Path(__file__).with_name("pulumi-language-python-exec")
         options = [f"--{name}={value}" for name, value in flags.items()]
         command = [sys.executable, "-u", launcher, *options, request.info.entry_point]
-        self.program = subprocess.Popen(command, env=os.environ | config)
-        code = self.program.wait()
+        code = subprocess.call(command, env=os.environ | config)
         if code in (0, ERROR_ALREADY_SHOWN):
             return language_pb2.RunResponse(bail=code != 0)
         return language_pb2.RunResponse(error=f"Program exited with non-zero exit code: {code}")
 
     def Cancel(self, request, context):
-        if self.program and self.program.poll() is None:
-            self.program.send_signal(signal.SIGINT)
         return Empty()
 
     def GetProgramDependencies(self, request, context):

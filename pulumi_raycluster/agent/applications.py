@@ -59,7 +59,7 @@ def clean(message: str | None, secrets: list[str]) -> str:
 
 def workers_with_replicas(details: dict[str, Any]) -> int:
     head = (details.get("controller_info") or {}).get("node_id")
-    nodes = {replica["node_id"] for _, _, each in _deployments(details) for replica in each["replicas"]}
+    nodes = {replica.get("node_id") for _, _, each in _deployments(details) for replica in each["replicas"]}
     return len(nodes - {head, None})
 
 

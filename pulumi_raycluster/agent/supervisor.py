@@ -80,7 +80,7 @@ class Supervisor:
         except (Unavailable, Rejected) as error:
             keeper.running = False
             problem = clean(str(error), offered["secrets"] if offered else [])
-        proxies = {each["node_ip"]: each["status"] for each in (details.get("proxies") or {}).values()}
+        proxies = {each.get("node_ip"): each["status"] for each in (details.get("proxies") or {}).values()}
         listening = [node for node in nodes if proxies.get(node["ip"]) in ("HEALTHY", "DRAINING")]
         report = Report(
             format=FORMAT,

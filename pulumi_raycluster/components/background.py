@@ -20,7 +20,7 @@ def in_thread(step: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
 
     def settle(setter: Callable[[Any], None], value: Any) -> None:
         with suppress(RuntimeError):  # The program has ended.
-            loop.call_soon_threadsafe(lambda: future.done() or setter(value))
+            loop.call_soon_threadsafe(lambda: None if future.done() else setter(value))
 
     def run() -> None:
         try:

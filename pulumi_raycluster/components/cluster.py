@@ -13,7 +13,7 @@ from .wiring import CLUSTER_TYPE, Wiring
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from .args import RayClusterArgs
+    from ..args import RayClusterArgs
 
 
 def cluster_outputs(instance: Instance) -> dict[str, Any]:
@@ -25,6 +25,7 @@ class RayCluster(pulumi.ComponentResource):
     """A Ray head and its worker groups. `pulumi up` succeeds once every pod has joined Ray."""
 
     namespace: pulumi.Output[str]
+    """The namespace of every object."""
     head_service_name: pulumi.Output[str]
     """The name of the head's Service."""
     gcs_address: pulumi.Output[str]

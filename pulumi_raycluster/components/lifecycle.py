@@ -80,7 +80,7 @@ class PlanProvider(_Provider):
         # The engine calls `check` only if it means to act on the resource: not under refresh or destroy, nor
         # when --target leaves it out. The program has no other way to learn that.
         Path(news["receipt"]).touch()
-        key = olds.get("key", news["key"])
+        key = str(olds.get("key", news["key"]))
         _current_logins[key] = news["login"]
         return dynamic.CheckResult({**plan, "format": FORMAT, "key": key, "login": news["login"]}, [])
 
@@ -143,7 +143,7 @@ def _deleting(props: Json, namespace: str) -> Iterator[Session | None]:
 
     clock, session = Clock(), None
     try:
-        client = Login(**json.loads(_current_logins.get(props["key"], props["login"]))).connect()
+        client = Login(**json.loads(_current_logins.get(props["key"]) or props["login"])).connect()
         session = Session(Api(client, namespace, clock, _DELETE_PATIENCE_SECONDS), clock, lambda _: None, warn)
     except RolloutError as error:
         warn(f"Nothing was checked or cleaned up in namespace {namespace!r}. {error}")

@@ -75,7 +75,7 @@ class Planning:
     def _parse(self, resolved: Resolved) -> Parsed[Any]:
         resource = f"{self._model.__name__.removesuffix('Spec')} {self._name!r}"
         try:
-            return parse(self._model, resolved.data, resource, resolved.problems)  # type: ignore[type-var]
+            return parse(self._model, resolved.data, resource, resolved.problems)
         except SpecError as error:
             raise pulumi.RunError(str(error)) from None
 

@@ -12,13 +12,13 @@ from .wiring import Wiring
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from .args import RayServiceArgs
+    from ..args import RayServiceArgs
 
 SERVICE_TYPE = "raycluster:index:RayService"
 
 
 class RayService(pulumi.ComponentResource):
-    """Ray Serve applications. An edit that needs new pods starts them beside the old, and moves traffic once they serve."""
+    """Ray Serve applications. New pods start beside the old ones, and take the traffic once they serve."""
 
     url: pulumi.Output[str]
     """The URL of the applications, inside the Kubernetes cluster."""
@@ -27,6 +27,7 @@ class RayService(pulumi.ComponentResource):
     applications: pulumi.Output[dict[str, str]]
     """Each application's status when the last change was deployed."""
     namespace: pulumi.Output[str]
+    """The namespace of every object."""
     serve_service_name: pulumi.Output[str]
     """The name of the stable Serve Service."""
     head_service_name: pulumi.Output[str]

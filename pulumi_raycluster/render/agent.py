@@ -75,7 +75,7 @@ def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> 
     workers = {CLUSTER_LABEL: instance.name, NODE_TYPE_LABEL: "worker", SERVE_LABEL: "true"}
     # The agent sets the number: workers without a replica are never Ready, so no fixed one would be safe.
     budget = {"minAvailable": 0, "selector": {"matchLabels": workers}, "unhealthyPodEvictionPolicy": "AlwaysAllow"}
-    binding = {
+    binding: Json = {
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": instance.own("agent")},
         "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": instance.namespace}],
     }

@@ -181,7 +181,8 @@ class Diagnosis:
             step = step if unimportable else "correct the application, or revert the edit."
             yield Fault("serve", f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
         if report["problem"] and head.ray.get("started"):
-            yield Fault("ray", report["problem"], f"read the log of pod {head.name}.", _NEVER)
+            step = f"read the log of pod {head.name}."
+            yield Fault("ray", "The agent cannot configure Serve:", step, _NEVER, report["problem"].strip)
         for name, app in report["applications"].items():
             messages = [each["message"] for each in app["deployments"].values() if each["message"]] or [app["message"]]
             if app["status"] != "RUNNING" and any(messages):

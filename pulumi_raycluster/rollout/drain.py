@@ -38,5 +38,6 @@ def wait_until_idle(session: Session, cluster: str, drain: Drain) -> None:
         else:
             session.progress(f"draining {cluster}: waiting for {'load balancers' if idle else 'clients to move'}")
     if drain.deadline_seconds and open_requests != 0:
-        cut = f"{open_requests} open requests are" if open_requests else "its agent does not answer, so requests may be"
+        cut = "1 open request is" if open_requests == 1 else f"{open_requests} open requests are"
+        cut = cut if open_requests else "its agent does not answer, so requests may be"
         session.warn(f"{cluster} reached the drain deadline of {drain.deadline_seconds:g} seconds; {cut} cut off.")

@@ -54,7 +54,8 @@ def _wait(session: Session, instance: Instance, wanted: Wanted) -> dict[str, str
         session.progress(f"{missing}. {hint}" if hint else missing)
     heading = f"Not ready after {instance.spec.timeout_seconds:g} seconds: {missing}."
     causes = dict.fromkeys(str(fault) for fault in diagnosis.faults[:3])
-    step = f"Next: raise `timeout_seconds`, or read `kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}`."
+    logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}"
+    step = f"Next: raise `timeout_seconds`, or read `{logs}`."
     raise RolloutError("\n".join([heading, *(causes or [step])]))
 
 

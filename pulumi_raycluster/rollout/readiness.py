@@ -51,7 +51,7 @@ def _pods(wanted: Wanted, snapshot: Snapshot) -> str | None:
         elif len(pods) != size or dig(snapshot.workloads[name], "status", "replicas", default=0) != size:
             stage = "creating pods" if len(pods) <= size else "stopping pods"
         else:
-            stage = min((_stage(pod) for pod in waiting), key=_STAGES.index, default="")
+            stage = min((stage_of(pod) for pod in waiting), key=_STAGES.index, default="")
         if wanted.is_head(name) and stage:
             return f"head: {stage}"
         if not wanted.is_head(name):
@@ -70,7 +70,7 @@ def _is_current(workload: Json | None) -> bool:
 _STAGES = ["scheduling", "pulling the image", "running init containers", "restarting", "starting Ray"]
 
 
-def _stage(pod: Pod) -> str:
+def stage_of(pod: Pod) -> str:
     if pod.condition("PodScheduled").get("status") != "True":
         return "scheduling"
     reason = dig(pod.ray, "state", "waiting", "reason")

@@ -39,7 +39,7 @@ class Api:
     ) -> list[Json]:
         query = {"labelSelector": ",".join(f"{key}={value}" for key, value in labels.items()), "fieldSelector": fields}
         headers = {"Accept": _METADATA_ONLY} if metadata_only else {}
-        items = _body(self._send("GET", self._path(kind), params=query, headers=headers))["items"]
+        items = _body(self._send("GET", self._path(kind), params=query, headers=headers))["items"] or []
         return [{**item, "kind": kind} for item in items]
 
     def patch(self, kind: str, name: str, change: Json) -> bool:
@@ -61,7 +61,7 @@ class Api:
 
     def log(self, pod: str, container: str, *, previous: bool = False) -> str:
         """The end of a container's log, or nothing: it only ever adds to another message."""
-        query = {"container": container, "tailLines": 40, "previous": str(previous).lower()}
+        query: Json = {"container": container, "tailLines": 40, "previous": str(previous).lower()}
         try:
             response = self._client.get(f"{self._path('Pod', pod)}/log", params=query)
         except httpx.HTTPError:

@@ -1,0 +1,40 @@
+# All that `pulumi up` needs, in the one namespace that it deploys to. The live tests deploy with exactly this.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: raycluster-deployer
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, secrets, serviceaccounts, services]
+    verbs: &manage [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets]
+    verbs: *manage
+  # Only for a RayService.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: *manage
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: *manage
+  # Only with `ingress` or `dashboard_ingress`.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: *manage
+  # Only with `fault_tolerance`.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: *manage
+  # To wait, to explain a failure, and to stop a drained generation at once.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, delete]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]

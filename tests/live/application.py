@@ -1,0 +1,37 @@
+"""The Serve application of the live tests. It runs in the pods."""
+
+import asyncio
+import os
+
+from ray import serve
+from starlette.responses import StreamingResponse
+
+
+@serve.deployment(max_ongoing_requests=50, ray_actor_options={"num_cpus": 0.1})
+class Echo:
+    def __init__(self, broken=False):
+        if broken or os.environ.get("BROKEN"):
+            raise RuntimeError("the weights are corrupt")
+        self.suffix = ""
+
+    def reconfigure(self, config):
+        if config.get("explode"):
+            raise ValueError("this user_config is no good")
+        self.suffix = config.get("suffix", "")
+
+    async def __call__(self, request):
+        query = request.query_params
+        if "stream" in query:
+            return StreamingResponse(self.ticks(int(query["stream"])))
+        await asyncio.sleep(float(query.get("sleep", 0)))
+        return os.environ.get(query.get("variable", "VERSION"), "") + self.suffix
+
+    async def ticks(self, seconds):
+        for _ in range(seconds):
+            yield "."
+            await asyncio.sleep(1)
+        yield os.environ["VERSION"]
+
+
+app = Echo.bind()
+broken = Echo.bind(broken=True)

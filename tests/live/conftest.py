@@ -1,0 +1,82 @@
+"""Starts the lab once for all live tests, unless it is up already."""
+
+import os
+import subprocess
+import sys
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.live.lab import INSIDE, ROOT, Namespace, cluster, eventually
+from tests.live.service import Service
+from tests.live.stack import Stack
+from tests.live.traffic import get
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.live)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def lab():
+    subprocess.run([ROOT / "lab/engine", "pulumi", "kubernetes"], check=True)
+    was_up = subprocess.run([ROOT / "lab/cluster", "env"], capture_output=True).returncode == 0
+    exports = cluster("env" if was_up else "up")
+    script = f'eval "$(lab/engine env)"; {exports}; env -0'
+    settings = subprocess.check_output(["bash", "-c", script], cwd=ROOT, text=True)
+    with pytest.MonkeyPatch.context() as patch:
+        for name, _, value in (each.partition("=") for each in settings.split("\0") if each):
+            patch.setenv(name, value)
+        # Pulumi starts the program and the dynamic provider with the first Python on the PATH.
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        yield
+    if not was_up:
+        cluster("down")
+
+
+@contextmanager
+def _stack(tmp_path_factory):
+    namespace = Namespace(f"test-{uuid.uuid4().hex[:8]}")
+    namespace.create()
+    try:
+        yield Stack(tmp_path_factory.mktemp("stack"), namespace)
+    finally:
+        namespace.delete()
+
+
+@pytest.fixture
+def stack(tmp_path_factory):
+    """An empty stack, which deploys to a namespace of its own with the documented Role."""
+    with _stack(tmp_path_factory) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def shared_stack(tmp_path_factory):
+    with _stack(tmp_path_factory) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def service(shared_stack, request):
+    """One running service for a module, with the module's CHANGES. Each test leaves it serving."""
+    made = Service(shared_stack, getattr(request.module, "CHANGES", None))
+    made.deploy()
+    return made
+
+
+@pytest.fixture
+def traefik():
+    """The address of a real ingress controller."""
+    address = "127.0.0.1:8880"
+    flags = ["--providers.kubernetesingress", f"--entrypoints.web.address={address}", "--global.checknewversion=false"]
+    with subprocess.Popen([*INSIDE, cluster("tool", "traefik"), *flags]) as process:
+        try:
+            eventually(lambda: get(address).startswith("v"), 60, "traefik routes to the service")
+            yield address
+        finally:
+            process.terminate()

@@ -1,0 +1,95 @@
+"""The lab as the live tests use it: kubectl as its administrator, and a way into its network."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+NEWEST_RAY, OLDEST_RAY = "2.61.0", "2.46.0"
+NODE_ADDRESS = "10.77.0.1"
+INSIDE = [str(ROOT / "lab/cluster"), "in"]
+
+
+def cluster(*arguments):
+    return subprocess.run(
+        [ROOT / "lab/cluster", *arguments], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout.strip()
+
+
+def kubectl(*arguments, stdin=None, check=True):
+    done = subprocess.run(["kubectl", "--context=lab", *arguments], input=stdin, capture_output=True, text=True)
+    assert done.returncode == 0 or not check, done.stderr
+    return done.stdout if check else done
+
+
+def eventually(condition, seconds, what):
+    """Waits for a state that Kubernetes or Ray reaches by itself, and returns the condition's value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"not within {seconds} seconds: {what}"
+        time.sleep(0.5)
+    return value
+
+
+class Namespace:
+    def __init__(self, name):
+        self.name = name
+
+    def kubectl(self, *arguments, **options):
+        return kubectl("--namespace", self.name, *arguments, **options)
+
+    def create(self):
+        kubectl("create", "namespace", self.name)
+        self.kubectl("apply", "-f", str(ROOT / "docs/deployer-role.yaml"))
+        self.kubectl("create", "serviceaccount", "deployer")
+        account = f"--serviceaccount={self.name}:deployer"
+        self.kubectl("create", "rolebinding", "deployer", "--role=raycluster-deployer", account)
+
+    def delete(self):
+        self.kubectl("delete", "statefulsets,deployments", "--all")
+        self.kubectl("delete", "pods", "--all", "--grace-period=1")
+        kubectl("delete", "namespace", self.name, "--wait=false")
+
+    def deployer_kubeconfig(self, *token_options):
+        """A login with the documented Role and nothing else."""
+        config = json.loads(kubectl("config", "view", "--raw", "-o=json"))
+        token = self.kubectl("create", "token", "deployer", "--duration=6h", *token_options).strip()
+        config["users"] = [{"name": "deployer", "user": {"token": token}}]
+        config["contexts"][0]["context"] |= {"user": "deployer", "namespace": self.name}
+        return config
+
+    def apply(self, manifest):
+        self.kubectl("apply", "-f", "-", stdin=json.dumps(manifest))
+
+    def get(self, kind, name):
+        return json.loads(self.kubectl("get", kind, name, "-o=json"))
+
+    def find(self, kinds, selector=""):
+        return json.loads(self.kubectl("get", kinds, "-l", selector, "-o=json"))["items"]
+
+    def pods(self, selector="ray.io/cluster"):
+        """Each pod's identity, which changes if it is replaced or a container of it restarts."""
+        return {
+            pod["metadata"]["name"]: (
+                pod["metadata"]["uid"],
+                sum(each["restartCount"] for each in pod["status"].get("containerStatuses", [])),
+            )
+            for pod in self.find("pods", selector)
+        }
+
+    def objects(self):
+        kinds = (
+            "pods,services,configmaps,secrets,serviceaccounts,deployments,statefulsets,roles,rolebindings,pdb,jobs,ing"
+        )
+        return self.find(kinds, "app.kubernetes.io/created-by=pulumi-raycluster")
+
+    def clusters(self):
+        """The Ray clusters that have any object left."""
+        return {each["metadata"]["labels"].get("ray.io/cluster") for each in self.objects()} - {None}
+
+    def address(self, service):
+        return self.get("service", service)["spec"]["clusterIP"]
+
+    def python(self, pod, source):
+        return self.kubectl("exec", pod, "--", "python3", "-c", source).strip()

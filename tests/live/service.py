@@ -1,0 +1,94 @@
+"""The service that most live tests deploy and edit."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.live.lab import NEWEST_RAY
+from tests.live.stack import declaration
+from tests.live.traffic import get
+
+IMAGE = f"rayproject/ray:{os.environ.get('RAY_VERSION', NEWEST_RAY)}"
+SMALL = {"cpu_request": "100m", "memory": "4Gi", "memory_request": "256Mi", "object_store_memory": "100M"}
+#: With no CPUs of its own the head holds no replica.
+HEAD = {**SMALL, "ray_start_params": {"num-cpus": 0}}
+ECHO = {"name": "echo", "import_path": "application:app"}
+
+
+def source_of(name):
+    return Path(__file__).with_name(name).read_text()
+
+
+def first_arguments():
+    return {
+        "cluster": {"image": IMAGE, "env": {"VERSION": "v1"}, "head": HEAD, "workers": {"cpu": SMALL}},
+        "serve": {"applications": [ECHO]},
+        "files": {"application.py": source_of("application.py")},
+        "drain": {"load_balancer_delay_seconds": 3},
+        "timeout_seconds": 240,
+    }
+
+
+def edited(arguments, changes):
+    """A copy with each dotted path set."""
+    result = _copy(arguments)
+    for path, value in changes.items():
+        *steps, last = (int(step) if step.isdigit() else step for step in path.split("."))
+        holder = result
+        for step in steps:
+            holder = holder[step] if isinstance(step, int) else holder.setdefault(step, {})
+        holder[last] = _copy(value)
+    return result
+
+
+def _copy(value):
+    """Unlike a deep copy, it parts two uses of one dict."""
+    if isinstance(value, dict):
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list) else value
+
+
+class Service:
+    def __init__(self, stack, changes=None):
+        self.stack, self.namespace = stack, stack.namespace
+        #: The last arguments that were deployed successfully.
+        self.arguments = edited(first_arguments(), changes or {})
+
+    def propose(self, changes=None):
+        """Writes the program with the changes, and forgets them."""
+        exports = "".join(f"pulumi.export({key!r}, api.{key})\n" for key in ("url", "generation", "applications"))
+        return self.stack.write(declaration("RayService", "api", edited(self.arguments, changes or {})) + exports)
+
+    def deploy(self, changes=None, *flags):
+        run = self.propose(changes).up(*flags).succeeds()
+        self.arguments = edited(self.arguments, changes or {})
+        return run
+
+    def next_version(self):
+        return {"cluster.env.VERSION": f"v{int(self.version[1:]) + 1}"}
+
+    @property
+    def version(self):
+        return self.arguments["cluster"]["env"]["VERSION"]
+
+    @property
+    def address(self):
+        spec = self.namespace.get("service", "api-serve-svc")["spec"]
+        return f"{spec['clusterIP']}:{spec['ports'][0]['port']}"
+
+    @property
+    def selected(self):
+        return self.namespace.get("service", "api-serve-svc")["spec"]["selector"]["ray.io/cluster"]
+
+    def get(self, path="/", *options, **more):
+        return get(self.address, path, *options, **more)
+
+    def report(self):
+        return json.loads(self.namespace.get("configmap", f"{self.selected}-status")["data"]["report"])
+
+    def status(self, *flags):
+        command = ["pulumi-raycluster", "status", "api", *flags]
+        done = subprocess.run(command, env=self.stack.env, capture_output=True, text=True)
+        print(done.stdout, done.stderr)
+        return done

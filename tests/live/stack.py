@@ -1,0 +1,140 @@
+"""A Pulumi project of its own for a test, driven through the real command line."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import threading
+import time
+from pathlib import Path
+from pprint import pformat
+
+from tests.live.lab import eventually
+
+_HEADER = """\
+import pulumi
+import pulumi_kubernetes as k8s
+from pulumi_raycluster import RayCluster, RayService
+from upstream import Upstream
+"""
+
+
+class Code(str):
+    """Python source to stand in a program as it is."""
+
+    __repr__ = str.__str__
+
+
+def declaration(kind, name, arguments):
+    return f"{name} = {kind}({name!r}, **{pformat(arguments, width=10**6, sort_dicts=False)})\n"
+
+
+class Run:
+    """One command. Its output can be read while it runs."""
+
+    def __init__(self, arguments, folder, env):
+        self.output, self._began = "", time.monotonic()
+        self._process = subprocess.Popen(
+            ["pulumi", "--non-interactive", *arguments],
+            cwd=folder,
+            env=env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self._reader = threading.Thread(target=self._read)
+        self._reader.start()
+
+    def _read(self):
+        for line in self._process.stdout:
+            self.output += line
+            if not re.match(r"@ |\s*$|.*(creat|delet|updat|refresh)ing \(\d", line) or "raycluster:index" in line:
+                print(f"{time.monotonic() - self._began:6.1f} {line}", end="")
+
+    def until(self, pattern, seconds=240):
+        eventually(lambda: re.search(pattern, self.output) or self._process.poll() is not None, seconds, pattern)
+        assert re.search(pattern, self.output), f"the run ended without printing {pattern!r}"
+        return self
+
+    def wait(self):
+        try:
+            self.code = self._process.wait(600)
+        finally:
+            if self._process.poll() is None:
+                self.kill()
+        self.seconds = time.monotonic() - self._began
+        self._reader.join()
+        return self
+
+    def succeeds(self):
+        assert self.wait().code == 0
+        return self
+
+    def fails(self):
+        assert self.wait().code != 0
+        assert "Traceback" not in self.output
+        assert "pulumi_raycluster/" not in self.output
+        return self
+
+    def kill(self):
+        """As when a CI runner is lost: the engine and all that it started end at once."""
+        family = [self._process.pid]
+        for pid in family:
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                family += map(int, children.read_text().split())
+        for pid in family:
+            if Path(f"/proc/{pid}").exists():
+                os.kill(pid, signal.SIGKILL)
+        self._process.wait()
+        self._reader.join()
+
+
+class Stack:
+    def __init__(self, folder, namespace):
+        self.folder, self.namespace = folder, namespace
+        self.kubeconfig = folder / "kubeconfig"
+        self.kubeconfig.write_text(json.dumps(namespace.deployer_kubeconfig()))
+        (folder / "Pulumi.yaml").write_text("name: test\nruntime: python\n")
+        (folder / "upstream.py").write_text(Path(__file__).with_name("upstream.py").read_text())
+        self.env = {
+            **os.environ,
+            "KUBECONFIG": str(self.kubeconfig),
+            "PULUMI_BACKEND_URL": folder.as_uri(),
+            "PULUMI_STACK": "test",
+            "PYTHONPATH": str(folder),
+        }
+        self.run("stack", "init", "test").succeeds()
+
+    def write(self, source):
+        (self.folder / "__main__.py").write_text(_HEADER + source)
+        return self
+
+    def run(self, *arguments):
+        print("$ pulumi", *arguments)
+        return Run(arguments, self.folder, self.env)
+
+    def up(self, *flags):
+        return self.run("up", "--yes", "--skip-preview", *flags)
+
+    def preview(self, *flags):
+        return self.run("preview", *flags)
+
+    def destroy(self, *flags):
+        return self.run("destroy", "--yes", "--skip-preview", *flags)
+
+    def state(self):
+        return (self.folder / ".pulumi/stacks/test/test.json").read_text()
+
+    def resources(self):
+        return json.loads(self.state())["checkpoint"]["latest"].get("resources", [])
+
+    def outputs(self):
+        return next(each for each in self.resources() if each["type"] == "pulumi:pulumi:Stack")["outputs"]
+
+    def urn(self, name):
+        return next(each["urn"] for each in self.resources() if each["urn"].endswith(f"::{name}"))
+
+    def unlock(self):
+        """The local backend's lock outlives a killed run. This removes the lock and changes no state."""
+        self.run("cancel", "--yes").succeeds()

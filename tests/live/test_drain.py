@@ -1,0 +1,98 @@
+"""The drain over many rollouts, at its limits, and for clients that are not plain HTTP."""
+
+import json
+import re
+import time
+
+import pytest
+
+from tests.live.lab import eventually
+from tests.live.service import source_of
+from tests.live.traffic import Load, curl
+
+pytestmark = pytest.mark.soak
+
+CHANGES = {"ingress": {}, "drain": {"load_balancer_delay_seconds": 5, "deadline_seconds": 120}}
+
+
+def roll_under_load(service, traefik, rollouts, changes=None, stream_seconds=15):
+    """Returns every failure that a client saw."""
+    failures = []
+    with Load(service.address) as direct, Load(traefik) as ingress:
+        for _ in range(rollouts):
+            old, edits = service.version, {**service.next_version(), **(changes or {})}
+            run = service.propose(edits).up().until("application echo deploying")
+            stream = curl(service.address, f"/?stream={stream_seconds}", seconds=200)
+            run.succeeds()
+            service.arguments["cluster"]["env"]["VERSION"] = edits["cluster.env.VERSION"]
+            if (body := stream.communicate()[0]) != "." * stream_seconds + old:
+                failures.append(f"stream: {body}")
+        time.sleep(1)
+    assert len(direct.replies) == len(ingress.replies) == rollouts + 1
+    return failures + direct.failures + ingress.failures
+
+
+def test_twenty_rollouts_in_a_row_lose_no_request(service, traefik):
+    assert roll_under_load(service, traefik, 19) + roll_under_load(service, traefik, 1, stream_seconds=90) == []
+
+
+def test_with_the_drain_off_the_same_clients_lose_requests(service, traefik):
+    assert roll_under_load(service, traefik, 1, {"drain": {"deadline_seconds": 0}}, stream_seconds=90) != []
+
+
+def test_the_deadline_cuts_a_stream_that_outlasts_it_and_says_so(service):
+    stream = curl(service.address, "/?stream=300", seconds=300)
+    run = service.deploy({**service.next_version(), "drain.deadline_seconds": 8})
+    assert "reached the drain deadline of 8 seconds; 1 open request is cut off" in run.output
+    assert stream.wait(10) != 0
+
+
+def test_a_new_generation_takes_traffic_at_the_size_that_the_old_one_had_grown_to(service):
+    scaling = {"min_replicas": 1, "max_replicas": 3, "target_ongoing_requests": 1, "upscale_delay_s": 1}
+    scaling |= {"look_back_period_s": 2, "metrics_interval_s": 1}
+    service.deploy({"serve.applications.0.deployments": [{"name": "Echo", "autoscaling_config": scaling}]})
+
+    def running():
+        return service.report()["applications"]["echo"]["deployments"]["Echo"]["running"]
+
+    with Load(service.address, "/?sleep=3", kept_alive=6, fresh=0):
+        eventually(lambda: running() == 3, 120, "the old generation grows")
+    old, changes = service.selected, service.next_version()
+    run = service.propose(changes).up()
+    eventually(lambda: service.selected != old, 240, "the switch")
+    assert running() == 3
+    run.succeeds()
+    service.arguments["cluster"]["env"]["VERSION"] = changes["cluster.env.VERSION"]
+    details = json.loads(
+        curl(service.namespace.address("api-head-svc") + ":8265", "/api/serve/applications/").stdout.read()
+    )
+    in_force = details["applications"]["echo"]["deployments"]["Echo"]["deployment_config"]["autoscaling_config"]
+    assert in_force["min_replicas"] == 1
+
+
+def test_what_websocket_and_grpc_clients_see(service):
+    """A WebSocket is an open request, so it lasts to the deadline. gRPC is not drained, and reconnects."""
+    grpc = {"grpc_servicer_functions": ["protocols.add_servicer"]}
+    service.deploy(
+        {
+            "files": {name: source_of(name) for name in ("application.py", "protocols.py")},
+            "serve": {"applications": [{"name": "echo", "import_path": "protocols:app"}], "grpc_options": grpc},
+            "drain": {"load_balancer_delay_seconds": 3, "deadline_seconds": 12},
+        }
+    )
+    pod = {"name": "client", "image": service.arguments["cluster"]["image"], "command": ["python3", "-uc"]}
+    pod["args"] = [source_of("protocols.py").replace("$", "$$") + "\nwatch('api-serve-svc')"]
+    spec = {"containers": [pod], "restartPolicy": "Never"}
+    service.namespace.apply({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "client"}, "spec": spec})
+
+    def log():
+        return service.namespace.kubectl("logs", "client", check=False).stdout
+
+    old = service.version
+    eventually(lambda: f"grpc {old}" in log() and f"websocket {old}" in log(), 60, "both clients are connected")
+    run = service.deploy(service.next_version())
+    eventually(lambda: log().count(f" {service.version}\n") == 2, 60, "both clients reach the new generation")
+    print(log())
+    assert "1 open request is cut off" in run.output
+    assert len(re.findall("websocket error", log())) == 1
+    assert set(re.findall(r"grpc error (\S+)", log())) <= {"UNAVAILABLE"}

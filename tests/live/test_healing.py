@@ -1,0 +1,107 @@
+"""With nobody running Pulumi, the service answers again with its generation's latest config."""
+
+import json
+import time
+
+import pytest
+
+from tests.live.lab import cluster, eventually
+from tests.live.traffic import Load, curl
+
+DEPLOYMENTS = "serve.applications.0.deployments"
+CHANGES = {DEPLOYMENTS: [{"name": "Echo", "user_config": {"suffix": "-first"}}]}
+#: Under Ray's own default, workers notice a new head only after this long.
+RAY_DEFAULT_SECONDS = 60
+
+
+@pytest.fixture(scope="module")
+def edited_service(service):
+    service.deploy({f"{DEPLOYMENTS}.0.user_config.suffix": "-latest"})
+    return service
+
+
+def worker(service):
+    return next(iter(service.namespace.pods("ray.io/node-type=worker")))
+
+
+def kill(service, pod, container):
+    """Process 1 cannot be killed from inside its container."""
+    statuses = service.namespace.get("pod", pod)["status"]["containerStatuses"]
+    identity = next(each["containerID"] for each in statuses if each["name"] == container)
+    cluster("ctr", "tasks", "kill", "--all", "--signal=SIGKILL", identity.removeprefix("containerd://"))
+
+
+def heals(service, damage, seconds):
+    before, began = service.namespace.pods(), time.monotonic()
+    damage()
+    eventually(lambda: service.namespace.pods() != before, seconds, "the damage shows")
+    eventually(lambda: service.get(seconds=2) == "v1-latest", seconds, "the service answers")
+    print(f"answered again after {time.monotonic() - began:.0f} seconds")
+    eventually(lambda: service.status().returncode == 0, seconds, "every node has joined")
+
+
+def test_a_deleted_head_is_replaced_and_workers_join_it_at_once(edited_service):
+    delete = ("delete", "pod", "api-1-head-0")
+    heals(edited_service, lambda: edited_service.namespace.kubectl(*delete), RAY_DEFAULT_SECONDS)
+
+
+def test_a_killed_head_container_gets_its_config_again(edited_service):
+    heals(edited_service, lambda: kill(edited_service, "api-1-head-0", "ray-head"), 120)
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("signal", ["KILL", "TERM"])
+def test_a_killed_raylet_is_started_again(edited_service, signal):
+    """After SIGTERM `ray start` stays up without its raylet, and only the liveness probe notices."""
+    command = ("exec", worker(edited_service), "--", "pkill", f"-{signal}", "-x", "raylet")
+    heals(edited_service, lambda: edited_service.namespace.kubectl(*command), 180)
+
+
+def test_a_killed_agent_returns_and_disturbs_nothing(edited_service):
+    ray = edited_service.namespace.pods("ray.io/node-type=worker")
+    with Load(edited_service.address) as load:
+        kill(edited_service, "api-1-head-0", "agent")
+        head = lambda: edited_service.namespace.get("pod", "api-1-head-0")["status"]["containerStatuses"][0]  # noqa: E731
+        eventually(lambda: head()["restartCount"] and head()["ready"], 60, "the agent restarts")
+        beat = head()["state"]["running"]["startedAt"]
+        eventually(lambda: (r := edited_service.report())["heartbeat"] >= beat and r["running"], 60, "it reports")
+    assert (load.failures, set(load.replies)) == ([], {"v1-latest"})
+    assert edited_service.namespace.pods("ray.io/node-type=worker") == ray
+
+
+def evict(service, pod):
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
+    path = f"/api/v1/namespaces/{service.namespace.name}/pods/{pod}/eviction"
+    return service.namespace.kubectl("create", "--raw", path, "-f", "-", stdin=json.dumps(eviction), check=False)
+
+
+def test_an_evicted_worker_finishes_its_requests_and_is_replaced(edited_service):
+    pod = worker(edited_service)
+    eventually(lambda: edited_service.namespace.get("pod", pod)["status"]["containerStatuses"][0]["ready"], 30, "proxy")
+    own_address = edited_service.namespace.get("pod", pod)["status"]["podIP"] + ":8000"
+    with Load(edited_service.address, kept_alive=6) as load:
+        stream = curl(own_address, "/?stream=12", seconds=60)
+        time.sleep(2)
+        assert evict(edited_service, pod).returncode == 0
+        eventually(lambda: pod not in edited_service.namespace.pods(), 65, "it goes within its grace period")
+        time.sleep(2)
+    assert stream.communicate()[0] == "." * 12 + "v1"
+    assert (load.failures, set(load.replies)) == ([], {"v1-latest"})
+
+
+@pytest.mark.soak
+def test_the_budget_lets_one_serving_worker_go_at_a_time_and_then_the_next(edited_service):
+    """The third worker holds no replica and is never Ready, which would jam a fixed budget for good."""
+    service = edited_service
+    spread = {f"{DEPLOYMENTS}.0.{key}": value for key, value in (("num_replicas", 2), ("max_replicas_per_node", 1))}
+    service.deploy({**spread, "cluster.workers.cpu.replicas": 3})
+    budget = lambda: service.namespace.get("pdb", f"{service.selected}-workers")["status"]  # noqa: E731
+    eventually(lambda: (budget()["currentHealthy"], budget()["desiredHealthy"]) == (2, 1), 60, "the budget is sized")
+    workers = service.namespace.find("pods", "ray.io/node-type=worker")
+    first, second = (pod["metadata"]["name"] for pod in workers if pod["status"]["containerStatuses"][0]["ready"])
+    with Load(service.address) as load:
+        assert evict(service, first).returncode == 0
+        assert "disruption budget" in evict(service, second).stderr
+        eventually(lambda: evict(service, second).returncode == 0, 120, "the second may go")
+        eventually(lambda: second not in service.namespace.pods(), 65, "it goes")
+    assert load.failures == []

@@ -1,0 +1,40 @@
+"""Only pods with a proxy take traffic, and workers without one hold nothing up."""
+
+import pytest
+
+from tests.live.lab import OLDEST_RAY, cluster
+from tests.live.service import Service
+from tests.live.traffic import Load
+
+pytestmark = pytest.mark.soak
+
+
+def endpoints(service):
+    slices = service.namespace.find("endpointslices", "kubernetes.io/service-name=api-serve-svc")
+    return [each["targetRef"]["name"] for part in slices for each in part["endpoints"] if each["conditions"]["ready"]]
+
+
+def test_idle_workers_and_an_excluded_head_take_no_traffic(stack):
+    service = Service(stack, {"cluster.workers.cpu.replicas": 3, "serve_on_head": False})
+    service.deploy()
+    (pod,) = endpoints(service)
+    assert pod.startswith("api-1-cpu-worker-")
+    assert [service.get() for _ in range(10)] == ["v1"] * 10
+
+
+def test_with_the_proxy_on_the_head_only_and_a_moved_port_the_head_alone_is_selected(stack):
+    service = Service(stack, {"serve.proxy_location": "HeadOnly", "serve.http_options.port": 8100})
+    service.deploy()
+    assert endpoints(service) == ["api-1-head-0"]
+    assert service.namespace.get("deployment", "api-1-cpu-worker")["status"]["readyReplicas"] == 1
+    assert service.get() == "v1"
+
+
+def test_a_service_moves_from_the_oldest_ray_to_the_newest_and_loses_no_request(stack):
+    cluster("load", OLDEST_RAY)
+    service = Service(stack)
+    newest = service.arguments["cluster"]["image"]
+    service.deploy({"cluster.image": f"rayproject/ray:{OLDEST_RAY}"})
+    with Load(service.address) as load:
+        service.deploy({"cluster.image": newest, **service.next_version()})
+    assert (load.failures, set(load.replies)) == ([], {"v1", "v2"})

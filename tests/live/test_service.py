@@ -1,0 +1,156 @@
+"""One service through its life: edits of each kind, failures, and the end. The tests run in order."""
+
+import base64
+import json
+import re
+
+from tests.live.lab import eventually
+from tests.live.service import ECHO, IMAGE, SMALL, source_of
+from tests.live.stack import Code
+from tests.live.traffic import Load, curl, get
+
+CHANGES = {
+    "cluster.image": Code(f"Upstream('first', {IMAGE!r}).value"),
+    "cluster.env.TOKEN": Code("pulumi.Output.secret('canary-123')"),
+    "cluster.env.RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": "own_middleware.middlewares",
+    "files": {name: source_of(name) for name in ("application.py", "own_middleware.py")},
+    "ingress": {},
+    "drain": {},
+    "opts": Code("pulumi.ResourceOptions(protect=True)"),
+}
+DEPLOYMENTS = "serve.applications.0.deployments"
+
+
+def test_a_green_up_means_that_it_answers(service):
+    assert service.get() == "v1"
+    assert service.stack.outputs() == {
+        "url": f"http://api-serve-svc.{service.namespace.name}.svc.cluster.local:8000",
+        "generation": 1,
+        "applications": {"echo": "RUNNING"},
+    }
+    assert "ray_version" in get(service.namespace.address("api-head-svc") + ":8265", "/api/version")
+
+
+def test_the_users_own_proxy_middleware_still_runs(service):
+    assert "x-own: yes" in service.get("/", "--include")
+
+
+def test_a_secret_reaches_the_pod_and_is_in_no_other_object_nor_plain_in_the_state(service):
+    assert service.get("/?variable=TOKEN") == "canary-123"
+    elsewhere = json.dumps([each for each in service.namespace.objects() if each["kind"] != "Secret"])
+    for form in ("canary-123", base64.b64encode(b"canary-123").decode()):
+        assert form not in elsewhere + service.stack.state()
+
+
+def test_an_unchanged_program_shows_no_diff_even_after_a_refresh(service):
+    service.propose().run("refresh", "--yes", "--skip-preview").succeeds()
+    assert "api:" not in service.stack.preview("--expect-no-changes").succeeds().output
+
+
+def test_a_preview_needs_no_cluster_and_says_what_why_and_the_cost(service, monkeypatch, tmp_path):
+    config = json.loads(service.stack.kubeconfig.read_text())
+    config["clusters"][0]["cluster"]["server"] = "https://127.0.0.1:1"
+    (tmp_path / "config").write_text(json.dumps(config))
+    monkeypatch.setitem(service.stack.env, "KUBECONFIG", str(tmp_path / "config"))
+    output = service.propose({"cluster.workers.cpu.gpu": 2}).preview("--diff").succeeds().output
+    assert "api: blue/green, because workers.cpu.gpu changed; needs 2 more GPUs, 0.2 more CPUs and" in output
+    assert re.search(r"\+ gpu *: 2", output)
+    assert "canary-123" not in output
+
+
+def test_an_unknown_image_may_roll_and_rolls_nothing_if_it_turns_out_the_same(service):
+    pods, rebuilt = service.namespace.pods(), {"cluster.image": Code(f"Upstream('second', {IMAGE!r}).value")}
+    output = service.propose(rebuilt).preview().succeeds().output
+    assert "api: may roll, because image is not known yet" in output
+    assert not re.search(r"(kubernetes|raycluster):.* (delete|replace)", output)
+    service.deploy(rebuilt)
+    assert service.namespace.pods() == pods
+
+
+def test_sizes_user_config_a_new_group_and_a_new_application_change_in_place(service):
+    pods = service.namespace.pods()
+    changes = {
+        "cluster.workers.extra": SMALL,
+        "serve.applications": [ECHO, {**ECHO, "name": "second", "route_prefix": "/second"}],
+        DEPLOYMENTS: [{"name": "Echo", "num_replicas": 2, "user_config": {"suffix": "!"}}],
+    }
+    with Load(service.address) as load:
+        service.deploy(changes)
+    assert load.failures == []
+    assert (service.get(), service.get("/second")) == ("v1!", "v1")
+    assert service.report()["applications"]["echo"]["deployments"]["Echo"]["running"] == 2
+    assert len(service.report()["nodes"]) == 3
+    assert pods.items() < service.namespace.pods().items()
+    assert service.stack.outputs()["generation"] == 1
+
+
+def test_a_failed_edit_in_place_goes_back_to_the_last_good_config(service):
+    applications = service.arguments["serve"]["applications"]
+    broken = {"name": "third", "route_prefix": "/third", "import_path": "application:broken"}
+    with Load(service.address) as load:
+        output = service.propose({"serve.applications": [*applications, broken]}).up().fails().output
+    assert "Application 'third' failed" in output
+    assert "RuntimeError: the weights are corrupt" in output
+    assert "api-1 keeps the traffic, with its last good Serve config" in output
+    assert (load.failures, set(load.replies)) == ([], {"v1!"})
+    assert set(service.report()["applications"]) == {"echo", "second"}
+
+
+def test_an_application_and_workers_are_removed_in_place(service):
+    one = [{"name": "Echo", "num_replicas": 1, "user_config": {"suffix": ""}}]
+    service.deploy({"serve.applications": [{**ECHO, "deployments": one}], "cluster.workers.extra.replicas": 0})
+    assert service.stack.outputs()["applications"] == {"echo": "RUNNING"}
+    assert service.selected == "api-1"
+    eventually(lambda: not service.namespace.pods("ray.io/group=extra"), 70, "the extra worker goes")
+    assert service.get() == "v1"
+
+
+def test_a_constructor_that_raises_fails_up_with_its_text_and_a_revert_restarts_nothing(service):
+    pods = service.namespace.pods()
+    with Load(service.address) as load:
+        output = service.propose({"cluster.env.BROKEN": "yes"}).up().fails().output
+        assert "RuntimeError: the weights are corrupt" in output
+        assert 'application.py", line 14, in __init__' in output
+        assert "dist-packages/ray" not in output
+        assert "api-2 is parked, and api-1 keeps the traffic." in output
+        assert service.namespace.pods() == pods
+
+        status = service.status()
+        assert status.returncode == 0
+        assert "api-1: serving, 2 of 2 nodes joined" in status.stdout
+        assert re.search(r"api-2: parked(.|\n)*the weights are corrupt", status.stdout)
+
+        assert "api: back to generation 1, which still serves" in service.propose().preview().succeeds().output
+        service.deploy()
+    assert (load.failures, set(load.replies)) == ([], {"v1"})
+    assert service.namespace.pods() == pods
+    assert service.namespace.clusters() == {"api-1"}
+
+
+def test_a_rollout_loses_no_request_directly_or_through_an_ingress(service, traefik):
+    rotated = {"cluster.env.VERSION": "v2", "cluster.env.TOKEN": Code("pulumi.Output.secret('canary-456')")}
+    with Load(service.address) as direct, Load(traefik) as ingress:
+        run = service.propose(rotated).up().until("application echo deploying")
+        streams = [curl(address, "/?stream=35", seconds=90) for address in (service.address, traefik)]
+        run.succeeds()
+    assert [stream.communicate()[0] for stream in streams] == ["." * 35 + "v1"] * 2
+    for load in (direct, ingress):
+        assert (load.failures, set(load.replies)) == ([], {"v1", "v2"})
+    assert "draining 2 requests on api-1" in run.output
+    assert service.get("/?variable=TOKEN") == "canary-456"
+    assert service.namespace.clusters() == {"api-3"}
+    service.arguments["cluster"]["env"] |= {"VERSION": "v2", "TOKEN": rotated["cluster.env.TOKEN"]}
+
+
+def test_status_gives_json_for_scripts(service):
+    status = json.loads(service.status("--json").stdout)
+    (cluster,) = status["clusters"]
+    assert (status["healthy"], cluster["generation"], cluster["state"]) == (True, 3, "serving")
+    assert {node["group"] for node in cluster["nodes"] if node["joined"]} == {"headgroup", "cpu"}
+    assert cluster["applications"]["echo"]["status"] == "RUNNING"
+
+
+def test_destroy_leaves_nothing(service):
+    service.stack.run("state", "unprotect", "--all", "--yes").succeeds()
+    assert "warning" not in service.stack.destroy().succeeds().output
+    assert service.namespace.objects() == []

@@ -1,0 +1,35 @@
+"""Requests to addresses inside the lab."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.live.lab import INSIDE
+
+
+def curl(address, path="/", *options, seconds=10):
+    command = ["curl", "-sSf", "--noproxy", "*", "--max-time", str(seconds), *options, f"http://{address}{path}"]
+    return subprocess.Popen([*INSIDE, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+
+
+def get(address, path="/", *options, seconds=10):
+    """The reply, or curl's complaint."""
+    return curl(address, path, *options, seconds=seconds).communicate()[0]
+
+
+class Load:
+    """Five requests a second from each client, for the length of a `with` block."""
+
+    def __init__(self, address, path="/", kept_alive=3, fresh=1):
+        self._arguments = [address, path, str(kept_alive), str(fresh)]
+
+    def __enter__(self):
+        command = [*INSIDE, sys.executable, "-I", str(Path(__file__).with_name("clients.py")), *self._arguments]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        return self
+
+    def __exit__(self, *_):
+        seen = json.loads(self._process.communicate()[0])
+        self.replies, self.failures = seen["replies"], seen["failures"]
+        print(f"load on {self._arguments[0]}: {self.replies}, {len(self.failures)} failures {self.failures[:5]}")
