@@ -3,22 +3,28 @@
 from typing import Any
 
 from ..spec.checks.pod_template import LIST_KEYS
-from ..spec.tree import Json
+from ..spec.tree import Json, map_leaves
 
 _HANDLERS = {"exec", "grpc", "httpGet", "sleep", "tcpSocket"}
 
 
 def merge(generated: Json, given: Json) -> Json:
     """Dicts merge by key and null removes a key. Containers merge by name; other named entries are replaced whole."""
+    # A copy, because a Pulumi transform may edit the result.
+    merged: Json = map_leaves(_merge(generated, given), lambda _, leaf: leaf)
+    return merged
+
+
+def _merge(generated: Json, given: Json) -> Json:
     # A probe or a hook has one handler.
-    replaced = _HANDLERS - given.keys() if _HANDLERS & given.keys() else set()
+    replaced = _HANDLERS if any(isinstance(given.get(key), dict) for key in _HANDLERS) else set()
     merged = {key: value for key, value in generated.items() if key not in replaced}
     for key, value in given.items():
         base = merged.get(key)
         if value is None:
             merged.pop(key, None)
-        elif isinstance(base, dict) and isinstance(value, dict) and key not in _HANDLERS:
-            merged[key] = merge(base, value)
+        elif isinstance(base, dict) and isinstance(value, dict):
+            merged[key] = _merge(base, value)
         elif isinstance(base, list) and key in LIST_KEYS:
             merged[key] = _merge_list(base, value, key)
         else:
@@ -32,7 +38,7 @@ def _merge_list(generated: list[Json], given: list[Json], kind: str) -> list[Any
     theirs = {item[key]: item for item in given}
     added = [item for item in given if item[key] not in ours]
     if kind in ("containers", "initContainers"):
-        kept = [merge(item, theirs.get(name, {})) for name, item in ours.items()]
+        kept = [_merge(item, theirs.get(name, {})) for name, item in ours.items()]
     else:
         kept = [theirs.get(name, item) for name, item in ours.items()]
     # The wait for the head comes last, so that the user's init containers need not wait with it.

@@ -79,7 +79,7 @@ def _service(
     listed = [{"name": name, "port": port, "targetPort": port} for name, port in sorted(ports.items())]
     return {
         **base,
-        "metadata": metadata | ({"annotations": options.annotations} if options.annotations else {}),
+        "metadata": metadata | ({"annotations": dict(options.annotations)} if options.annotations else {}),
         "spec": {"type": options.type, "selector": selector, "ports": listed, **spec},
     }
 

@@ -9,7 +9,7 @@ from ..spec.checks.group import splits_start_command
 from ..spec.cluster import Group, Head
 from ..spec.placeholders import UNKNOWN
 from ..spec.quantity import parse_quantity
-from ..spec.start_params import SWITCHES, parse_resources, variable_name
+from ..spec.start_params import is_switch, parse_resources, variable_name
 from ..spec.tree import whole
 from .instance import Instance
 
@@ -47,7 +47,8 @@ def wait_command(instance: Instance) -> list[str]:
 
 def start_script(instance: Instance, group: Group, exports: list[str]) -> str:
     """Ray replaces the shell, so that it receives the kubelet's signals."""
-    setup = ["set -e", group.setup] if group.setup else []
+    # `set -e` alone lets a failed `a && b` pass, and without `eval` an open quote would swallow the rest.
+    setup = ["set -e", f"eval {shlex.quote(group.setup)}"] if group.setup else []
     wait = [] if isinstance(group, Head) else [shlex.join(wait_command(instance))]
     start = " ".join(["exec ray start", *_arguments(instance, group, quoted=True)])
     return literal("\n".join([_RAISE_FILE_LIMIT, *exports, *setup, *wait, start]))
@@ -55,21 +56,24 @@ def start_script(instance: Instance, group: Group, exports: list[str]) -> str:
 
 def start_variable(instance: Instance, group: Group) -> str:
     """The value of KUBERAY_GEN_RAY_START_CMD, in the form that suits how the group's own command uses it."""
-    return " ".join(["ray start", *_arguments(instance, group, quoted=not splits_start_command(group), escaped=True)])
+    quoted = not splits_start_command(group)
+    return " ".join(["ray start", *_arguments(instance, group, quoted=quoted, in_variable=True)])
 
 
-def _arguments(instance: Instance, group: Group, *, quoted: bool, escaped: bool = False) -> list[str]:
+def _arguments(instance: Instance, group: Group, *, quoted: bool, in_variable: bool = False) -> list[str]:
     arguments = ["--head"] if isinstance(group, Head) else []
     for flag, value in sorted(start_flags(instance, group).items()):
-        if flag in SWITCHES:
+        if is_switch(flag, value):
             arguments += [f"--{flag}"] if value != "false" else []
         elif name := variable_name(value):
             # A word-split command gets no second expansion from the shell, so the kubelet does it.
             arguments.append(f'--{flag}="${name}"' if quoted else f"--{flag}=$({name})")
         else:
-            text = shlex.quote(value) if quoted else re.sub(r"[\s*?\[]", lambda m: f"\\u{ord(m[0]):04x}", value)
-            text = UNKNOWN if UNKNOWN in value else text
-            arguments.append(f"--{flag}={literal(text) if escaped else text}")
+            if flag == "resources" and in_variable and value != UNKNOWN:
+                # JSON's own escapes keep the names whole where the shell splits and globs the variable.
+                value = re.sub(r"[ *?\[]", lambda match: f"\\u{ord(match[0]):04x}", value)
+            text = shlex.quote(value) if quoted and UNKNOWN not in value else value
+            arguments.append(f"--{flag}={literal(text) if in_variable else text}")
     return arguments
 
 

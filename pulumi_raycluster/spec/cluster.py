@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated, ClassVar
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from .fields import (
     Amount,
@@ -64,7 +64,7 @@ class Group(Model):
     """Flags of `ray start`, without dashes. They win over derived ones. A value of the form `$NAME` is expanded."""
     setup: str | None = None
     """Shell commands that run before Ray, in the same shell. If one fails, the pod fails."""
-    shell: Annotated[list[str], Field(min_length=1)] = ["/bin/sh", "-c"]
+    shell: Annotated[list[str], Field(min_length=1)] = Field(default=["/bin/sh", "-c"])
     """The shell that runs `setup` and starts Ray."""
     command: Annotated[list[str], Field(min_length=1)] | None = None
     """Replaces the container's command. It must start Ray, which `$KUBERAY_GEN_RAY_START_CMD` does."""
@@ -94,7 +94,8 @@ class Group(Model):
 
     def container_resources(self, side: str) -> Json:
         """The Ray container's "requests" or "limits", from the typed fields and `pod_template` together."""
-        return {**self.own_resources[side], **dig(self.ray_container, "resources", side, default={})}
+        amounts = self.own_resources[side] | dig(self.ray_container, "resources", side, default={})
+        return {name: amount for name, amount in amounts.items() if amount is not None}
 
     @property
     def own_command(self) -> list[str]:
@@ -147,6 +148,12 @@ class FaultTolerance(Model):
     """The certificate authority that signed Redis's certificate, if the system does not trust it."""
     storage_prefix: Annotated[str, matching(r"[-\w.]+", 128, "letters, digits, '-', '_' and '.'")] | None = None
     """The start of the storage namespace in Redis. Each incarnation of a cluster adds its own ending."""
+
+    @field_validator("redis_address")
+    @classmethod
+    def _whole_port(cls, address: str | SecretKey) -> str | SecretKey:
+        """A port that comes from another stack is a float, and is formatted as 6379.0."""
+        return re.sub(r"(:\d+)\.0$", r"\1", address) if isinstance(address, str) else address
 
 
 class Cluster(Model):

@@ -61,7 +61,10 @@ class Drain(Model):
 
 
 def _serve_data(value: Any) -> Any:
-    return load_document(value) if isinstance(value, str) and value != UNKNOWN else value
+    data = load_document(value) if isinstance(value, str) and value != UNKNOWN else value
+    if not isinstance(data, dict):
+        raise ValueError("is not a Serve config; give a dict, YAML text, or the path of a .yaml or .json file")
+    return data
 
 
 class RayServiceSpec(Component):

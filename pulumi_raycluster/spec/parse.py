@@ -5,161 +5,147 @@ So one mistake hides no other, and a preview checks all that is known.
 """
 
 import copy
-import typing
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, cast
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import ValidationError
 
-from .checks.component import check_component, cluster_path
+from .checks.component import check_component, group_path
 from .checks.pod_template import check_pod_template
-from .checks.serve import check_serve
-from .components import RayClusterSpec, RayServiceSpec
-from .placeholders import UNKNOWN, secret_key
-from .problems import Path, Problem, SpecError, nearest
-from .tree import Json, dig, map_leaves, whole
+from .components import Spec
+from .explain import explain
+from .fields import kubernetes_data
+from .placeholders import UNKNOWN
+from .problems import Path, Problem, SpecError
+from .start_params import DEFAULT_PORTS, SWITCHES
+from .tree import Json, dig, leaves, map_leaves, whole
 
-S = TypeVar("S", RayClusterSpec, RayServiceSpec)
+S = TypeVar("S", bound=Spec)
 
-_STAND_INS: Json = {"name": "unnamed", "cluster": {}, "serve": {}}
-_EXPECTED = {
-    "dict_type": "is not a dict",
-    "model_type": "is not a dict",
-    "list_type": "is not a list",
-    "string_type": "is not text",
-    "int_from_float": "is not a whole number",
-    "int_parsing": "is not a whole number",
-    "too_short": "is empty",
-}
+_REQUIRED: Json = {"name": UNKNOWN, "cluster": {}, "serve": {}}
 
 
 @dataclass(frozen=True)
 class Parsed(Generic[S]):
     spec: S
-    #: Where a value is unknown and the spec holds the default in its place.
+    #: Where a value is unknown and rendering uses the default in its place.
     guessed: list[Path]
     warnings: list[Problem]
+    given: Json = field(repr=False)
 
     def dump(self) -> Json:
         """The spec in its normal form, with only what differs from the defaults."""
-        data = map_leaves(self.spec.model_dump(exclude_defaults=True), _whole_outside_serve)
+        data: Json = map_leaves(self.spec.model_dump(exclude_defaults=True), _whole_unless_user_data)
         for path in self.guessed:
-            # An entry that was taken out of a list has shifted the others, so the whole list is unknown.
+            # A list in a pod template may have lost an entry, so all of it is put back.
             keys = path[: next((i for i, step in enumerate(path) if isinstance(step, int)), len(path))]
-            holder = data
+            holder: Any = data
             for key in keys[:-1]:
-                holder = holder.setdefault(key, {}) if isinstance(holder, dict) else holder
-            if isinstance(holder, dict):
-                holder[keys[-1]] = UNKNOWN
-        return typing.cast(Json, data)
+                holder = holder.setdefault(key, {})
+            holder[keys[-1]] = UNKNOWN if keys == path else kubernetes_data(dig(self.given, *keys))
+        return data
 
 
 def parse(model: type[S], data: Json, resource: str, earlier: Sequence[Problem] = ()) -> Parsed[S]:
     """Raises SpecError with `earlier`, the problems that the caller found, and all others."""
-    data = {key: copy.deepcopy(value) for key, value in data.items() if value is not None}
-    problems, guessed = list(earlier), list[Path]()
-    set_aside = [problem.path for problem in earlier]
-    while True:
-        spec, found = _attempt(model, data)
-        errors = [problem for problem in found if not problem.warning]
-        if spec is not None and not errors:
-            break
-        for problem in errors:
-            if dig(data, *problem.path) == UNKNOWN and not problem.in_key:
-                guessed.append(problem.path)
-            elif not any(_overlap(problem.path, path) for path in set_aside):
-                problems.append(problem)
-        set_aside += [problem.path for problem in errors]
-        _remove(data, [problem.path for problem in errors])
-
-    problems += found + [each for each in check_component(spec) if not _doubtful(each, set_aside, cluster_path(spec))]
-    if isinstance(spec, RayServiceSpec) and ("serve",) not in set_aside:
-        problems += [each for each in check_serve(spec.serve) if each.path not in set_aside]
-    if errors := [problem for problem in problems if not problem.warning]:
-        raise SpecError(resource, list(dict.fromkeys(errors)))
-    return Parsed(spec, guessed, problems)
+    spec, found = _read(model, data)
+    rules = list(check_component(spec))
+    set_aside = [each.path for each in found if not each.warning]
+    doubtful = [*set_aside, *_unknown_text(spec), *(each.meant for each in found + rules if each.meant)]
+    broken_rules = [each for each in rules if not each.rests_on(doubtful)]
+    return _conclude(spec, data, resource, found, earlier, broken_rules)
 
 
-def _whole_outside_serve(path: Path, leaf: Any) -> Any:
-    return leaf if {"user_config", "args"} & set(path) else whole(leaf)
+def reread(model: type[S], data: Json, resource: str) -> Parsed[S]:
+    """For a spec that passed before. It skips the rules between fields, so that a new rule blocks no upgrade."""
+    spec, found = _read(model, data)
+    return _conclude(spec, data, resource, found, (), ())
 
 
-def _attempt(model: type[S], data: Json) -> tuple[S | None, list[Problem]]:
+def _conclude(
+    spec: S, data: Json, resource: str, found: list[Problem], before: Sequence[Problem], after: Sequence[Problem]
+) -> Parsed[S]:
+    unknown = [each for each in found if not (each.in_key or each.warning) and dig(data, *each.path) == UNKNOWN]
+    problems = [*before, *(each for each in found if each not in unknown), *after]
+    # A required key that is only misspelt is one mistake.
+    meant = {each.meant for each in problems}
+    problems = [each for each in dict.fromkeys(problems) if not (each.missing and each.path in meant)]
+    if errors := [each for each in problems if not each.warning]:
+        raise SpecError(resource, errors)
+    guessed = [each.path for each in unknown] + [path for path in _unknown_text(spec) if _is_interpreted(path)]
+    return Parsed(spec, guessed, problems, copy.deepcopy(data))
+
+
+def _read(model: type[S], data: Json) -> tuple[S, list[Problem]]:
+    """The spec without its bad values. Only each check's first findings count; later ones follow from the removals."""
+    data, found = copy.deepcopy(data), list[Problem]()
+    for check in (_model_problems, _template_problems):
+        problems = check(model, data)
+        found += problems
+        while errors := [each for each in problems if not each.warning]:
+            if bad_keys := [each for each in errors if each.in_key]:
+                _drop_keys(data, bad_keys)
+            else:
+                _set_aside(data, [each.path for each in errors])
+            problems = check(model, data)
+    return cast(S, model.model_validate(data)), found
+
+
+def _model_problems(model: type[S], data: Json) -> list[Problem]:
     try:
-        spec = model.model_validate(data)
+        model.model_validate(data)
     except ValidationError as error:
-        return None, [_explain(model, data, detail) for detail in error.errors()]
-    path = cluster_path(spec)
-    groups = {(*path, "workers", name): group.pod_template for name, group in spec.cluster.workers.items()}
-    templates = {(*path, "head"): spec.cluster.head.pod_template, **groups}
-    return spec, [each for at, value in templates.items() for each in check_pod_template(value, (*at, "pod_template"))]
+        return [explain(model, data, detail) for detail in error.errors()]
+    return []
 
 
-def _explain(model: type[BaseModel], data: Json, detail: ErrorDetails) -> Problem:
-    path = tuple(step for step in detail["loc"] if step not in ("[key]", "<text>", "<reference>"))
-    if detail["type"] == "missing":
-        return Problem(path, "is required")
-    if detail["type"] == "extra_forbidden":
-        known = _keys_at(model, path[:-1])
-        meant = nearest(str(path[-1]), known, cutoff=0.6)
-        advice = f"did you mean {meant!r}?" if meant else f"the keys are {', '.join(known)}"
-        return Problem(path, f"unknown key; {advice}", in_key=True)
-    message = _EXPECTED.get(detail["type"]) or detail["msg"].removeprefix("Value error, ")
-    message = message.replace("Input should", "must")
-    if "[key]" in detail["loc"]:
-        return Problem(path, f"the name {path[-1]!r} {message}", in_key=True)
-    value = detail["input"]
-    shown = "the secret" if secret_key(value) else repr(value)
-    return Problem(path, message if len(shown) > 80 else f"{shown} {message}")
+def _template_problems(model: type[S], data: Json) -> list[Problem]:
+    spec = model.model_validate(data)
+    return [
+        problem
+        for name, group in spec.cluster.groups()
+        for problem in check_pod_template(group.pod_template, (*group_path(spec, name, group), "pod_template"))
+    ]
 
 
-def _keys_at(model: type[BaseModel], path: Path) -> list[str]:
-    for step in path:
-        field = model.model_fields.get(str(step))
-        model = next(_models_in(field.annotation), model) if field else model
-    return sorted(model.model_fields)
+def _drop_keys(data: Json, problems: list[Problem]) -> None:
+    for problem in problems:
+        holder = dig(data, *problem.path[:-1], default={})
+        holder.pop(problem.path[-1], None)
+        if problem.meant:
+            holder.setdefault(problem.meant[-1], UNKNOWN)
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if typing.get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in typing.get_args(annotation):
-        yield from _models_in(argument)
-
-
-def _remove(data: Json, paths: list[Path]) -> None:
-    """Takes out each value, or the object that holds it if it is already missing."""
-    present = set()
-    for path in paths:
-        while len(path) > 1 and isinstance(path[-1], str) and path[-1] not in dig(data, *path[:-1], default={}):
-            path = path[:-1]
-        present.add(path)
+def _set_aside(data: Json, paths: list[Path]) -> None:
+    """Takes each value one step towards nothing: a wrong one becomes unknown, and an unknown one goes."""
+    present = {path if len(path) == 1 or _has(data, path) else path[:-1] for path in paths}
+    # Last first, so that a removal moves no value that is still to be handled.
     for path in sorted(present, key=lambda path: [(isinstance(step, str), step) for step in path], reverse=True):
-        if len(path) == 1 and path[0] in _STAND_INS and data.get(str(path[0])) != _STAND_INS[str(path[0])]:
-            data[str(path[0])] = copy.copy(_STAND_INS[str(path[0])])
+        holder, key = dig(data, *path[:-1]), path[-1]
+        if holder is data and key in _REQUIRED:
+            holder[key] = copy.copy(_REQUIRED[str(key)])
+        elif holder[key] == UNKNOWN:
+            del holder[key]
         else:
-            del dig(data, *path[:-1])[path[-1]]
+            holder[key] = UNKNOWN
 
 
-def _overlap(one: Path, other: Path) -> bool:
-    return one[: len(other)] == other[: len(one)]
+def _has(data: Json, path: Path) -> bool:
+    return isinstance(path[-1], int) or path[-1] in dig(data, *path[:-1])
 
 
-def _doubtful(problem: Problem, set_aside: list[Path], cluster: Path) -> bool:
-    """Whether a broken rule may only be the effect of a value that was set aside."""
-    field = str(problem.path[-1])
-    for path in set_aside:
-        sibling = path[:-1] == problem.path[: len(path) - 1]
-        if _overlap(problem.path, path) or (sibling and nearest(str(path[-1]), [field], cutoff=0.6)):
-            return True
-        if field == "image" and ("pod_template" in path or nearest(str(path[-1]), ["image"])):
-            return True
-        if field == "serve_on_head" and path[: len(cluster) + 1] == (*cluster, "workers"):
-            return True
-        if "pod_template" in problem.path and (path[-1] in ("container_name", "ray_start_params", "serve", "command")):
-            return True
-        if sibling and path[-1] in ("memory", "gpu", "deadline_seconds") and problem.path[-2:-1] != ("env",):
-            return "memory" in field or "gpu" in field or "delay" in field
-    return False
+def _unknown_text(spec: S) -> list[Path]:
+    return [path for path, leaf in leaves(spec.model_dump()) if leaf == UNKNOWN]
+
+
+def _is_interpreted(path: Path) -> bool:
+    """Whether the renderer acts on this text, where it would copy any other."""
+    if path[0] == "serve":
+        return path[1] in ("http_options", "grpc_options", "proxy_location")
+    return path[-2:-1] == ("ray_start_params",) and path[-1] in (*DEFAULT_PORTS, *SWITCHES, "include-dashboard")
+
+
+def _whole_unless_user_data(path: Path, leaf: Any) -> Any:
+    """An application may tell 1.0 from 1."""
+    return leaf if path[0] == "serve" and {"user_config", "args"} & set(path) else whole(leaf)

@@ -57,7 +57,9 @@ def may_be_secret(path: Path) -> bool:
 
 
 def key_for_secret(path: Path) -> str:
-    return data_key(dotted(path))
+    # The digest keeps {"a.b": x} and {"a": {"b": y}} apart.
+    ambiguous = any("." in str(step) for step in path)
+    return data_key(dotted(path) + (f"-{digest(list(path), 8)}" if ambiguous else ""))
 
 
 def secret_placeholder(key: str, revision: int = 1) -> str:

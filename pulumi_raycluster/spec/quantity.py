@@ -22,12 +22,12 @@ def parse_quantity(value: object) -> Fraction:
 
 
 def canonical_quantity(value: object) -> str:
-    """The spelling that the API server stores, so that respelling a quantity changes nothing."""
+    """A spelling that the API server stores as it is, so that respelling a quantity changes nothing."""
     amount = parse_quantity(value)
     if amount.denominator != 1:
         millis = math.ceil(amount * 1000)
         return f"{millis}m" if millis % 1000 else canonical_quantity(millis // 1000)
-    units = _BINARY if str(value).endswith("i") else _DECIMAL
+    units = _BINARY if str(value).endswith("i") and amount % 1024 == 0 else _DECIMAL
     for suffix, size in reversed(units.items()):
         if amount and amount % size == 0:
             return f"{amount // size}{suffix}"

@@ -9,14 +9,25 @@ from pydantic import AfterValidator, BeforeValidator
 
 from .fields import Accepts, matching
 from .placeholders import UNKNOWN
-from .problems import Path, Problem, misspelt_keys
+from .problems import Path, Problem, misspelt_keys, shown
 from .tree import whole
 
-SWITCHES = ["block", "disable-usage-stats", "enable-object-reconstruction", "enable-resource-isolation", "head", "no-monitor", "no-redirect-output", "ray-debugger-external"]
-PORTS = ["dashboard-agent-grpc-port", "dashboard-agent-listen-port", "dashboard-port", "max-worker-port", "metrics-export-port", "min-worker-port", "node-manager-port", "object-manager-port", "port", "ray-client-server-port", "runtime-env-agent-port"]
+# The flags of Ray 2.46 to 2.61.
+_SWITCHES = """block disable-usage-stats enable-object-reconstruction enable-resource-isolation head no-monitor
+    no-redirect-output ray-debugger-external"""
+_PORTS = """dashboard-agent-grpc-port dashboard-agent-listen-port dashboard-port max-worker-port metrics-export-port
+    min-worker-port node-manager-port object-manager-port port ray-client-server-port runtime-env-agent-port"""
+_OTHERS = """address autoscaling-config cgroup-path dashboard-grpc-port dashboard-host gcs-server-port
+    include-dashboard include-log-monitor labels labels-file log-color log-style node-ip-address node-name
+    object-spilling-directory plasma-directory plasma-store-socket-name proxy-server-url raylet-socket-name
+    redis-max-memory redis-password redis-shard-ports redis-username resources storage system-config
+    system-reserved-cpu system-reserved-memory temp-dir tracing-startup-hook worker-port-list"""
+SWITCHES = _SWITCHES.split()
+PORTS = _PORTS.split()
 _WHOLE_NUMBERS = [*PORTS, "memory", "num-cpus", "num-gpus", "object-store-memory"]
-_OTHERS = ["address", "autoscaling-config", "cgroup-path", "dashboard-grpc-port", "dashboard-host", "gcs-server-port", "include-dashboard", "include-log-monitor", "labels", "labels-file", "log-color", "log-style", "node-ip-address", "node-name", "object-spilling-directory", "plasma-directory", "plasma-store-socket-name", "proxy-server-url", "raylet-socket-name", "redis-max-memory", "redis-password", "redis-shard-ports", "redis-username", "resources", "storage", "system-config", "system-reserved-cpu", "system-reserved-memory", "temp-dir", "tracing-startup-hook", "worker-port-list"]
+_WITH_VALUE = [*_WHOLE_NUMBERS, *_OTHERS.split()]
 _HEAD_ONLY = ("include-dashboard", "port", "redis-shard-ports")
+BUILT_IN_RESOURCES = ("CPU", "GPU", "memory", "object_store_memory")
 DEFAULT_PORTS = {
     "port": 6379,
     "dashboard-port": 8265,
@@ -24,6 +35,11 @@ DEFAULT_PORTS = {
     "metrics-export-port": 8080,
     "dashboard-agent-listen-port": 52365,
 }
+
+
+def is_switch(flag: str, value: str) -> bool:
+    """Whether the flag stands alone. One of a newer Ray does if it is set to True or False."""
+    return flag in SWITCHES or (flag not in _WITH_VALUE and value in ("true", "false"))
 
 
 def variable_name(value: str) -> str | None:
@@ -40,6 +56,8 @@ def parse_resources(text: str) -> dict[str, float]:
         parsed = None
     if not isinstance(parsed, dict) or not all(_is_amount(amount) for amount in parsed.values()):
         raise ValueError("""must be a JSON object of amounts, such as '{"slot": 2}'; or use the `resources` field""")
+    if built_in := sorted(parsed.keys() & BUILT_IN_RESOURCES):
+        raise ValueError(f"names {built_in[0]}, which is not a custom resource; set `{built_in[0].lower()}` instead")
     return {name: whole(amount) for name, amount in parsed.items()}
 
 
@@ -74,10 +92,10 @@ def whole_number(value: str | None) -> int | None:
 
 
 def check_start_params(params: dict[str, str], path: Path, *, head: bool) -> Iterator[Problem]:
-    yield from misspelt_keys(params, [*SWITCHES, *_WHOLE_NUMBERS, *_OTHERS], path, "`ray start`")
+    yield from misspelt_keys(params, [*SWITCHES, *_WITH_VALUE], path, "`ray start`")
     for flag, value in params.items():
         if value != UNKNOWN and (problem := _problem(flag, value, head)):
-            yield Problem((*path, flag), f"{value!r} {problem}")
+            yield Problem((*path, flag), f"{shown(value)} {problem}")
 
 
 def _problem(flag: str, value: str, head: bool) -> str | None:

@@ -20,9 +20,8 @@ def capacity(instance: Instance) -> dict[str, Fraction]:
         for container in workload["spec"]["template"]["spec"]["containers"]:
             if container["name"] == AGENT_CONTAINER and instance.service:
                 continue  # Its hundredth of a CPU would only blur the figure.
-            asked = dig(container, "resources", "limits", default={}) | dig(
-                container, "resources", "requests", default={}
-            )
+            limits, requests = (dig(container, "resources", side, default={}) for side in ("limits", "requests"))
+            asked = {name: amount for name, amount in [*limits.items(), *requests.items()] if amount is not None}
             pod["GPU"] += gpu_count(asked)
             pod["TPU"] += int(parse_quantity(asked.get("google.com/tpu", 0)))
             pod["CPU"] += int(parse_quantity(asked.get("cpu", 0)) * 1000)

@@ -5,12 +5,13 @@ from typing import Any, TypedDict
 
 from ...render.instance import RENDER_VERSION
 from ...spec.components import RayServiceSpec
-from ...spec.problems import Problem, SpecError, dotted
-from .edits import changed_paths, part_digests, part_of
+from ...spec.problems import Problem, SpecError
+from ...spec.tree import Json
+from .edits import part_digests
 from .generations import Entry, pick
 from .secrets import number_secrets
 from .stored import assume_unchanged, restore, store
-from .summary import describe_cluster
+from .summary import describe_cluster, rolling_reasons
 
 
 class Plan(TypedDict):
@@ -35,26 +36,32 @@ def decide(earlier: Plan | None, spec_text: str, secret_values: dict[str, Any]) 
         return earlier
 
     table: list[Entry] = json.loads(earlier["generations"]) if earlier else []
-    assumed = assume_unchanged(after, before or {})
+    assumed = assume_unchanged(after, before)
     spec, _ = restore(assumed)
     if isinstance(spec, RayServiceSpec):
-        known = len(table)
-        parts = part_digests(assumed, spec.cluster.version)
-        table = pick(table, parts, serve_in_place=spec.update_serve_in_place)
-        if before and spec.strategy == "none" and len(table) > known:
-            changed = changed_paths(before, assumed)
-            fields = ", ".join(dotted(path) for path in [each for each in changed if part_of(each)] or changed)
-            advice = "undo the edit, or set strategy to 'blue_green' or 'recreate'"
-            problem = Problem(("strategy",), f"'none' forbids new pods, which this edit needs ({fields}); {advice}")
-            raise SpecError(f"RayService {spec.name!r}", [problem])
+        table = _next_table(table, spec, before, assumed, frozen=after.get("strategy") == "none")
+    render_version = int(earlier["render_version"]) if earlier else RENDER_VERSION
     return Plan(
         spec=store(after),
         secrets=store(dict(secrets)),
         revision=int(earlier["revision"]) + 1 if earlier else 1,
         generation=table[0]["generation"] if table else 1,
-        render_version=table[0]["render_version"]
-        if table
-        else int(earlier["render_version"] if earlier else RENDER_VERSION),
+        render_version=table[0]["render_version"] if table else render_version,
         generations=json.dumps(table, sort_keys=True, separators=(",", ":")),
         summary="" if table else describe_cluster(before, after),
     )
+
+
+def _next_table(
+    table: list[Entry], spec: RayServiceSpec, before: Json | None, after: Json, *, frozen: bool
+) -> list[Entry]:
+    # After a failed attempt an earlier generation may still serve. Under "none" there was no such attempt.
+    stay = before is not None and before.get("strategy") == "none"
+    parts = part_digests(after, spec.cluster.version)
+    picked = pick(table, parts, serve_in_place=spec.update_serve_in_place, stay=stay)
+    allowed = [entry["generation"] for entry in (table[:1] if stay else table)]
+    if before and frozen and picked[0]["generation"] not in allowed:
+        advice = "undo the edit, or set strategy to 'blue_green' or 'recreate'"
+        message = f"'none' forbids new pods, which are needed because {rolling_reasons(before, after)}; {advice}"
+        raise SpecError(f"RayService {spec.name!r}", [Problem(("strategy",), message)])
+    return picked

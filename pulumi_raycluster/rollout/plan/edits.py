@@ -1,9 +1,10 @@
 """Which edits to a service need new pods. This is the only place that knows."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
-from ...spec.placeholders import digest
+from ...spec.placeholders import digest, has_unknown
 from ...spec.problems import Path
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json, map_leaves, whole
@@ -36,9 +37,14 @@ def settings(data: Json) -> dict[Path, Any]:
 
 def changed_paths(before: Json, after: Json) -> list[Path]:
     old, new = settings(before), settings(after)
-    return sorted(
-        path for path in old.keys() | new.keys() if path not in old or path not in new or old[path] != new[path]
-    )
+    changed = {path for path in old.keys() | new.keys() if _spelling(old, path) != _spelling(new, path)}
+    # A dict that was empty and now has a key is one change.
+    holders = {path[:end] for path in changed for end in range(len(path))}
+    return sorted(changed - holders)
+
+
+def unknown_paths(data: Json) -> list[Path]:
+    return [path for path, value in settings(data).items() if has_unknown([*path, value])]
 
 
 def part_of(path: Path) -> str | None:
@@ -75,15 +81,21 @@ def part_digests(data: Json, ray_version: tuple[int, int] | None) -> dict[str, s
 def conflicts(running: dict[str, str], wanted: dict[str, str], *, serve_in_place: bool) -> list[str]:
     """The parts that keep pods made with `running` from becoming `wanted`."""
     found = []
+    applications = tuple(f"{part.partition(' ')[2]}." for part in wanted if part.startswith(APPLICATION))
     for part, value in running.items():
         kind, _, name = part.partition(" ")
         if kind == APPLICATION and (serve_in_place or part not in wanted):
             continue
-        if kind == OVERRIDE and not any(f"{APPLICATION} {name[:end]}" in wanted for end in range(len(name))):
+        if kind == OVERRIDE and not name.startswith(applications):
             continue
         if wanted.get(part) != value:
             found.append(part)
     return found
+
+
+def _spelling(found: dict[Path, Any], path: Path) -> str | None:
+    """As JSON, because in Python True equals 1."""
+    return json.dumps(found[path], sort_keys=True) if path in found else None
 
 
 def _by_name(app: Json) -> Json:
@@ -98,9 +110,16 @@ def _without_name(entry: Json) -> Json:
 
 
 def _flatten(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
-    # In data that is passed on, an empty dict can mean something.
-    if isinstance(value, dict) and (value or {"pod_template", "args", "user_config"} & set(path[:-1])):
+    if isinstance(value, dict) and value:
         for key, item in value.items():
             yield from _flatten(item, (*path, key))
-    elif value != {} or path[-1:] == ("user_config",):
+    elif value != {} or _counts_when_empty(path):
         yield path, value
+
+
+def _counts_when_empty(path: Path) -> bool:
+    """An empty dict turns an Ingress on, and can mean something in data that is passed on."""
+    match path:
+        case ("ingress" | "dashboard_ingress",) | ("serve", *_, "user_config"):
+            return True
+    return bool({"pod_template", "args", "user_config"} & set(path[:-1]))

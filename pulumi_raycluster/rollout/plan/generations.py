@@ -6,7 +6,7 @@ The table records attempts and drops nothing, since it cannot know which of them
 from typing import TypedDict
 
 from ...render.instance import RENDER_VERSION
-from .edits import conflicts
+from .edits import GROUP, conflicts
 
 
 class Entry(TypedDict):
@@ -15,12 +15,18 @@ class Entry(TypedDict):
     parts: dict[str, str]
 
 
-def pick(table: list[Entry], parts: dict[str, str], *, serve_in_place: bool) -> list[Entry]:
-    """The table with the generation for `parts` first: the latest pick that can take them, or else a new one."""
-    for entry in table:
-        if not conflicts(entry["parts"], parts, serve_in_place=serve_in_place):
-            # A removed application stays listed: if its removal failed, it is still running.
-            grown = Entry(**{**entry, "parts": entry["parts"] | parts})
-            return [grown, *(other for other in table if other is not entry)]
+def pick(table: list[Entry], parts: dict[str, str], *, serve_in_place: bool, stay: bool) -> list[Entry]:
+    """The table with the generation for `parts` first: the latest pick that can take them, or else a new one.
+
+    One that already has every group is preferred, so that undoing a failed removal finds the pods that still
+    serve. `stay` says that the latest pick is known to be the one serving.
+    """
+    able = [entry for entry in table if not conflicts(entry["parts"], parts, serve_in_place=serve_in_place)]
+    groups = {part for part in parts if part.startswith(GROUP)}
+    complete = [] if stay else [entry for entry in able if groups <= entry["parts"].keys()]
+    if entry := next(iter(complete + able), None):
+        # A removed application stays listed: if its removal failed, it is still running.
+        grown = Entry(**{**entry, "parts": entry["parts"] | parts})
+        return [grown, *(other for other in table if other is not entry)]
     number = max((entry["generation"] for entry in table), default=0) + 1
     return [Entry(generation=number, render_version=RENDER_VERSION, parts=parts), *table]

@@ -1,9 +1,13 @@
-"""Numbers the values that each secret has had. Only the number is public, as a short secret can be guessed from a hash."""
+"""Numbers the values that each secret has had.
+
+Only the number is public, as a short secret can be guessed from a hash.
+"""
 
 from typing import Any, TypedDict
 
-from ...spec.placeholders import UNKNOWN, digest, secret_key, secret_placeholder
-from ...spec.tree import Json, map_leaves
+from ...spec.placeholders import UNKNOWN, digest, key_for_secret, secret_key, secret_placeholder
+from ...spec.problems import Path
+from ...spec.tree import Json, dig, map_leaves
 
 
 class Secrets(TypedDict):
@@ -14,15 +18,27 @@ class Secrets(TypedDict):
 
 def number_secrets(data: Json, values: dict[str, Any], earlier: Secrets | None) -> tuple[Json, Secrets]:
     history = {key: list(seen) for key, seen in (earlier["history"] if earlier else {}).items()}
-    revisions = {}
-    for key, value in values.items():
-        seen, fingerprint = history.setdefault(key, []), digest(value, 32)
+    kept = {}
+
+    def stamp(path: Path, leaf: Any) -> Any:
+        given = secret_key(leaf)
+        if given not in values:
+            return UNKNOWN if given else leaf
+        key = key_for_secret(_by_name(data, path)) if path[0] == "serve" else given
+        kept[key] = values[given]
+        seen, fingerprint = history.setdefault(key, []), digest(values[given], 32)
         if fingerprint not in seen:
             seen.append(fingerprint)
-        revisions[key] = seen.index(fingerprint) + 1
+        return secret_placeholder(key, seen.index(fingerprint) + 1)
 
-    def stamp(_: object, leaf: Any) -> Any:
-        key = secret_key(leaf)
-        return (secret_placeholder(key, revisions[key]) if key in revisions else UNKNOWN) if key else leaf
+    return map_leaves(data, stamp), Secrets(values=kept, history=history)
 
-    return map_leaves(data, stamp), Secrets(values=values, history=history)
+
+def _by_name(data: Json, path: Path) -> Path:
+    """Names the application and the deployment, so that a secret keeps its key when others come and go."""
+    named = list(path)
+    for position, kind in ((2, "applications"), (4, "deployments")):
+        if path[position - 1 : position] == (kind,):
+            name = dig(data, *path[: position + 1], "name", default="default")
+            named[position] = path[position] if name == UNKNOWN else name
+    return tuple(named)

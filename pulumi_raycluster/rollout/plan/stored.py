@@ -8,10 +8,10 @@ import json
 from typing import Any
 
 from ...spec.components import RayClusterSpec, RayServiceSpec, Spec
-from ...spec.parse import parse
-from ...spec.placeholders import UNKNOWN
+from ...spec.parse import Parsed, reread
+from ...spec.placeholders import UNKNOWN, has_unknown
 from ...spec.problems import Path
-from ...spec.tree import Json, dig, leaves, map_leaves
+from ...spec.tree import Json, dig, map_leaves
 
 
 def store(data: Json) -> str:
@@ -20,22 +20,23 @@ def store(data: Json) -> str:
 
 def restore(data: Json) -> tuple[Spec, list[Path]]:
     """The spec, and the paths at which it holds a default in place of an unknown value."""
-    if "cluster" in data:
-        service = parse(RayServiceSpec, data, "the saved spec")
-        return service.spec, service.guessed
-    cluster = parse(RayClusterSpec, data, "the saved spec")
-    return cluster.spec, cluster.guessed
+    parsed = _reread(data)
+    return parsed.spec, parsed.guessed
 
 
-def unknown_paths(data: Json) -> list[Path]:
-    return [path for path, leaf in leaves(data) if leaf == UNKNOWN]
-
-
-def assume_unchanged(data: Json, earlier: Json) -> Json:
-    """Gives each unknown value the one that it had before, where it had one."""
+def assume_unchanged(data: Json, earlier: Json | None) -> Json:
+    """Gives each unknown value the one that it had before, where it had one. That may have been the default."""
+    if not earlier or not has_unknown(data):
+        return data
+    before = _reread(earlier).spec.model_dump()
 
     def fill(path: Path, leaf: Any) -> Any:
-        return dig(earlier, *path, default=leaf) if leaf == UNKNOWN else leaf
+        return dig(before, *path, default=leaf) if leaf == UNKNOWN else leaf
 
-    filled: Json = map_leaves(data, fill)
-    return filled
+    return _reread(map_leaves(data, fill)).dump()
+
+
+def _reread(data: Json) -> Parsed[Any]:
+    if "cluster" in data:
+        return reread(RayServiceSpec, data, "the saved spec")
+    return reread(RayClusterSpec, data, "the saved spec")

@@ -11,8 +11,8 @@ from ...spec.problems import Path, dotted
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json, dig
 from .capacity import capacity, join, needs
-from .edits import APPLICATION, GROUP, PODS, changed_paths, part_of
-from .stored import assume_unchanged, restore, unknown_paths
+from .edits import APPLICATION, GROUP, PODS, changed_paths, part_of, unknown_paths
+from .stored import assume_unchanged, restore
 
 _MOST_REASONS = 3
 
@@ -21,8 +21,7 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
     """`before` and `serving` are what last passed the gate. `returns` says that another generation was tried since."""
     if before is None:
         return _creation(after)
-    unknown = [path for path in unknown_paths(after) if part_of(path)]
-    after = assume_unchanged(after, before)
+    after, unknown, harmless = _assumed(before, after)
     old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
     assert isinstance(new.spec, RayServiceSpec)
     recreate = new.spec.strategy == "recreate"
@@ -30,10 +29,10 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
     cost = _clause("needs {}" if recreate else "needs {} until the switch", extra)
     downtime = "; the service is DOWN until the new pods are ready" if recreate else ""
     if generation != serving:
-        return f"{'recreate' if recreate else 'blue/green'}, because {_rolling_reasons(before, after)}{downtime}{cost}"
+        return f"{'recreate' if recreate else 'blue/green'}, because {rolling_reasons(before, after)}{downtime}{cost}"
     if unknown:
-        outcome = "it is refused" if new.spec.strategy == "none" else "it rolls"
-        return f"may roll, because {_fields(unknown)} is not known yet; if that changes, {outcome}{downtime}{cost}"
+        outcome = "it is refused" if new.spec.strategy == "none" else f"it rolls{downtime}{cost}"
+        return f"may roll, because {_not_known(unknown)}; if that changes, {outcome}"
 
     changes = _changes(before, after, changed_paths(before, after))
     growth = _clause("needs {}", needs(capacity(new), capacity(old))) + _shrinkage(old, new)
@@ -41,6 +40,8 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
         state = "which starts again if it was stopped" if recreate else "which still serves; no pod restarts"
         return f"back to generation {generation}, {state}{_clause('{}', changes)}{growth}"
     risk = _clause("replicas restart for {}", _fields(_application_edits(before, after)))
+    if harmless and not changes:
+        return f"may change in place, because {_not_known(harmless)}; no pod restarts"
     if not changes:
         return f"stays as generation {generation} last served; no pod restarts"
     return f"in place, because {changes}; no pod restarts{risk}{growth}"
@@ -49,30 +50,51 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
 def describe_cluster(before: Json | None, after: Json) -> str:
     if before is None:
         return _creation(after)
-    unknown = [path for path in unknown_paths(after) if part_of(_as_in_service(path))]
-    after = assume_unchanged(after, before)
+    after, unknown, harmless = _assumed(before, after)
     old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
     changes = _changes(before, after, changed_paths(before, after))
     old_pods, new_pods = _templates(old), _templates(new)
     restarted = [name for name, template in new_pods.items() if old_pods.get(name, template) != template]
     rest = _clause("needs {}", needs(capacity(new), capacity(old))) + _shrinkage(old, new)
-    if HEAD_GROUP in restarted:
+    if HEAD_GROUP in restarted or old.namespace != new.namespace:
         return f"restarts the head and all workers, because {changes}; running work is lost{rest}"
-    doubt = f"may restart pods, because {_fields(unknown)} is not known yet" if unknown else ""
+    doubt = f"may restart pods, because {_not_known(unknown)}" if unknown else ""
     if restarted:
         return f"restarts the workers of {join(restarted)}, because {changes}{_clause('{}', doubt)}{rest}"
     if doubt:
         return f"{doubt}{_clause('{}', changes)}{rest}"
+    if harmless and not changes:
+        return f"may change in place, because {_not_known(harmless)}; no pod restarts"
     return f"in place, because {changes}; no pod restarts{rest}" if changes else "no pod restarts"
 
 
-def _rolling_reasons(before: Json, after: Json) -> str:
+def rolling_reasons(before: Json, after: Json) -> str:
     old, new = _named_parts(before), _named_parts(after)
     changed = changed_paths(before, after)
-    paths = [path for path in changed if part_of(path) == PODS or part_of(path) in old & new]
-    removed = [("cluster", "workers", part.partition(" ")[2]) for part in old - new if part.startswith(GROUP)]
-    # Otherwise the cause is an earlier attempt, or an override that older Ray cannot unset.
-    return _changes(before, after, [*paths, *removed] or changed) or "an earlier attempt changed its pods"
+    kept = {part for part in old & new if part.startswith(GROUP) or not after.get("update_serve_in_place")}
+    edits = _fields(path for path in changed if part_of(path) in (PODS, *kept))
+    removed = [f"{part} was removed" for part in sorted(old - new) if part.startswith(GROUP)]
+    reasons = join([*([f"{edits} changed"] if edits else []), *removed])
+    # Otherwise the cause is an override that older Ray cannot unset, or an earlier attempt.
+    return reasons or _changes(before, after, changed) or "an earlier attempt changed its pods"
+
+
+def _assumed(before: Json, after: Json) -> tuple[Json, list[Path], list[Path]]:
+    """`after` as if no unknown value has changed; the unknowns that could restart pods; and the other unknowns."""
+    assumed = assume_unchanged(after, before)
+    added = _named_parts(assumed) - _named_parts(before)
+
+    def may_restart(path: Path) -> bool:
+        part = part_of(_as_in_service(path))
+        live = path[:2] == ("serve", "applications") and after.get("update_serve_in_place")
+        return part is not None and part not in added and not live
+
+    unknown = unknown_paths(after)
+    return assumed, list(filter(may_restart, unknown)), [path for path in unknown if not may_restart(path)]
+
+
+def _not_known(paths: list[Path]) -> str:
+    return f"{_fields(paths)} {'is' if len(paths) == 1 else 'are'} not known yet"
 
 
 def _application_edits(before: Json, after: Json) -> list[Path]:
@@ -115,9 +137,10 @@ def _fields(paths: Iterable[Path]) -> str:
 
 
 def _creation(data: Json) -> str:
-    instance = Instance(restore(data)[0])
+    spec, guessed = restore(data)
+    instance = Instance(spec)
     workers = _count(sum(group.size for group in instance.cluster.workers.values()), "worker")
-    doubt = " (some values are not known yet)" if restore(data)[1] else ""
+    doubt = " (some values are not known yet)" if guessed else ""
     return f"creates a head and {workers}{_clause('needs {}', needs(capacity(instance)).replace(' more', ''))}{doubt}"
 
 

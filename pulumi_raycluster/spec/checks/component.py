@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from ..cluster import HEAD_GROUP, OLDEST_RAY, Cluster
+from ..cluster import HEAD_GROUP, OLDEST_RAY, Cluster, Group, Head
 from ..components import RayServiceSpec, Spec
 from ..endpoints import Ingress
 from ..owned import object_name_part
-from ..placeholders import is_placeholder
-from ..problems import Path, Problem
-from .group import check_group, check_labels, check_variables
+from ..placeholders import UNKNOWN, is_placeholder
+from ..problems import ANY, Path, Problem, dotted
+from .group import check_group, check_labels, check_variables, in_ray_container
+from .serve import check_serve
 
 _MAX_FILE_BYTES = 900_000
 _REDIS_ADDRESS = re.compile(r"(rediss?://)?([-\w.]+|\[[\da-fA-F:]+\]):\d{1,5}")
@@ -19,15 +20,16 @@ def cluster_path(spec: Spec) -> Path:
     return ("cluster",) if isinstance(spec, RayServiceSpec) else ()
 
 
-def group_path(spec: Spec, name: str) -> Path:
-    return (*cluster_path(spec), *(("head",) if name == HEAD_GROUP else ("workers", name)))
+def group_path(spec: Spec, name: str, group: Group) -> Path:
+    return (*cluster_path(spec), *(("head",) if isinstance(group, Head) else ("workers", name)))
 
 
 def check_component(spec: Spec) -> Iterator[Problem]:
     cluster, path = spec.cluster, cluster_path(spec)
     serve = spec.serve_config if isinstance(spec, RayServiceSpec) else None
     for name, group in cluster.groups():
-        yield from check_group(cluster, group, serve, group_path(spec, name))
+        yield from check_group(cluster, group, serve, group_path(spec, name, group))
+    yield from _check_images(spec)
     yield from _check_cluster(cluster, path)
     yield from check_labels(spec.labels, ("labels",))
     yield from check_labels(spec.head_service.labels, ("head_service", "labels"))
@@ -43,6 +45,20 @@ def check_component(spec: Spec) -> Iterator[Problem]:
         yield Problem((*path, "head", "ray_start_params", "include-dashboard"), f"cannot be false: {needs}")
     if isinstance(spec, RayServiceSpec):
         yield from _check_service(spec)
+
+
+def _check_images(spec: Spec) -> Iterator[Problem]:
+    field = (*cluster_path(spec), "image")
+    groups = [(group_path(spec, name, group), group) for name, group in spec.cluster.groups()]
+    lacking = [path for path, group in groups if not spec.cluster.image_of(group)]
+    # One field mends them all, so one message will do.
+    if len(lacking) == len(groups):
+        reads = (field, *(read for path in lacking for read in in_ray_container(path, "image")))
+        yield Problem(field, "is required, here or on each group; for example 'rayproject/ray:2.61.0'", reads=reads)
+        return
+    for path in lacking:
+        message = f"is required, unless `{dotted(field)}` is set for all groups"
+        yield Problem((*path, "image"), message, reads=(field, *in_ray_container(path, "image")))
 
 
 def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
@@ -65,37 +81,41 @@ def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
                 yield Problem((*field, "redis_address"), f"{address!r} is not 'host:port' or 'rediss://host:port'")
             elif redis.redis_ca and not address.startswith("rediss://"):
                 yield Problem((*field, "redis_ca"), "has no effect without TLS; begin the address with 'rediss://'")
-        for flag in cluster.head.ray_start_params.keys() & {"redis-password", "redis-username"}:
+        for flag in sorted(cluster.head.ray_start_params.keys() & {"redis-password", "redis-username"}):
             yield Problem((*path, "head", "ray_start_params", flag), "comes from `fault_tolerance`; set it there")
 
 
 def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
+    yield from check_serve(spec.serve)
     yield from check_labels(spec.serve_service.labels, ("serve_service", "labels"))
     if not spec.serve_on_head and not spec.serve_config.proxies_on_workers:
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic, as proxy_location is 'HeadOnly'")
     elif not spec.serve_on_head and not any(group.size for group in spec.cluster.workers.values()):
-        yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker")
+        sizes = tuple(("cluster", "workers", ANY, size) for size in ("replicas", "min_replicas"))
+        yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker", reads=sizes)
     delay, deadline = spec.drain.load_balancer_delay_seconds, spec.drain.deadline_seconds
     if delay > deadline and "load_balancer_delay_seconds" in spec.drain.model_fields_set:
         message = f"{delay:g} is above deadline_seconds, {deadline:g}; raise the deadline"
-        yield Problem(("drain", "load_balancer_delay_seconds"), message)
+        yield Problem(("drain", "load_balancer_delay_seconds"), message, reads=(("drain", "deadline_seconds"),))
     if spec.ingress:
         yield from _check_ingress(spec.ingress, ("ingress",))
 
 
 def _check_dashboard_ingress(ingress: Ingress) -> Iterator[Problem]:
     yield from _check_ingress(ingress, ("dashboard_ingress",))
-    if ingress.path != "/" and not any("rewrite" in key or "middlewares" in key for key in ingress.annotations):
+    rewritten = any("rewrite" in key or "middlewares" in key for key in ingress.annotations)
+    if ingress.path not in ("/", UNKNOWN) and not rewritten:
         message = (
             f"the dashboard answers at '/', so the controller must strip {ingress.path!r}: set the annotation "
             "nginx.ingress.kubernetes.io/rewrite-target, or a Traefik StripPrefix middleware, or use a host instead"
         )
-        yield Problem(("dashboard_ingress", "path"), message, warning=True)
+        reads = (("dashboard_ingress", "annotations"),)
+        yield Problem(("dashboard_ingress", "path"), message, warning=True, reads=reads)
 
 
 def _check_ingress(ingress: Ingress, path: Path) -> Iterator[Problem]:
     if ingress.path_type != "ImplementationSpecific" and re.search(r"[()*|^$]", ingress.path):
         message = f"{ingress.path!r} is a pattern, which needs path_type 'ImplementationSpecific'"
-        yield Problem((*path, "path"), message)
+        yield Problem((*path, "path"), message, reads=((*path, "path_type"),))
     if ingress.class_name and "kubernetes.io/ingress.class" in ingress.annotations:
         yield Problem((*path, "class_name"), "is also set by the annotation kubernetes.io/ingress.class; keep one")

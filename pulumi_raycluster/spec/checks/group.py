@@ -1,38 +1,59 @@
 """Rules between the fields of one group."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ..cluster import START_COMMAND_VARIABLE, Cluster, Group, Head, WorkerGroup
 from ..owned import AGENT_CONTAINER, FAULT_TOLERANCE_VARIABLES, WAIT_CONTAINER, is_owned_label, is_owned_variable
 from ..placeholders import UNKNOWN
-from ..ports import named_ports
-from ..problems import Path, Problem
+from ..ports import AGENT_PORT, named_ports
+from ..problems import ANY, Path, Problem, dotted, shown
 from ..quantity import parse_quantity
 from ..serve import ServeConfig
-from ..start_params import check_start_params, whole_number
+from ..start_params import BUILT_IN_RESOURCES, check_start_params, whole_number
 from ..tree import Json, dig
+from .pod_template import LIST_KEYS
 
 _SMALLEST_OBJECT_STORE = 75 * 2**20
+_PORT_FLAGS = {
+    "client": "ray-client-server-port",
+    "dashboard": "dashboard-port",
+    "dashboard agent": "dashboard-agent-listen-port",
+    "gcs-server": "port",
+    "metrics": "metrics-export-port",
+}
+_SERVE_PORT_OPTIONS = {"serve": "http_options", "serve-grpc": "grpc_options"}
 
 
 def check_group(cluster: Cluster, group: Group, serve: ServeConfig | None, path: Path) -> Iterator[Problem]:
     yield from check_start_params(group.ray_start_params, (*path, "ray_start_params"), head=isinstance(group, Head))
-    if not cluster.image_of(group):
-        yield Problem((*path, "image"), "is required, here or on the cluster; for example 'rayproject/ray:2.61.0'")
     if isinstance(group, WorkerGroup) and group.max_replicas is not None and group.min_replicas > group.max_replicas:
         yield Problem((*path, "min_replicas"), f"{group.min_replicas} is above max_replicas, {group.max_replicas}")
     yield from _check_resources(group, path)
+    yield from _check_object_store(group, path)
     yield from _check_repeats(group, path)
     yield from _check_command(group, path)
-    yield from _check_containers(group, serve, (*path, "pod_template", "spec"))
+    yield from _check_containers(group, serve, path)
+    yield from _check_lists(dig(group.pod_template, "spec", default={}), (*path, "pod_template", "spec"))
     yield from _check_ports(group, serve, path)
     yield from check_labels(group.labels, (*path, "labels"))
     template_labels = dig(group.pod_template, "metadata", "labels", default={})
     yield from check_labels(template_labels, (*path, "pod_template", "metadata", "labels"))
     template_env = {each["name"]: each for each in dig(group.ray_container, "env", default=[])}
     yield from check_variables(cluster, group.env, (*path, "env"))
-    yield from check_variables(cluster, template_env, (*path, "pod_template", "env"))
+    yield from check_variables(cluster, template_env, (*_container_path(group, path), "env"))
+
+
+def in_ray_container(path: Path, *field: str) -> tuple[Path, ...]:
+    """What a rule reads when it looks for a field of the Ray container in the group at `path`."""
+    container = (*path, "pod_template", "spec", "containers", ANY)
+    return (*path, "container_name"), (*container, "name"), (*container, *field)
+
+
+def _container_path(group: Group, path: Path) -> Path:
+    """It goes by name, since an entry that was set aside has shifted the indexes."""
+    return (*path, "pod_template", "spec", "containers", group.ray_container_name)
 
 
 def check_labels(labels: Json, path: Path) -> Iterator[Problem]:
@@ -51,22 +72,31 @@ def _check_resources(group: Group, path: Path) -> Iterator[Problem]:
     requests, limits = group.container_resources("requests"), group.container_resources("limits")
     for name in ("cpu", "memory"):
         if name in requests and name in limits and parse_quantity(requests[name]) > parse_quantity(limits[name]):
-            yield Problem((*path, f"{name}_request"), f"{requests[name]!r} is above the limit, {limits[name]!r}")
-    for name in group.resources.keys() & {"CPU", "GPU", "memory", "object_store_memory"}:
+            in_template = (*_container_path(group, path), "resources", "requests", name)
+            field = (*path, f"{name}_request") if getattr(group, f"{name}_request") else in_template
+            yield Problem(field, f"{requests[name]!r} is above the limit, {limits[name]!r}; lower it")
+    for name in sorted(group.resources.keys() & BUILT_IN_RESOURCES):
         yield Problem((*path, "resources", name), f"is not a custom resource; set `{name.lower()}` instead")
     if group.gpu_resource != Group.model_fields["gpu_resource"].default and "gpu" not in group.model_fields_set:
-        yield Problem((*path, "gpu_resource"), "has no effect without `gpu`; set the count")
+        yield Problem((*path, "gpu_resource"), "has no effect without `gpu`; set the count", reads=((*path, "gpu"),))
 
+
+def _check_object_store(group: Group, path: Path) -> Iterator[Problem]:
+    field: Path
     if group.object_store_memory:
         field, store = (*path, "object_store_memory"), int(parse_quantity(group.object_store_memory))
     else:
         field = (*path, "ray_start_params", "object-store-memory")
         store = whole_number(group.ray_start_params.get("object-store-memory")) or 0
-    memory = limits.get("memory") or requests.get("memory")
+    size = group.object_store_memory or f"{store} bytes"
+    limit = group.container_resources("limits").get("memory")
+    memory = limit or group.container_resources("requests").get("memory")
     if store and memory and store >= parse_quantity(memory) and "plasma-directory" not in group.ray_start_params:
-        yield Problem(field, f"{store} bytes do not fit in the pod's memory, {memory}; lower it or raise `memory`")
+        limits = () if limit else ((*path, "memory"), *in_ray_container(path, "resources", "limits", "memory"))
+        message = f"{size} does not fit in the pod's memory, {memory}; lower it or raise `memory`"
+        yield Problem(field, message, reads=(*limits, (*path, "ray_start_params", "plasma-directory")))
     elif 0 < store < _SMALLEST_OBJECT_STORE:
-        yield Problem(field, f"{store} bytes are less than Ray's minimum, 75Mi")
+        yield Problem(field, f"{size} is less than Ray's minimum, 75Mi")
 
 
 def _check_repeats(group: Group, path: Path) -> Iterator[Problem]:
@@ -75,36 +105,46 @@ def _check_repeats(group: Group, path: Path) -> Iterator[Problem]:
     in_template = {field: getattr(group, field) and container.get(field) for field in ("image", "command")}
     for side, own in group.own_resources.items():
         for name in own.keys() & dig(container, "resources", side, default={}).keys():
-            in_template[name if name in ("cpu", "memory") else "gpu"] = True
+            typed = name if name in ("cpu", "memory") else "gpu"
+            in_template[typed if getattr(group, typed) else f"{typed}_request"] = True
     for field in (field for field, repeated in in_template.items() if repeated):
-        yield Problem((*path, field), "is also set on the Ray container in `pod_template`; keep one")
-    for name in group.env.keys() & {each["name"] for each in dig(container, "env", default=[])}:
+        reads = ((*path, "gpu_resource"),) if field == "gpu" else ()
+        yield Problem((*path, field), "is also set on the Ray container in `pod_template`; keep one", reads=reads)
+    for name in sorted(group.env.keys() & {each["name"] for each in dig(container, "env", default=[])}):
         yield Problem((*path, "env", name), "is also set on the Ray container in `pod_template`; keep one")
     for field in ("object_store_memory", "resources", "labels"):
         if getattr(group, field) and field.replace("_", "-") in params:
             yield Problem((*path, field), "is also set in `ray_start_params`; keep one")
 
 
+def _command_fields(path: Path) -> tuple[Path, ...]:
+    return (*path, "command"), *in_ray_container(path, "command"), *in_ray_container(path, "args")
+
+
 def _check_command(group: Group, path: Path) -> Iterator[Problem]:
-    command, field = group.own_command, (*path, "command")
+    command, reads = group.own_command, _command_fields(path)
+    in_template = (*_container_path(group, path), "command" if "command" in group.ray_container else "args")
+    field = (*path, "command") if group.command else in_template
     if not command or UNKNOWN in command:
         return
     for ignored in ("setup", "shell"):
         if getattr(group, ignored) != Group.model_fields[ignored].default:
             yield Problem((*path, ignored), "has no effect when the command is replaced; keep one of the two")
     script = " ".join(command)
-    if re.fullmatch(r"\S*sh( -\w*)*( --)?", script):
-        yield Problem(field, f"{command!r} names a shell and no script; to choose the shell, set `shell`")
+    if re.fullmatch(r"(\S*/)?(a|ba|da|k|z)?sh( -[-\w]*)*", script):
+        yield Problem(field, f"{command!r} names a shell and no script; to choose the shell, set `shell`", reads=reads)
     elif START_COMMAND_VARIABLE not in script:
         message = (
-            f"replaces the generated command, so it must start Ray itself, as ${START_COMMAND_VARIABLE} does; "
+            f'replaces the generated command, so it must start Ray itself, as `eval "${START_COMMAND_VARIABLE}"` does; '
             "to run something before Ray, use `setup`"
         )
-        yield Problem(field, message, warning=True)
+        yield Problem(field, message, warning=True, reads=reads)
     elif splits_start_command(group):
         for flag, value in group.ray_start_params.items():
             if flag != "resources" and value != UNKNOWN and re.search(r"[\s*?\[]", value):
-                message = f'{value!r} would be split or globbed; run `eval "${START_COMMAND_VARIABLE}"` in the command'
+                message = (
+                    f'{shown(value)} would be split or globbed by the shell; use `eval "${START_COMMAND_VARIABLE}"`'
+                )
                 yield Problem((*path, "ray_start_params", flag), message)
 
 
@@ -119,29 +159,47 @@ def splits_start_command(group: Group) -> bool:
 def _check_containers(group: Group, serve: ServeConfig | None, path: Path) -> Iterator[Problem]:
     has_agent = serve is not None and isinstance(group, Head)
     if has_agent and group.ray_container_name == AGENT_CONTAINER:
-        yield Problem((*path[:-2], "container_name"), f"{AGENT_CONTAINER!r} is the sidecar's name; choose another")
+        yield Problem((*path, "container_name"), f"{AGENT_CONTAINER!r} is the sidecar's name; choose another")
     generated = {
         "containers": [group.ray_container_name, *([AGENT_CONTAINER] if has_agent else [])],
         "initContainers": [WAIT_CONTAINER] if group.own_command and isinstance(group, WorkerGroup) else [],
     }
+    reads = {"containers": ((*path, "container_name"),), "initContainers": _command_fields(path)}
     for kind, names in generated.items():
-        for index, container in enumerate(dig(group.pod_template, "spec", kind, default=[])):
+        for container in dig(group.pod_template, "spec", kind, default=[]):
             if container["name"] not in (*names, UNKNOWN) and not container.get("image"):
-                message = f"{container['name']!r} has no image; give it one, or name {group.ray_container_name!r}"
-                yield Problem((*path, kind, index, "name"), message + " under 'containers' to change Ray's container")
+                advice = f"; to change Ray's own container, name it {group.ray_container_name!r}"
+                message = f"{container['name']!r} needs an image{advice if kind == 'containers' else ''}"
+                yield Problem((*path, "pod_template", "spec", kind), message, reads=reads[kind])
+
+
+def _check_lists(pod: Json, path: Path) -> Iterator[Problem]:
+    lists = [(pod, path, kind) for kind in ("containers", "initContainers", "volumes")]
+    for kind in ("containers", "initContainers"):
+        for container in pod.get(kind, []):
+            lists += [(container, (*path, kind, container["name"]), each) for each in ("env", "ports", "volumeMounts")]
+    for holder, at, kind in lists:
+        key = LIST_KEYS[kind]
+        counts = Counter((each[key], str(each.get("protocol") or "TCP")) for each in holder.get(kind, []))
+        for (name, _), count in counts.items():
+            if count > 1 and name != UNKNOWN:
+                yield Problem((*at, kind), f"{count} entries have the {key} {name!r}; keep one")
 
 
 def _check_ports(group: Group, serve: ServeConfig | None, path: Path) -> Iterator[Problem]:
     ports = named_ports(group, serve)
+    settings: dict[str, Path] = {name: (*path, "ray_start_params", flag) for name, flag in _PORT_FLAGS.items()}
+    settings |= {name: ("serve", options, "port") for name, options in _SERVE_PORT_OPTIONS.items()}
+    others = {"dashboard agent": group.port("dashboard-agent-listen-port")}
+    others |= {"agent sidecar": AGENT_PORT} if serve and isinstance(group, Head) else {}
     users: dict[int, str] = {}
-    for name, number in (ports | {"dashboard agent": group.port("dashboard-agent-listen-port")}).items():
-        if users.setdefault(number, name) != name:
-            yield Problem(path, f"the {users[number]} and {name} ports are both {number}; move one")
-    if UNKNOWN in group.ray_start_params.values():
-        return
+    for name, number in (ports | others).items():
+        if (first := users.setdefault(number, name)) != name:
+            reads = tuple(settings[each] for each in (first, name) if each in settings)
+            advice = " or ".join(f"`{dotted(each)}`" for each in reads)
+            yield Problem(path, f"the {first} and {name} ports are both {number}; change {advice}", reads=reads)
     for declared in dig(group.ray_container, "ports", default=[]):
         name, number = declared.get("name"), declared["containerPort"]
         if ports.get(name, number) != number:
-            setting = "the Serve config" if name.startswith("serve") else "`ray_start_params`"
-            message = f"declares the {name} port as {number}, but Ray listens on {ports[name]}; move it in {setting}"
-            yield Problem((*path, "pod_template"), message)
+            message = f"{name!r} is {number}, but Ray listens on {ports[name]}; set `{dotted(settings[name])}`"
+            yield Problem((*_container_path(group, path), "ports"), message, reads=(settings[name],))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..placeholders import UNKNOWN, is_placeholder
-from ..problems import Path, Problem, misspelt_keys
-from ..tree import Json, dig, whole
+from ..problems import Path, Problem, misspelt_keys, required, shown
+from ..tree import Json, whole
 
 # The keys of Ray 2.61, by the key of the object that holds them.
 _KEYS = {
@@ -39,7 +39,8 @@ _IMPORT_PATH = re.compile(r"[^\s:]+:[^\s:]+|[^\s:.]+(\.[^\s:.]+)+")
 
 def check_serve(serve: Json) -> Iterator[Problem]:
     if not serve.get("applications"):
-        yield Problem(("serve", "applications"), "is missing or empty; list at least one application")
+        path = ("serve", "applications")
+        yield Problem(path, "is missing or empty; list at least one application", reads=(path,))
     yield from _check_object(serve, "serve", ("serve",))
 
 
@@ -47,10 +48,10 @@ def _check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
     if value == UNKNOWN:
         return
     if not isinstance(value, dict):
-        yield Problem(path, f"{value!r} is not a dict")
+        yield Problem(path, f"{shown(value)} is not a dict")
         return
     known = _KEYS[kind].split()
-    yield from misspelt_keys(value, known, path, "Ray, which ignores keys that it does not know,")
+    yield from misspelt_keys(value, known, path, "Ray, which ignores keys that it does not know")
     for key, item in value.items():
         if key not in known or item is None or is_placeholder(item):
             continue
@@ -58,16 +59,19 @@ def _check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
             yield from _check_list(item, key, (*path, key))
         elif key in _KEYS:
             yield from _check_object(item, key, (*path, key))
+        elif key == "env_vars" and isinstance(item, dict):
+            for name in (name for name, text in item.items() if not isinstance(text, str)):
+                yield Problem((*path, key, name), f"{shown(item[name])} is not text; put it in quotes")
         elif problem := _problem(key, whole(item)):
-            yield Problem((*path, key), f"{item!r} {problem}")
-    required = {"applications": "import_path", "deployments": "name"}.get(kind)
-    if required and not value.get(required):
-        yield Problem((*path, required), "is required")
+            yield Problem((*path, key), f"{shown(item)} {problem}")
+    needed = {"applications": "import_path", "deployments": "name"}.get(kind)
+    if needed and value.get(needed) is None:
+        yield required((*path, needed))
 
 
 def _check_list(items: Any, kind: str, path: Path) -> Iterator[Problem]:
     if not isinstance(items, list):
-        yield Problem(path, f"{items!r} is not a list")
+        yield Problem(path, f"{shown(items)} is not a list")
         return
     for index, item in enumerate(items):
         yield from _check_object(item, kind, (*path, index))
@@ -76,7 +80,8 @@ def _check_list(items: Any, kind: str, path: Path) -> Iterator[Problem]:
         values = [item.get(key, default) for item in items if isinstance(item, dict)]
         for value, count in Counter(each for each in values if isinstance(each, str) and each != UNKNOWN).items():
             if count > 1:
-                yield Problem(path, f"{count} entries have the {key} {value!r}; give each its own")
+                origin = ", the default" if value == default else ""
+                yield Problem(path, f"{count} entries have the {key} {value!r}{origin}; give each its own")
 
 
 def _problem(key: str, value: Any) -> str | None:
@@ -96,6 +101,6 @@ def _problem(key: str, value: Any) -> str | None:
         return "must be 'auto' or a whole number above 0"
     if key == "working_dir" and "://" not in str(value):
         return "is a local path, which Serve refuses; use a remote URI, `files` or the image"
-    if key == "env_vars" and not (isinstance(value, dict) and all(isinstance(dig(value, k), str) for k in value)):
-        return "must map names to text; put numbers in quotes"
+    if key == "env_vars":
+        return "is not a dict"
     return None
