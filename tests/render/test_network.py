@@ -1,0 +1,99 @@
+from pulumi_raycluster.render.instance import Instance
+from pulumi_raycluster.render.network import addresses
+from tests.specs import cluster, errors, parsed, ray_container, rendered, service, template, warnings
+
+CLASS = "kubernetes.io/ingress.class"
+
+
+def ports(found):
+    return {each["name"]: each["targetPort"] for each in found["spec"]["ports"]}
+
+
+def moved_ports():
+    head = {
+        "ray_start_params": {"port": "6400", "metrics-export-port": "9100"},
+        "pod_template": template("ray-head", ports=[{"name": "debug", "containerPort": 5678}]),
+    }
+    grpc = {"port": 9200, "grpc_servicer_functions": ["demo.add_servicer"]}
+    return service(cluster={"head": head}, serve={"http_options": {"port": 8100.0}, "grpc_options": grpc})
+
+
+def test_moved_and_added_ports_reach_the_container_and_the_head_service_beside_the_defaults():
+    serve = {"serve": 8100, "serve-grpc": 9200}
+    expected = {"client": 10001, "dashboard": 8265, "debug": 5678, "gcs-server": 6400, "metrics": 9100, **serve}
+    assert {each["name"]: each["containerPort"] for each in ray_container(moved_ports(), "head")["ports"]} == expected
+    assert ports(rendered(moved_ports())["Service/api-head-svc"]) == expected
+
+
+def test_the_serve_service_and_the_probes_follow_the_serve_config():
+    assert ports(rendered(moved_ports())["Service/api-serve-svc"]) == {"serve": 8100, "serve-grpc": 9200}
+    probe = ray_container(moved_ports())["readinessProbe"]["httpGet"]
+    assert probe == {"port": 8100, "path": "/-/healthz", "scheme": "HTTP"}
+
+
+def test_addresses_use_the_stable_services():
+    assert addresses(Instance(parsed(moved_ports()).spec, generation=3)) == {
+        "head_service_name": "api-head-svc",
+        "serve_service_name": "api-serve-svc",
+        "gcs_address": "api-head-svc.ml.svc.cluster.local:6400",
+        "client_address": "ray://api-head-svc.ml.svc.cluster.local:10001",
+        "dashboard_url": "http://api-head-svc.ml.svc.cluster.local:8265",
+        "url": "http://api-serve-svc.ml.svc.cluster.local:8100",
+    }
+
+
+def test_stable_services_select_one_generation():
+    objects = rendered(service(), generation=3)
+    assert objects["Service/api-serve-svc"]["spec"]["selector"] == {"ray.io/cluster": "api-3", "ray.io/serve": "true"}
+    assert objects["Service/api-head-svc"]["spec"]["selector"] == {
+        "ray.io/cluster": "api-3",
+        "ray.io/node-type": "head",
+    }
+
+
+def test_only_the_stable_head_service_is_exposed_and_it_leaves_out_the_agent():
+    objects = rendered(service(head_service={"type": "LoadBalancer", "annotations": {"a": "b"}}))
+    stable, own = objects["Service/api-head-svc"], objects["Service/api-1-head-svc"]
+    assert (stable["spec"]["type"], stable["metadata"]["annotations"]) == ("LoadBalancer", {"a": "b"})
+    assert (own["spec"]["type"], own["spec"]["publishNotReadyAddresses"]) == ("ClusterIP", True)
+    assert ports(own).keys() - ports(stable).keys() == {"agent"}
+
+
+def test_a_plain_clusters_service_selects_its_head_and_offers_serves_default_port():
+    objects = rendered(cluster())
+    labels = objects["StatefulSet/batch-head"]["spec"]["template"]["metadata"]["labels"]
+    assert objects["Service/batch-head-svc"]["spec"]["selector"].items() <= labels.items()
+    assert ports(objects["Service/batch-head-svc"])["serve"] == 8000
+
+
+def test_a_dashboard_ingress_has_its_class_once_tls_and_the_stable_backend():
+    options = {"host": "a.example", "path": "/team-a", "tls_secret": "cert", "annotations": {CLASS: "nginx"}}
+    ingress = rendered(service(dashboard_ingress=options))["Ingress/api-head-ingress"]
+    backend = {"service": {"name": "api-head-svc", "port": {"name": "dashboard"}}}
+    assert "annotations" not in ingress["metadata"]
+    assert ingress["spec"] == {
+        "ingressClassName": "nginx",
+        "tls": [{"secretName": "cert", "hosts": ["a.example"]}],
+        "rules": [
+            {"host": "a.example", "http": {"paths": [{"path": "/team-a", "pathType": "Prefix", "backend": backend}]}}
+        ],
+    }
+
+
+def test_a_dashboard_under_a_path_is_told_how_to_strip_it():
+    [warning] = warnings(cluster(dashboard_ingress={"path": "/team-a"}))
+    assert "must strip '/team-a': set the annotation nginx.ingress.kubernetes.io/rewrite-target" in warning
+
+
+def test_a_pattern_under_prefix_and_a_class_given_twice_are_refused():
+    assert errors(service(ingress={"path": "/a/(.*)", "class_name": "a", "annotations": {CLASS: "b"}})) == [
+        "ingress.path: '/a/(.*)' is a pattern, which needs path_type 'ImplementationSpecific'",
+        f"ingress.class_name: is also set by the annotation {CLASS}; keep one",
+    ]
+
+
+def test_an_empty_serve_ingress_routes_everything_to_serve():
+    backend = {"service": {"name": "api-serve-svc", "port": {"name": "serve"}}}
+    assert rendered(service(ingress={}))["Ingress/api-serve-ingress"]["spec"] == {
+        "rules": [{"http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}]
+    }
