@@ -1,0 +1,136 @@
+import pytest
+
+from pulumi_raycluster.rollout.plan.decide import decide
+from pulumi_raycluster.rollout.plan.stored import store
+from pulumi_raycluster.rollout.plan.summary import describe_cluster, describe_service
+from pulumi_raycluster.spec.placeholders import UNKNOWN, secret_placeholder
+from tests.specs import application, cluster, edited, parsed, service
+
+GPU = "cluster.workers.gpu"
+SERVICE = service(cluster={"head": {"cpu": 2}, "workers": {"gpu": {"replicas": 2, "gpu": 1, "cpu": 8}}})
+CLUSTER = cluster(workers={"cpu": {"replicas": 2, "cpu": 4, "memory": "8Gi"}, "io": {}})
+COST = "needs 2 more GPUs and 18 more CPUs until the switch"
+
+
+def summary(serving, *attempts):
+    """The line for the last attempt, when none before it passed the gate."""
+    plan = None
+    for data in (serving, *attempts):
+        plan = decide(plan, store(parsed(data).dump()), {})
+    before, after = parsed(serving).dump(), parsed(attempts[-1]).dump()
+    return describe_service(before, after, 1, plan["generation"], returns=len(attempts) > 1)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "line"),
+    [
+        (f"{GPU}.image", "example/ray:2", f"blue/green, because workers.gpu.image changed; {COST}"),
+        ("serve.proxy_location", "HeadOnly", f"blue/green, because serve.proxy_location changed; {COST}"),
+        (
+            "serve.applications.0.import_path",
+            "chat:other",
+            f"blue/green, because serve.applications.chat.import_path changed; {COST}",
+        ),
+        (
+            "cluster.env",
+            dict.fromkeys("ABCDE", ""),
+            f"blue/green, because env.A, env.B, env.C and 2 more changed; {COST}",
+        ),
+        ("cluster.workers", {}, "blue/green, because group gpu was removed; needs 2 more CPUs until the switch"),
+        (
+            f"{GPU}.replicas",
+            3,
+            "in place, because workers.gpu.replicas changed; no pod restarts; needs 1 more GPU and 8 more CPUs",
+        ),
+        (f"{GPU}.replicas", 1, "in place, because workers.gpu.replicas changed; no pod restarts; stops 1 worker"),
+        (
+            "cluster.workers.io",
+            {"cpu": "500m", "memory": "1536Mi", "image": UNKNOWN},
+            "in place, because group io was added; no pod restarts; needs 0.5 more CPUs and 1.5 GiB more memory",
+        ),
+        (
+            "serve.applications",
+            [application("embed")],
+            "in place, because application embed was added and application chat was removed; no pod restarts",
+        ),
+        ("ingress", {}, "in place, because ingress changed; no pod restarts"),
+        ("cluster.image", UNKNOWN, f"may roll, because image is not known yet; if that changes, it rolls; {COST}"),
+        (
+            f"{GPU}.replicas",
+            UNKNOWN,
+            "may change in place, because workers.gpu.replicas is not known yet; no pod restarts",
+        ),
+    ],
+)
+def test_a_services_summary_says_what_happens_why_and_at_what_cost(path, value, line):
+    assert summary(SERVICE, edited(SERVICE, path, value)) == line
+
+
+def test_a_creation_states_its_size():
+    line = describe_service(None, parsed(SERVICE).dump(), None, 1, returns=False)
+    assert line == "creates a head and 2 workers; needs 2 GPUs and 18 CPUs"
+
+
+def test_a_creation_admits_to_an_unknown_size():
+    line = describe_cluster(None, parsed(cluster({"replicas": UNKNOWN})).dump())
+    assert line == "creates a head and 1 worker (some values are not known yet)"
+
+
+def test_only_edits_that_need_new_pods_are_given_as_the_reason():
+    after = edited(edited(SERVICE, "restart_token", "2"), "cluster.workers.io", {}) | {"timeout_seconds": 5}
+    assert summary(SERVICE, after) == f"blue/green, because restart_token changed; {COST}"
+
+
+def test_recreate_announces_the_outage_and_counts_only_growth():
+    assert summary(SERVICE, edited(SERVICE, "cluster.head.cpu", 3) | {"strategy": "recreate"}) == (
+        "recreate, because head.cpu changed; the service is DOWN until the new pods are ready; needs 1 more CPU"
+    )
+
+
+def test_an_unknown_image_under_strategy_none_may_be_refused():
+    line = summary(SERVICE, edited(SERVICE, "cluster.image", UNKNOWN) | {"strategy": "none"})
+    assert line == "may roll, because image is not known yet; if that changes, it is refused"
+
+
+def test_an_application_edit_in_place_announces_that_replicas_restart():
+    before = SERVICE | {"update_serve_in_place": True}
+    assert summary(before, edited(before, "serve.applications.0.import_path", "chat:other")) == (
+        "in place, because serve.applications.chat.import_path changed; no pod restarts; "
+        "replicas restart for serve.applications.chat.import_path"
+    )
+
+
+def test_a_revert_says_that_the_old_generation_still_serves():
+    line = summary(SERVICE, edited(SERVICE, "cluster.image", "broken"), SERVICE)
+    assert line == "back to generation 1, which still serves; no pod restarts"
+
+
+def test_the_revert_of_an_appended_group_explains_why_it_rolls():
+    line = summary(SERVICE, edited(SERVICE, "cluster.workers.io", {}), SERVICE)
+    assert line == f"blue/green, because an earlier attempt changed its pods; {COST}"
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "line"),
+    [
+        ("image", "example/ray:2", "restarts the head and all workers, because image changed; running work is lost"),
+        ("namespace", "other", "restarts the head and all workers, because namespace changed; running work is lost"),
+        ("workers.io.cpu", 1, "restarts the workers of io, because workers.io.cpu changed; needs 1 more CPU"),
+        (
+            "workers.cpu.replicas",
+            3,
+            "in place, because workers.cpu.replicas changed; no pod restarts; needs 4 more CPUs and 8 GiB more memory",
+        ),
+        ("workers", {"io": {}}, "in place, because group cpu was removed; no pod restarts; stops 2 workers"),
+        ("image", UNKNOWN, "may restart pods, because image is not known yet"),
+        ("timeout_seconds", 1800, "no pod restarts"),
+    ],
+)
+def test_a_clusters_summary_says_which_pods_restart(path, value, line):
+    assert describe_cluster(parsed(CLUSTER).dump(), parsed(edited(CLUSTER, path, value)).dump()) == line
+
+
+def test_a_groups_new_secret_restarts_that_group_alone():
+    data = store(parsed(edited(CLUSTER, "workers.io.env.TOKEN", secret_placeholder("token"))).dump())
+    plan = decide(decide(None, data, {"token": "a"}), data, {"token": "b"})
+    assert plan["summary"] == "restarts the workers of io, because workers.io.env.TOKEN changed"
