@@ -28,9 +28,9 @@ from .protocol import (
 )
 from .traffic import Traffic
 
-_BUSY_SECONDS = 0.25
+_BUSY_SECONDS = 0.4
 _IDLE_SECONDS = 2
-#: How long the agent stays busy after the last change that it saw.
+#: How long the agent keeps looking often after the last change that it saw. Each look costs the head some CPU.
 _ALERT_SECONDS = 30
 
 
@@ -60,7 +60,9 @@ class Supervisor:
             self._save_last_good(keeper.last_good)
             self._publish(report)
             self._size_budget(report, details)
-        self._changed.wait(_BUSY_SECONDS if time.monotonic() - self._news_at < _ALERT_SECONDS else _IDLE_SECONDS)
+        settled = self._written and self._written["running"] and not self._written["drain"]
+        alert = not settled and time.monotonic() - self._news_at < _ALERT_SECONDS
+        self._changed.wait(_BUSY_SECONDS if alert else _IDLE_SECONDS)
 
     def _resume(self) -> Keeper:
         """Takes up where the agent before this one left off."""

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn, cast
 
-from pulumi import dynamic
+from pulumi import Output, dynamic
 
 from ..render.instance import API_VERSIONS
 from ..rollout.api.client import Api
@@ -114,6 +114,8 @@ class GateProvider(_Provider):
     def outputs(self, props: Json) -> Json:
         if props["problem"]:
             _fail(props["problem"])
+        if not props.get("verified"):
+            _fail("The cluster was not checked, as --target left its Plan out. Target the component and its dependents.")
         return {**props, "passed": True}
 
 
@@ -161,7 +163,11 @@ class PlanResource(dynamic.Resource, module="raycluster", name="Plan"):
 
 
 class GateResource(dynamic.Resource, module="raycluster", name="Gate"):
-    pass
+    spec: Output[str]
+    generation: Output[float]
+    summary: Output[str]
+    applications: Output[dict[str, str]]
+    passed: Output[bool]
 
 
 class HoldResource(dynamic.Resource, module="raycluster", name="Hold"):

@@ -7,6 +7,7 @@ from being registered, --continue-on-error deletes.
 """
 
 import asyncio
+import itertools
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
@@ -34,6 +35,7 @@ from .lifecycle import GateProvider, GateResource, HoldProvider, HoldResource
 from .planning import Planning
 
 CLUSTER_TYPE = "raycluster:index:RayCluster"
+_HOOK_NUMBERS = itertools.count(1)
 Render = Callable[[Instance], dict[str, Json]]
 
 
@@ -46,7 +48,7 @@ class Wiring:
         self._update = asyncio.ensure_future(self._prepare())
         self._child_options = self._hooks()
         self._shared = self._objects(component, name, shared_objects, self._wanted(), [planning.resource])
-        self._holds: Awaitable[list[pulumi.Resource]]
+        self._holds: Awaitable[list[HoldResource]]
         if planning.outline.service:
             self._holds = asyncio.ensure_future(self._generation())
         else:
@@ -60,22 +62,23 @@ class Wiring:
     def outputs(self, read: Callable[[Instance], Mapping[str, Any]]) -> dict[str, pulumi.Output[Any]]:
         """Values of the cluster that passed the gate. What uses one waits until the cluster can be reached."""
 
-        async def value(key: str) -> Any:
+        async def value(key: str) -> pulumi.Output[Any]:
             await self._finished
             instance = await self._passed
-            found = read(instance)[key] if instance else UNKNOWN
-            return pulumi.Output.from_input(with_unknowns(found))
+            return pulumi.Output.from_input(with_unknowns(read(instance)[key] if instance else UNKNOWN))
 
         anchor = pulumi.Output.all(self._gate.urn, *(each.urn for each in self._front))
-        return {
-            key: anchor.apply(lambda _, key=key: value(key)).apply(lambda each: each)
-            for key in read(self._planning.outline)
-        }  # type: ignore[misc]
+
+        def output(key: str) -> pulumi.Output[Any]:
+            found: pulumi.Output[Any] = pulumi.Output.from_input(value(key))
+            return anchor.apply(lambda _: found.apply(lambda inner: inner))
+
+        return {key: output(key) for key in read(self._planning.outline)}
 
     @property
     def applications(self) -> pulumi.Output[dict[str, str]]:
-        status: pulumi.Output[Any] = pulumi.Output.all(self._gate.passed, self._gate.applications)  # type: ignore[attr-defined]
-        return status.apply(lambda both: both[1] or {})
+        """Unknown in a preview that changes anything, as `passed` then is."""
+        return pulumi.Output.all(self._gate.passed, self._gate.applications).apply(lambda both: both[1] or {})
 
     def _hooks(self) -> pulumi.ResourceOptions:
         if pulumi.runtime.is_dry_run() or isinstance(get_monitor(), MockMonitor):
@@ -134,7 +137,7 @@ class Wiring:
 
         return register_objects(parent, name, sketch, body, self._child_options, after)
 
-    async def _generation(self) -> list[pulumi.Resource]:
+    async def _generation(self) -> list[HoldResource]:
         if not (instance := await self._wanted()):
             return []
         name = f"{self._name}-{instance.generation}"
@@ -145,7 +148,7 @@ class Wiring:
         generation.register_outputs({})
         return [hold]
 
-    def _cluster(self, parent: pulumi.Resource, name: str, outline: Instance) -> pulumi.Resource:
+    def _cluster(self, parent: pulumi.Resource, name: str, outline: Instance) -> HoldResource:
         """Registers one cluster's objects, and returns the Hold that depends on them all."""
         after = [self._planning.resource, *self._shared]
         objects = self._objects(parent, name, cluster_objects, self._wanted(), after, outline)
@@ -171,7 +174,6 @@ class Wiring:
             additional_secret_outputs=["login"],
             hide_diffs=["cleanup", "login"],
         )
-        self._objects_done = objects
         return HoldResource(HoldProvider(), f"{name}-hold", props, options)
 
     async def _wait(self) -> Json:
@@ -180,37 +182,37 @@ class Wiring:
         if not planned:
             return {"spec": UNKNOWN, "generation": UNKNOWN, "revision": UNKNOWN, "summary": UNKNOWN, "problem": ""}
         inputs = {key: planned.record[key] for key in ("spec", "generation", "revision", "summary")}
-        created = [await hold.id.is_known() for hold in await self._holds]  # type: ignore[attr-defined]
+        created = [await hold.id.is_known() for hold in await self._holds]
         if not update or not all(created):
             return {**inputs, "problem": ""}
         try:
-            return {**inputs, "problem": "", "applications": await in_thread(update.wait)}
+            return {**inputs, "problem": "", "applications": await in_thread(update.wait), "verified": True}
         except RolloutError as error:
             pulumi.log.error(f"{self._name}: {error}", self._component)
             await others_finished()
             return {**inputs, "problem": f"{self._name} did not become ready; the reason is shown above."}
 
-    def _register_gate(self) -> pulumi.CustomResource:
+    def _register_gate(self) -> GateResource:
         async def dependencies() -> list[pulumi.Resource]:
             return [self._planning.resource, *await self._holds]
 
-        props = _fields(self._verdict, ("spec", "generation", "revision", "summary", "problem", "applications"))
+        keys = ("spec", "generation", "revision", "summary", "problem", "applications", "verified")
+        props = _fields(self._verdict, keys)
         options = pulumi.ResourceOptions(
             parent=self._component,
             depends_on=pulumi.Output.from_input(dependencies()),
-            hide_diffs=["applications", "revision", "spec"],
+            hide_diffs=["applications", "revision", "spec", "summary", "verified"],
         )
         return GateResource(GateProvider(), f"{self._name}-gate", {**props, "passed": None}, options)
 
     async def _read_gate(self) -> Instance | None:
         """The instance as the Gate echoes it: known in a preview, and the last that passed if the Gate did not run."""
-        gate: Any = self._gate
-        planned = await self._planning.planned
+        gate, planned = self._gate, await self._planning.planned
         if not planned or not await gate.spec.is_known():
             return None
-        if pulumi.runtime.is_dry_run() and not await gate.passed.is_known():
-            if summary := await gate.summary.future():
-                pulumi.log.info(f"{self._name}: {summary}", self._component)
+        changing = pulumi.runtime.is_dry_run() and not await gate.passed.is_known()
+        if changing and (summary := await gate.summary.future()):
+            pulumi.log.info(f"{self._name}: {summary}", self._component)
         spec = await gate.spec.future() or planned.record["spec"]
         generation = await gate.generation.future() or planned.instance.generation
         return replace(planned.instance, spec=restore(json.loads(spec))[0], generation=int(generation))
@@ -218,14 +220,11 @@ class Wiring:
     async def _finish(self) -> None:
         update, passed, wanted = await self._update, await self._passed, await self._wanted()
         created = [await each.id.is_known() for each in self._front]
-        if update and passed == wanted and all(created) and "applications" in await self._verdict:
+        if update and passed == wanted and all(created) and "verified" in await self._verdict:
             try:
                 await in_thread(update.finish)
             except RolloutError as error:
                 raise pulumi.RunError(f"{self._name}: {error}") from None
-
-
-_HOOK_NUMBERS = iter(range(1, 2**31))
 
 
 async def _ready(value: Any) -> Any:

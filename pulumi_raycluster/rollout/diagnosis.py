@@ -128,9 +128,8 @@ class Diagnosis:
             yield Fault(f"config {key}", f"A pod of {where} cannot start: {message}", step, _SETTLE_SECONDS)
         elif reason in ("ContainerCreating", "PodInitializing") and (event := self._event(pod.data, "FailedMount")):
             # The event outlives its cause, but a pod gets its sandbox only once every volume is mounted.
-            if pod.condition("PodReadyToStartContainers").get("status") != "True" and not self._event(
-                pod.data, "Pulling"
-            ):
+            mounted = pod.condition("PodReadyToStartContainers").get("status") == "True"
+            if not mounted and not self._event(pod.data, "Pulling"):
                 step = f"create what the volume refers to in namespace {self._api.namespace!r}, or correct its name."
                 patience = 2 * _SETTLE_SECONDS if "not found" in event["message"] else _NEVER
                 yield Fault(f"mount {pod.name}", f"A pod of {where} cannot start: {event['message']}", step, patience)

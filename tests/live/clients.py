@@ -1,6 +1,6 @@
 """Clients that never retry. Runs inside the lab's network until its input closes, then prints what it saw.
 
-clients.py ADDRESS:PORT PATH KEPT_ALIVE_CLIENTS FRESH_CLIENTS
+clients.py ADDRESS:PORT PATH KEPT_ALIVE_CLIENTS FRESH_CLIENTS PAUSE_SECONDS
 """
 
 import http.client
@@ -12,12 +12,11 @@ import time
 from collections import Counter
 
 MOST_SECONDS = 2400
-PAUSE_SECONDS = 0.2
 
 
-def client(address, path, kept_alive, stop, replies, failures):
+def client(address, path, pause, kept_alive, stop, replies, failures):
     connection = http.client.HTTPConnection(address, timeout=60)
-    while not stop.wait(PAUSE_SECONDS):
+    while not stop.wait(pause):
         try:
             connection.request("GET", path)
             response = connection.getresponse()
@@ -33,10 +32,11 @@ def client(address, path, kept_alive, stop, replies, failures):
 
 
 if __name__ == "__main__":
-    address, path, kept, fresh = sys.argv[1:]
+    address, path, kept, fresh, pause = sys.argv[1:]
     stop, replies, failures = threading.Event(), [], []
     kinds = [True] * int(kept) + [False] * int(fresh)
-    threads = [threading.Thread(target=client, args=(address, path, kind, stop, replies, failures)) for kind in kinds]
+    jobs = [(address, path, float(pause), kind, stop, replies, failures) for kind in kinds]
+    threads = [threading.Thread(target=client, args=job) for job in jobs]
     for thread in threads:
         thread.start()
     select.select([sys.stdin], [], [], MOST_SECONDS)

@@ -23,7 +23,7 @@ def source_of(name):
 def first_arguments():
     return {
         "cluster": {"image": IMAGE, "env": {"VERSION": "v1"}, "head": HEAD, "workers": {"cpu": SMALL}},
-        "serve": {"applications": [ECHO]},
+        "serve": {"applications": [ECHO], "logging_config": {"enable_access_log": False}},
         "files": {"application.py": source_of("application.py")},
         "drain": {"load_balancer_delay_seconds": 3},
         "timeout_seconds": 240,

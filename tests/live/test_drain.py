@@ -18,10 +18,10 @@ CHANGES = {"ingress": {}, "drain": {"load_balancer_delay_seconds": 5, "deadline_
 def roll_under_load(service, traefik, rollouts, changes=None, stream_seconds=15):
     """Returns every failure that a client saw."""
     failures = []
-    with Load(service.address) as direct, Load(traefik) as ingress:
+    with Load(service.address, pause=0.4) as direct, Load(traefik, pause=0.4) as ingress:
         for _ in range(rollouts):
             old, edits = service.version, {**service.next_version(), **(changes or {})}
-            run = service.propose(edits).up().until("application echo deploying")
+            run = service.propose(edits).up().until(r"application echo deploying \(")
             stream = curl(service.address, f"/?stream={stream_seconds}", seconds=200)
             run.succeeds()
             service.arguments["cluster"]["env"]["VERSION"] = edits["cluster.env.VERSION"]

@@ -115,6 +115,8 @@ def test_a_constructor_that_raises_fails_up_with_its_text_and_a_revert_restarts_
         assert "api-2 is parked, and api-1 keeps the traffic." in output
         assert service.namespace.pods() == pods
 
+        assert service.stack.outputs()["generation"] == 1
+
         status = service.status()
         assert status.returncode == 0
         assert "api-1: serving, 2 of 2 nodes joined" in status.stdout
@@ -130,7 +132,7 @@ def test_a_constructor_that_raises_fails_up_with_its_text_and_a_revert_restarts_
 def test_a_rollout_loses_no_request_directly_or_through_an_ingress(service, traefik):
     rotated = {"cluster.env.VERSION": "v2", "cluster.env.TOKEN": Code("pulumi.Output.secret('canary-456')")}
     with Load(service.address) as direct, Load(traefik) as ingress:
-        run = service.propose(rotated).up().until("application echo deploying")
+        run = service.propose(rotated).up().until(r"application echo deploying \(")
         streams = [curl(address, "/?stream=35", seconds=90) for address in (service.address, traefik)]
         run.succeeds()
     assert [stream.communicate()[0] for stream in streams] == ["." * 35 + "v1"] * 2

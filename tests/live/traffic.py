@@ -19,10 +19,10 @@ def get(address, path="/", *options, seconds=10):
 
 
 class Load:
-    """Five requests a second from each client, for the length of a `with` block."""
+    """Steady requests from each client, for the length of a `with` block."""
 
-    def __init__(self, address, path="/", kept_alive=3, fresh=1):
-        self._arguments = [address, path, str(kept_alive), str(fresh)]
+    def __init__(self, address, path="/", kept_alive=3, fresh=1, pause=0.7):
+        self._arguments = [address, path, str(kept_alive), str(fresh), str(pause)]
 
     def __enter__(self):
         command = [*INSIDE, sys.executable, "-I", str(Path(__file__).with_name("clients.py")), *self._arguments]
