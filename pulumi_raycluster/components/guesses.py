@@ -23,9 +23,20 @@ def hide_guesses(objects: dict[str, Json], guessed: list[Path]) -> dict[str, Jso
             for key, manifest in objects.items():
                 if manifest["kind"] in WORKLOAD_KINDS:
                     hidden.setdefault(key, set()).add("template")
-                elif manifest["kind"] == "Service" and (path == ("serve",) or "ray_start_params" in path):
+                elif manifest["kind"] == "Service" and _may_move_ports(path):
                     hidden.setdefault(key, set()).add("ports")
     return {
         key: {**each, "spec": each["spec"] | dict.fromkeys(hidden[key], UNKNOWN)} if key in hidden else each
         for key, each in objects.items()
     }
+
+
+def hide_guessed_outputs(outputs: Json, guessed: list[Path]) -> Json:
+    hidden = ["worker_counts"] if any(path[-1] in _SIZES for path in guessed) else []
+    if any(map(_may_move_ports, guessed)):
+        hidden += [key for key in outputs if key.endswith(("url", "_address"))]
+    return outputs | dict.fromkeys(hidden, UNKNOWN)
+
+
+def _may_move_ports(path: Path) -> bool:
+    return path[0] == "serve" or "ray_start_params" in path

@@ -115,7 +115,7 @@ class GateProvider(_Provider):
         if props["problem"]:
             _fail(props["problem"])
         if not props.get("verified"):
-            _fail("The cluster was not checked, as --target left its Plan out. Target the component and its dependents.")
+            _fail("Nothing was checked, as --target left the Plan out. Target the component and its dependents.")
         return {**props, "passed": True}
 
 

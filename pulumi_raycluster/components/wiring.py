@@ -9,7 +9,7 @@ from being registered, --continue-on-error deletes.
 import asyncio
 import itertools
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +30,7 @@ from ..spec.placeholders import UNKNOWN
 from ..spec.tree import Json
 from .background import Reporter, in_thread, others_finished
 from .children import register_objects, with_unknowns
-from .guesses import hide_guesses
+from .guesses import hide_guessed_outputs, hide_guesses
 from .lifecycle import GateProvider, GateResource, HoldProvider, HoldResource
 from .planning import Planning
 
@@ -59,13 +59,14 @@ class Wiring:
         self._front = self._objects(component, name, front_objects, self._passed, [self._gate])
         self._finished = asyncio.ensure_future(self._finish())
 
-    def outputs(self, read: Callable[[Instance], Mapping[str, Any]]) -> dict[str, pulumi.Output[Any]]:
+    def outputs(self, read: Callable[[Instance], Json]) -> dict[str, pulumi.Output[Any]]:
         """Values of the cluster that passed the gate. What uses one waits until the cluster can be reached."""
 
         async def value(key: str) -> pulumi.Output[Any]:
             await self._finished
-            instance = await self._passed
-            return pulumi.Output.from_input(with_unknowns(read(instance)[key] if instance else UNKNOWN))
+            instance, planned = await self._passed, await self._planning.planned
+            found = hide_guessed_outputs(read(instance), planned.guessed)[key] if instance and planned else UNKNOWN
+            return pulumi.Output.from_input(with_unknowns(found))
 
         anchor = pulumi.Output.all(self._gate.urn, *(each.urn for each in self._front))
 

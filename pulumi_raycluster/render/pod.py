@@ -46,6 +46,8 @@ def pod_template(instance: Instance, name: str, group: Group) -> Json:
 
     template = merge({"metadata": _metadata(instance, name, group), "spec": spec}, group.pod_template)
     spec = template["spec"]
+    # These hold the template's own variables already, some of them under another name.
+    spec["containers"][0]["env"] = ray["env"]
     spec["containers"] = [_with_secret_references(instance, each) for each in spec["containers"]]
     if init := spec.get("initContainers"):
         address = {"env": head_address_variables(instance)}

@@ -50,7 +50,7 @@ def test_a_revert_brings_back_the_generation_that_a_killed_recreate_had_stopped(
 def test_none_refuses_new_pods_in_the_preview_and_allows_edits_in_place(service):
     pods = service.namespace.pods()
     output = service.propose({"strategy": "none", "cluster.env.VERSION": "other"}).preview().fails().output
-    assert "strategy: 'none' forbids new pods, which this edit needs (cluster.env.VERSION)" in output
+    assert "strategy: 'none' forbids new pods, which are needed because env.VERSION changed" in output
     service.deploy(
         {"strategy": "none", "serve.applications.0.deployments": [{"name": "Echo", "user_config": {"suffix": "!"}}]}
     )

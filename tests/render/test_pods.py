@@ -190,3 +190,10 @@ def test_generations_never_share_a_storage_namespace():
 def test_a_redis_port_that_came_as_a_float_is_whole_again():
     head = ray_container(cluster(fault_tolerance={"redis_address": f"redis:{6379.0}"}), "head")
     assert values(head)["RAY_REDIS_ADDRESS"] == "redis:6379"
+
+
+def test_with_an_own_command_the_templates_python_path_is_added_to_and_not_restored():
+    own = template(command=["sh", "-c", "$KUBERAY_GEN_RAY_START_CMD"], env=[{"name": "PYTHONPATH", "value": "/mine"}])
+    env = by_name(ray_container(service({"pod_template": own}))["env"])
+    assert env["PYTHONPATH"]["value"] == "/opt/pulumi-raycluster/agent:$(RAYCLUSTER_USER_PYTHONPATH)"
+    assert env["RAYCLUSTER_USER_PYTHONPATH"]["value"] == "/mine"
