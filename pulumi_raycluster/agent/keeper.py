@@ -34,7 +34,10 @@ class Keeper:
         self._echo: Any = None
         #: The autoscaling settings that floors have raised, as they were before.
         self._unraised: dict[tuple[str, str], dict[str, Any]] = {}
-        self._floors: dict[tuple[str, str], int] = {}
+        #: None while it is not known which floors are in force.
+        self._floors: dict[tuple[str, str], int] | None = {}
+        #: Of every config so far: an application's messages outlive its config.
+        self._secrets: list[str] = []
 
     @property
     def config_digest(self) -> str | None:
@@ -43,14 +46,16 @@ class Keeper:
     def step(self, offered: Config | None, request: Request | None, selected: bool) -> dict[str, Any]:
         """Looks at Serve, acts if it must, and returns Serve's details."""
         self.running = False
-        retry = self._forget_failure(request)
+        if self._forget_failure(request):
+            self._echo = None  # Forces a submission, in a later step if the dashboard fails this one.
         target = self._choose(offered, request)
         details = self._dashboard.serve_details()
         if target is None:
             return details
-        if retry or target["digest"] != self.config_digest or _echo(details) != self._echo:
+        self._secrets = list({*self._secrets, *target["secrets"], *(offered["secrets"] if offered else ())})
+        if target["digest"] != self.config_digest or _echo(details) != self._echo:
             details = self._replace(target, details, request)
-        self.applications = applications.summarise(details, target["secrets"])
+        self.applications = applications.summarise(details, self._secrets)
         if target["digest"] != self.config_digest:
             return details
 
@@ -94,13 +99,13 @@ class Keeper:
         serve = {**target["serve"]}
         serve["applications"] = [app for app in serve["applications"] if app.get("name", "default") not in stuck]
         logging.info("submitting config %s%s", target["digest"], f", without {sorted(stuck)}" if stuck else "")
-        self._submitted, self._floors, self._unraised = None, {}, {}
+        if target["digest"] != self.config_digest:
+            self._unraised = {}
+        self._submitted, self._floors = None, None if self._unraised else {}
         try:
             details = self._submit(serve)
         except Rejected as error:
-            self._fail(
-                target, request, f"Serve refused the config: {applications.clean(str(error), target['secrets'])}"
-            )
+            self._fail(target, request, f"Serve refused the config: {applications.clean(str(error), self._secrets)}")
         else:
             self._submitted = None if stuck else target
         return details
@@ -139,7 +144,7 @@ class Keeper:
                 overrides[key] = {**own[key], "min_replicas": count, "initial_replicas": count}
             logging.info("holding deployments at %s", floors)
             self._submit(applications.with_autoscaling(target["serve"], overrides))
-            self._floors = floors
+            self._floors, self._unraised = floors, self._unraised if floors else {}
             return False
         return all(self.applications[app]["deployments"][name]["running"] >= n for (app, name), n in floors.items())
 

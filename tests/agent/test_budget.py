@@ -1,0 +1,19 @@
+import pytest
+
+from pulumi_raycluster.agent.budget import Budget
+
+
+@pytest.mark.parametrize(("serving", "kept"), [(0, 0), (1, 0), (4, 3)])
+def test_one_serving_worker_may_go(serving, kept):
+    assert Budget().min_available(serving, whole=True, now=1000) == kept
+
+
+def test_a_service_that_was_never_whole_blocks_no_eviction():
+    assert Budget().min_available(4, whole=False, now=1) == 0
+
+
+def test_the_next_worker_is_held_back_while_replicas_move_but_not_for_good():
+    budget = Budget()
+    budget.min_available(4, whole=True, now=1000)
+    assert [budget.min_available(3, whole=False, now=now) for now in (1001, 1599, 1600)] == [3, 3, 0]
+    assert budget.min_available(3, whole=True, now=1700) == 2

@@ -1,0 +1,89 @@
+import pytest
+
+from pulumi_raycluster.agent.dashboard import Unavailable
+from pulumi_raycluster.agent.keeper import Keeper
+from tests.agent.fake_dashboard import FakeDashboard
+
+CONFIG = {"digest": "a", "serve": {"applications": [{"name": "chat", "import_path": "chat:app"}]}, "secrets": []}
+OWN = {"min_replicas": 1, "max_replicas": 5, "target_ongoing_requests": 2}
+
+
+def started(autoscaling=OWN):
+    dashboard = FakeDashboard(autoscaling)
+    keeper = Keeper(dashboard, None, None)
+    keeper.step(CONFIG, None, selected=False)
+    dashboard.start()
+    return dashboard, keeper
+
+
+def settle(dashboard, keeper, floors, *, selected=False, replicas=1):
+    for _ in range(4):
+        keeper.step(CONFIG, {"id": "1", "config": "a", "floors": floors}, selected)
+        dashboard.start(replicas)
+
+
+def in_force(dashboard):
+    return dashboard.model()["deployment_config"]["autoscaling_config"]
+
+
+def test_a_floor_raises_the_minimum_and_keeps_the_other_settings():
+    dashboard, keeper = started()
+    settle(dashboard, keeper, {"chat": {"Model": 3}})
+    assert in_force(dashboard) == {**OWN, "min_replicas": 3, "initial_replicas": 3}
+    assert len(dashboard.submitted) == 2
+
+
+@pytest.mark.parametrize(("replicas", "running"), [(2, False), (3, True)])
+def test_the_config_runs_only_once_the_floor_is_reached(replicas, running):
+    dashboard, keeper = started()
+    settle(dashboard, keeper, {"chat": {"Model": 3}}, replicas=replicas)
+    assert keeper.running is running
+
+
+def test_a_floor_stops_at_the_new_maximum():
+    dashboard, keeper = started()
+    settle(dashboard, keeper, {"chat": {"Model": 9}}, replicas=5)
+    assert (in_force(dashboard)["min_replicas"], keeper.running) == (5, True)
+
+
+def test_the_own_minimum_returns_once_the_generation_takes_traffic():
+    dashboard, keeper = started()
+    settle(dashboard, keeper, {"chat": {"Model": 3}}, replicas=3)
+    settle(dashboard, keeper, {"chat": {"Model": 3}}, selected=True)
+    assert (in_force(dashboard), len(dashboard.submitted), keeper.running) == (OWN, 3, True)
+    assert keeper.last_good["serve"] == {"applications": [{"name": "chat", "import_path": "chat:app"}]}
+
+
+@pytest.mark.parametrize("selected_at_once", [False, True])
+def test_the_own_minimum_returns_even_if_the_dashboard_missed_a_call_as_it_was_raised(selected_at_once):
+    dashboard, keeper = started()
+    dashboard.down_after_submit = True
+    with pytest.raises(Unavailable):
+        settle(dashboard, keeper, {"chat": {"Model": 3}})
+    dashboard.down = dashboard.down_after_submit = False
+    settle(dashboard, keeper, {"chat": {"Model": 3}}, replicas=3, selected=selected_at_once)
+    settle(dashboard, keeper, {"chat": {"Model": 3}}, selected=True)
+    assert in_force(dashboard) == OWN
+
+
+def test_a_floor_is_raised_again_after_head_loss():
+    dashboard, keeper = started()
+    settle(dashboard, keeper, {"chat": {"Model": 3}})
+    dashboard.lose_head()
+    settle(dashboard, keeper, {"chat": {"Model": 3}})
+    assert in_force(dashboard)["min_replicas"] == 3
+
+
+@pytest.mark.parametrize(
+    ("autoscaling", "floors"),
+    [
+        (OWN, {"chat": {"Model": 1}}),
+        (OWN, {"chat": {"Renamed": 3}}),
+        (OWN, {"removed": {"Model": 3}}),
+        (None, {"chat": {"Model": 3}}),
+    ],
+)
+def test_a_floor_that_does_not_apply_holds_nothing_back(autoscaling, floors):
+    dashboard, keeper = started(autoscaling)
+    settle(dashboard, keeper, floors)
+    assert (len(dashboard.submitted), keeper.running) == (1, True)

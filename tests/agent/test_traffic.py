@@ -1,0 +1,94 @@
+import http.client
+import json
+import socket
+import threading
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from pulumi_raycluster.agent import traffic as module
+from pulumi_raycluster.agent.traffic import Traffic
+
+PROXIES = [{"pod": "a", "ip": "10.0.0.1"}, {"pod": "b", "ip": "10.0.0.2"}]
+
+
+def report(pod, **fields):
+    return {"pod": pod, "open": 0, "quiet": 2, "draining": True, **fields}
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    clock = SimpleNamespace(seconds=0, monotonic=lambda: clock.seconds)
+    monkeypatch.setattr(module, "time", clock)
+    return clock
+
+
+@pytest.fixture
+def traffic():
+    return Traffic(lambda: True)
+
+
+@pytest.fixture
+def connection(traffic):
+    with traffic.listen(0) as server:
+        address = "127.0.0.1", server.server_address[1]
+        with closing(http.client.HTTPConnection(*address, timeout=20)) as connection:
+            yield connection
+        stopping = threading.Thread(target=server.shutdown)
+        stopping.start()
+        # The server notices the shutdown only when something wakes it.
+        while stopping.is_alive():
+            socket.create_connection(address).close()
+            stopping.join(0.1)
+
+
+@pytest.mark.parametrize(
+    ("fields", "drain"),
+    [
+        ({}, {"open_requests": 0, "idle": True}),
+        ({"open": 3}, {"open_requests": 3, "idle": False}),
+        ({"quiet": 1.9}, {"open_requests": 0, "idle": False}),
+        ({"draining": False}, {"open_requests": 0, "idle": False}),
+    ],
+)
+def test_a_generation_is_idle_only_when_every_proxy_drains_and_is_quiet(traffic, fields, drain):
+    traffic.hear(report("a"))
+    traffic.hear(report("b", **fields))
+    assert traffic.drain(PROXIES) == drain
+
+
+def test_each_proxys_latest_count_is_added_up(traffic):
+    for pod, count in [("a", 9), ("b", 2), ("a", 1)]:
+        traffic.hear(report(pod, open=count))
+    assert traffic.drain(PROXIES)["open_requests"] == 3
+
+
+def test_a_proxy_that_has_gone_silent_is_not_idle(traffic, clock):
+    traffic.hear(report("a"))
+    clock.seconds = 4
+    traffic.hear(report("b"))
+    clock.seconds = 6
+    assert not traffic.drain(PROXIES)["idle"]
+
+
+def test_a_proxy_that_serve_no_longer_lists_counts_until_it_goes_silent(traffic, clock):
+    traffic.hear(report("a", open=2))
+    assert traffic.drain([]) == {"open_requests": 2, "idle": False}
+    clock.seconds = 6
+    assert traffic.drain([]) == {"open_requests": 0, "idle": True}
+
+
+def test_each_reply_on_one_connection_says_whether_to_drain(traffic, connection):
+    for wanted in (False, True):
+        traffic.should_drain = lambda wanted=wanted: wanted
+        connection.request("POST", "/", json.dumps(report("a", open=4)).encode())
+        assert json.load(connection.getresponse()) == {"drain": wanted}
+    assert traffic.drain([])["open_requests"] == 4
+
+
+@pytest.mark.parametrize("body", [b"", b"[]", b'{"pod": "a"}', json.dumps(report("a", open="many")).encode()])
+def test_what_is_no_report_is_refused_and_not_counted(traffic, connection, body):
+    connection.request("POST", "/", body)
+    assert connection.getresponse().status == 400
+    assert traffic.drain([]) == {"open_requests": 0, "idle": True}
