@@ -10,6 +10,7 @@ _NOISE = re.compile(
     r"\s*[\^~]+\s*$|\s*ray::.*\(pid=|The above exception was|During handling of the above|\s*Traceback \(most recent"
 )
 _MOST_LINES = 20
+_MOST_COLUMNS = 400
 
 
 def users_part(text: str) -> str:
@@ -23,8 +24,8 @@ def users_part(text: str) -> str:
             skipping = bool(_NOT_THE_USERS.search(frame[1]))
         elif not line.startswith("    "):
             skipping = False
-        if line.strip() and not skipping and not _NOISE.match(line) and line not in kept:
-            kept.append(line[:400])
+        if line.strip() and not skipping and not _NOISE.match(line) and line[:_MOST_COLUMNS] not in kept:
+            kept.append(line[:_MOST_COLUMNS])
     return "\n".join(kept if len(kept) <= _MOST_LINES else [kept[0], "...", *kept[2 - _MOST_LINES :]])
 
 

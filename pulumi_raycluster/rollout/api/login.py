@@ -57,9 +57,9 @@ class Login:
                 for kind in ("clusters", "contexts", "users"):
                     taken = {each["name"] for each in merged[kind]}
                     merged[kind] += [
-                        _anchored(each, folder) for each in config.get(kind) or [] if each["name"] not in taken
+                        _entry(each, kind[:-1], folder) for each in config.get(kind) or [] if each["name"] not in taken
                     ]
-        except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
+        except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError) as error:
             # The parser's message would quote the file, credentials included.
             raise Refused(f"The kubeconfig cannot be read ({type(error).__name__}). Check it with kubectl.") from None
         return merged
@@ -72,14 +72,15 @@ class Login:
         return contexts[name] | ({"cluster": self.cluster} if self.cluster else {})
 
 
-def _anchored(entry: Json, folder: Path) -> Json:
-    """Paths in a kubeconfig are relative to its own folder."""
-    settings = entry.get("cluster") or entry.get("user") or {}
+def _entry(entry: Json, part: str, folder: Path) -> Json:
+    """An empty setting is no setting, and paths are relative to the kubeconfig's own folder."""
+    given = (entry.get(part) or {}) if part == "user" else entry[part]
+    settings = {key: value for key, value in given.items() if value not in ("", None)}
     for key in settings.keys() & _CREDENTIAL_FILES:
         settings[key] = str(folder.absolute() / settings[key])
     if "/" in (command := dig(settings, "exec", "command", default="")):
         settings["exec"]["command"] = str(folder.absolute() / command)
-    return entry
+    return {"name": entry["name"], part: settings}
 
 
 @cache
@@ -88,8 +89,11 @@ def _connect(login: Login) -> httpx.Client:
     from kubernetes.client import Configuration
 
     config, settings = login._load(), Configuration()
+    if login.kubeconfig and not config["contexts"]:
+        # The setting may be mangled text rather than a path, so it is not shown.
+        raise Refused("The kubeconfig that was given is missing or has no context. Check it with kubectl.")
     try:
-        if not config["contexts"] and "KUBERNETES_SERVICE_HOST" in os.environ:
+        if not config["contexts"] and not login.context and "KUBERNETES_SERVICE_HOST" in os.environ:
             loader.load_incluster_config(client_configuration=settings)
         else:
             context = login._context(config)
@@ -126,6 +130,10 @@ class _Bearer(httpx.Auth):
                 self._settings.refresh_api_key_hook(self._settings)
             token = self._settings.api_key.get("BearerToken") or self._settings.api_key.get("authorization")
         if token:
+            token = token.strip()
+            # The HTTP library would refuse it too, but quotes it.
+            if not (token.isascii() and token.isprintable()):
+                raise Refused("The Kubernetes token holds a line break or another character that no token has.")
             request.headers["Authorization"] = token
         if self._settings.tls_server_name:
             request.extensions["sni_hostname"] = self._settings.tls_server_name

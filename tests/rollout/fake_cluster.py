@@ -1,0 +1,128 @@
+"""A healthy Ray cluster in the fake API server, made from the real manifests, for a test to break."""
+
+import json
+from datetime import datetime, timezone
+
+from pulumi_raycluster.render.agent import config_digest
+from pulumi_raycluster.render.instance import Instance
+from pulumi_raycluster.render.objects import cluster_objects, front_objects, shared_objects, workloads
+from pulumi_raycluster.rollout.readiness import Wanted
+from pulumi_raycluster.rollout.status import observe
+from tests.rollout.fake_kubernetes import FakeKubernetes
+from tests.specs import by_name, parsed
+
+
+def application(status="RUNNING", **deployment):
+    model = {"status": "HEALTHY", "message": "", "target": 1, "running": 1, "autoscaled": False, **deployment}
+    return {"status": status, "message": "", "route_prefix": "/chat", "deployments": {"Model": model}}
+
+
+class FakeCluster:
+    """`head` and `worker` are the first pods of their groups, and `workers` is the Deployment of the group "cpu"."""
+
+    def __init__(self, data, kubernetes=None, **instance):
+        self.kubernetes = kubernetes or FakeKubernetes()
+        self.session, self.clock = self.kubernetes.session, self.kubernetes.clock
+        self.instance = Instance(parsed(data).spec, **instance)
+        self.name = self.instance.name
+        for manifest in (shared_objects(self.instance) | cluster_objects(self.instance)).values():
+            self.kubernetes.add(manifest)
+        self.workloads = [self.kubernetes.objects[f"{w['kind']}/{w['metadata']['name']}"] for w in self._rendered()]
+        self.pods = [pod for workload in self.workloads for pod in self._start(workload)]
+        self.head, self.worker, self.workers = self.pods[0], self.pods[1], self.workloads[1]
+        if self.instance.service:
+            self._status = self.kubernetes.objects[f"ConfigMap/{self.name}-status"].setdefault("data", {})
+            self._status["report"] = json.dumps(self._healthy_report())
+
+    @property
+    def wanted(self):
+        rendered = {each["metadata"]["name"]: each for each in self._rendered()}
+        service = self.instance.service
+        return Wanted(rendered, "request-1", config_digest(service)) if service else Wanted(rendered)
+
+    @property
+    def sizes(self):
+        return [each["spec"]["replicas"] for each in self.workloads]
+
+    def snapshot(self):
+        return observe(self.kubernetes.api, self.name, has_agent=bool(self.instance.service))
+
+    def select(self):
+        for manifest in front_objects(self.instance).values():
+            self.kubernetes.add(manifest)
+        return self
+
+    def status(self, key):
+        return json.loads(self._status.get(key, "null"))
+
+    def report(self, **fields):
+        self._status["report"] = json.dumps(self.status("report") | fields)
+
+    def run_agent(self):
+        """From now on the report echoes each request and ping."""
+
+        def answer():
+            self.report(request=(self.status("request") or {}).get("id"), ping=self.status("ping"))
+
+        self.clock.meanwhile.append(answer)
+        return self
+
+    def remove(self, pod):
+        del self.kubernetes.objects[f"Pod/{pod['metadata']['name']}"]
+
+    def unready(self, *pods):
+        for pod in pods:
+            pod["status"]["conditions"][1]["status"] = "False"
+
+    def stop(self, pod, state, **status):
+        """Puts the pod's Ray container in another state."""
+        self.unready(pod)
+        ray = by_name(pod["status"]["containerStatuses"])[pod["spec"]["containers"][0]["name"]]
+        ray.update(state=state, started=False, **status)
+
+    def unschedule(self, pod, message="0/1 nodes are available: 1 Insufficient cpu."):
+        condition = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": message}
+        pod["status"] = {"phase": "Pending", "conditions": [condition]}
+
+    def event(self, subject, reason, message="", **fields):
+        involved = {key: subject["metadata"][key] for key in ("name", "uid")}
+        event = {"reason": reason, "message": message, "type": "Warning", "involvedObject": involved, **fields}
+        self.kubernetes.add({"kind": "Event", "metadata": {"name": str(len(self.kubernetes.objects))}, **event})
+
+    def _rendered(self):
+        return workloads(self.instance)
+
+    def _start(self, workload):
+        size, template = workload["spec"]["replicas"], workload["spec"]["template"]
+        workload["status"] = {"observedGeneration": 1, "replicas": size, "updatedReplicas": size}
+        state = {"state": {"running": {"startedAt": "then"}}, "started": True, "restartCount": 0}
+        containers = sorted(template["spec"]["containers"], key=lambda each: each["name"])
+        for index in range(size):
+            owner = {"apiVersion": "apps/v1", "kind": workload["kind"]}
+            metadata = {"name": f"{workload['metadata']['name']}-{index}", "ownerReferences": [owner]}
+            status = {
+                "phase": "Running",
+                "podIP": f"10.0.0.{len(self.kubernetes.objects)}",
+                "conditions": [{"type": kind, "status": "True"} for kind in ("PodScheduled", "Ready")],
+                "containerStatuses": [{"name": each["name"], "image": each["image"], **state} for each in containers],
+            }
+            yield self.kubernetes.add(
+                {"kind": "Pod", "metadata": template["metadata"] | metadata, "spec": template["spec"], "status": status}
+            )
+
+    def _healthy_report(self):
+        return {
+            "format": 1,
+            "heartbeat": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "head_uid": self.head["metadata"]["uid"],
+            "request": "request-1",
+            "ping": None,
+            "problem": None,
+            "nodes": [{"pod": pod["metadata"]["name"], "ip": pod["status"]["podIP"]} for pod in self.pods],
+            "config": config_digest(self.instance.service),
+            "running": True,
+            "failure": None,
+            "applications": {"chat": application()},
+            "proxies": {},
+            "drain": None,
+        }

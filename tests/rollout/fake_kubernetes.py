@@ -1,0 +1,134 @@
+"""An API server in memory, and a clock that only sleeping moves. It has no controllers: a test plays their part."""
+
+import copy
+import json
+
+import httpx
+
+from pulumi_raycluster.rollout.api.client import Api
+from pulumi_raycluster.rollout.clock import Clock
+from pulumi_raycluster.rollout.session import Session
+
+KINDS = {
+    "/api/v1": ["ConfigMap", "Event", "Pod", "Secret", "Service", "ServiceAccount"],
+    "/apis/apps/v1": ["Deployment", "StatefulSet"],
+    "/apis/batch/v1": ["Job"],
+    "/apis/discovery.k8s.io/v1": ["EndpointSlice"],
+    "/apis/networking.k8s.io/v1": ["Ingress"],
+    "/apis/policy/v1": ["PodDisruptionBudget"],
+    "/apis/rbac.authorization.k8s.io/v1": ["Role", "RoleBinding"],
+}
+ROUTES = {
+    (root, "ingresses" if kind == "Ingress" else f"{kind.lower()}s"): kind for root in KINDS for kind in KINDS[root]
+}
+
+
+class FakeClock(Clock):
+    def __init__(self):
+        self.seconds = 0
+        self.pauses = []
+        #: What the rest of the world does during each sleep.
+        self.meanwhile = []
+
+    def now(self):
+        return self.seconds
+
+    def sleep(self, seconds):
+        self.pauses.append(seconds)
+        self.seconds += seconds
+        for action in list(self.meanwhile):
+            action()
+
+    def at(self, seconds, action):
+        def once():
+            if self.seconds >= seconds:
+                self.meanwhile.remove(once)
+                action()
+
+        self.meanwhile.insert(0, once)
+
+
+def client_for(handler):
+    return httpx.Client(base_url="https://kubernetes.invalid", transport=httpx.MockTransport(handler))
+
+
+class FakeKubernetes:
+    """Serves the namespace "ml". Objects are held by "Kind/name"."""
+
+    def __init__(self):
+        self.objects = {}
+        self.logs = {}
+        self.writes = []
+        #: Pairs of method and kind.
+        self.forbidden = set()
+        self.rules = [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}]
+        #: Pairs of verb and resource that are allowed though no rule lists them.
+        self.unlisted_rights = set()
+        self.pods_can_stop = True
+        self.clock, self.progress, self.warnings = FakeClock(), [], []
+        self.client = client_for(self._handle)
+        self.api = Api(self.client, "ml", self.clock)
+        self.session = Session(self.api, self.clock, self.progress.append, self.warnings.append)
+
+    def add(self, manifest):
+        key = f"{manifest['kind']}/{manifest['metadata']['name']}"
+        stored = self.objects[key] = copy.deepcopy(manifest)
+        stored["metadata"] |= {"uid": f"uid of {key}", "generation": 1}
+        return stored
+
+    def _handle(self, request):
+        path, body = request.url.path, json.loads(request.content or "null")
+        if path.endswith("/selfsubjectrulesreviews"):
+            return httpx.Response(201, json={"status": {"resourceRules": self.rules}})
+        if path.endswith("/selfsubjectaccessreviews"):
+            asked = body["spec"]["resourceAttributes"]
+            allowed = (asked["verb"], asked["resource"]) in self.unlisted_rights
+            return httpx.Response(201, json={"status": {"allowed": allowed}})
+        root, _, rest = path.partition("/namespaces/ml/")
+        resource, name, part = [*rest.split("/"), "", ""][:3]
+        kind = ROUTES[root, resource]
+        if (request.method, kind) in self.forbidden:
+            return httpx.Response(403, json={"message": f"the deployer cannot use {resource}"})
+        if part == "log":
+            return httpx.Response(200, text=self.logs.get((name, request.url.params["container"]), ""))
+        if request.method == "GET" and not name:
+            return httpx.Response(200, json={"items": self._list(kind, request.url.params)})
+        return self._act(request.method, f"{kind}/{name or body['metadata']['name']}", body)
+
+    def _act(self, method, key, body):
+        if method != "GET":
+            self.writes.append(f"{method} {key}")
+        if method == "POST":
+            return httpx.Response(409, json={}) if key in self.objects else httpx.Response(201, json=self.add(body))
+        if not (found := self.objects.get(key)):
+            return httpx.Response(404, json={"message": "not found"})
+        if method == "PATCH":
+            merge(found, body)
+        elif method == "DELETE" and found["kind"] == "Pod" and not self.pods_can_stop:
+            found["metadata"] |= {"deletionTimestamp": "now", "deletionGracePeriodSeconds": 1}
+        elif method == "DELETE":
+            del self.objects[key]
+        return httpx.Response(200, json=found)
+
+    def _list(self, kind, query):
+        labels, fields = (
+            dict(pair.split("=") for pair in query[name].split(",") if pair)
+            for name in ("labelSelector", "fieldSelector")
+        )
+        return [
+            {key: value for key, value in each.items() if key != "kind"}
+            for each in self.objects.values()
+            if each["kind"] == kind
+            and labels.items() <= each["metadata"].get("labels", {}).items()
+            and all(each.get(key) == value for key, value in fields.items())
+        ]
+
+
+def merge(target, change):
+    for key, value in change.items():
+        if value is None:
+            target.pop(key, None)
+        elif isinstance(value, dict):
+            merge(target.setdefault(key, {}), value)
+        else:
+            target[key] = value

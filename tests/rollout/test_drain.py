@@ -1,0 +1,84 @@
+import pytest
+
+from pulumi_raycluster.rollout.drain import retire_others
+from pulumi_raycluster.spec.components import Drain
+from tests.rollout.fake_cluster import FakeCluster
+from tests.specs import service
+
+IDLE = {"open_requests": 0, "idle": True}
+
+
+@pytest.fixture
+def old():
+    return FakeCluster(service())
+
+
+@pytest.fixture
+def new(old):
+    return FakeCluster(service(), old.kubernetes, generation=2).select()
+
+
+def retire(new, deadline=60):
+    """Returns the whole seconds that it took."""
+    retire_others(new.session, new.instance, Drain(load_balancer_delay_seconds=10, deadline_seconds=deadline))
+    return int(new.clock.seconds)
+
+
+def test_an_idle_generation_goes_once_load_balancers_have_had_their_time(old, new):
+    old.run_agent().report(drain=IDLE)
+    assert (retire(new), old.sizes, old.snapshot().pods, new.sizes) == (10, [0, 0], [], [1, 1])
+    assert new.kubernetes.warnings == []
+
+
+def test_a_busy_generation_goes_when_its_last_request_ends(old, new):
+    old.run_agent().report(drain={"open_requests": 12, "idle": False})
+    old.clock.at(20, lambda: old.report(drain={"open_requests": 1, "idle": False}))
+    old.clock.at(30, lambda: old.report(drain={"open_requests": 0, "idle": False}))
+    old.clock.at(40, lambda: old.report(drain=IDLE))
+    assert retire(new) == 40
+    assert list(dict.fromkeys(new.kubernetes.progress[1:])) == [
+        "draining 12 requests on api-1",
+        "draining 1 request on api-1",
+        "draining api-1: waiting for clients to move",
+        "stopping api-1",
+    ]
+
+
+@pytest.mark.parametrize(("count", "cut"), [(1, "1 open request is"), (3, "3 open requests are")])
+def test_the_deadline_cuts_open_requests_and_says_so(old, new, count, cut):
+    old.run_agent().report(drain={"open_requests": count, "idle": False})
+    assert (retire(new), old.sizes) == (60, [0, 0])
+    assert new.kubernetes.warnings == [f"api-1 reached the drain deadline of 60 seconds; {cut} cut off."]
+
+
+def test_an_idle_report_from_before_the_switch_is_not_believed(old, new):
+    old.report(drain=IDLE)
+    assert retire(new) == 60
+    assert new.kubernetes.warnings == [
+        "api-1 reached the drain deadline of 60 seconds; its agent does not answer, so requests may be cut off."
+    ]
+
+
+def test_a_generation_that_never_served_goes_at_once(old, new):
+    old.unready(*old.pods)
+    assert (retire(new), old.sizes) == (0, [0, 0])
+
+
+def test_a_deadline_of_zero_turns_the_drain_off(old, new):
+    assert (retire(new, deadline=0), old.sizes, new.kubernetes.warnings) == (0, [0, 0], [])
+
+
+@pytest.mark.parametrize("name", ["api-serve-svc", "api-head-svc"])
+def test_a_generation_that_either_service_selects_is_left_alone(old, new, name):
+    new.kubernetes.objects[f"Service/{name}"]["spec"]["selector"]["ray.io/cluster"] = "api-1"
+    retire(new)
+    assert new.kubernetes.writes == []
+
+
+def test_the_wanted_generation_a_parked_one_and_another_owners_are_left_alone(old):
+    wanted = FakeCluster(service(), old.kubernetes, generation=2)
+    FakeCluster(service(), old.kubernetes, generation=3, owner="another")
+    for workload in old.workloads:
+        workload["spec"]["replicas"] = workload["status"]["replicas"] = 0
+    retire(wanted)
+    assert wanted.kubernetes.writes == []

@@ -1,0 +1,63 @@
+import pytest
+
+from pulumi_raycluster.render.instance import API_VERSIONS, OWNER_LABEL
+from pulumi_raycluster.render.objects import all_objects
+from pulumi_raycluster.rollout.errors import RolloutError
+from pulumi_raycluster.rollout.inventory import check_names_are_free, key_of, owned, sweep
+from pulumi_raycluster.rollout.status import send_request
+from tests.rollout.fake_cluster import FakeCluster
+from tests.rollout.fake_kubernetes import FakeKubernetes
+from tests.specs import cluster, service
+
+
+def swept(ray):
+    before = set(ray.kubernetes.objects)
+    wanted = {key_of(each) for each in all_objects(ray.instance)}
+    sweep(ray.session, ray.instance, owned(ray.kubernetes.api, "rendered", API_VERSIONS), wanted)
+    return before - set(ray.kubernetes.objects)
+
+
+def test_every_taken_name_is_listed_with_its_holder():
+    kubernetes = FakeKubernetes()
+    holders = {
+        "a": {"ownerReferences": [{"kind": "RayService", "name": "api"}]},
+        "b": {"labels": {OWNER_LABEL: "another"}},
+        "c": {},
+    }
+    for name, metadata in holders.items():
+        kubernetes.add({"kind": "Service", "metadata": {"name": name, **metadata}})
+    check_names_are_free(kubernetes.api, [("Service", "free"), ("Secret", "a")])
+    with pytest.raises(RolloutError) as raised:
+        check_names_are_free(kubernetes.api, [("Service", name) for name in ("a", "b", "c", "free")])
+    assert str(raised.value).splitlines()[:-1] == [
+        "These names are taken in namespace 'ml':",
+        "  - Service 'a' belongs to RayService 'api'",
+        "  - Service 'b' belongs to another component or stack",
+        "  - Service 'c' belongs to someone else",
+    ]
+
+
+def test_a_generation_that_never_reached_the_gate_is_swept_whole():
+    wanted = FakeCluster(service()).select()
+    before = set(wanted.kubernetes.objects)
+    FakeCluster(service(), wanted.kubernetes, generation=2)
+    stray = {key for key in set(wanted.kubernetes.objects) - before if not key.startswith("Pod/")}
+    assert swept(wanted) == stray >= {"StatefulSet/api-2-head", "Secret/api-2-serve-config"}
+
+
+def test_a_generation_that_reached_the_gate_is_left_to_the_engine():
+    wanted = FakeCluster(service()).select()
+    FakeCluster(service(), wanted.kubernetes, generation=2)
+    send_request(wanted.kubernetes.api, "api-2", "digest", {})
+    assert swept(wanted) == set()
+
+
+def test_a_selected_generation_and_another_owners_are_never_swept():
+    serving = FakeCluster(service()).select()
+    FakeCluster(service(), serving.kubernetes, generation=2, owner="another")
+    assert swept(FakeCluster(service(), serving.kubernetes, generation=3)) == set()
+
+
+def test_a_group_that_is_no_longer_wanted_is_swept():
+    earlier = FakeCluster(cluster(workers={"cpu": {}, "gpu": {}}))
+    assert swept(FakeCluster(cluster(), earlier.kubernetes)) == {"Deployment/batch-gpu-worker"}

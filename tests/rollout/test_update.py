@@ -1,0 +1,88 @@
+import pytest
+
+from pulumi_raycluster.rollout.errors import RolloutError
+from pulumi_raycluster.rollout.update import Update
+from tests.rollout.fake_cluster import FakeCluster
+from tests.specs import cluster, service
+
+
+def prepared(ray):
+    update = Update(ray.session, ray.instance)
+    update.prepare()
+    return update
+
+
+def route_to(ray):
+    metadata = {"name": "slice", "labels": {"kubernetes.io/service-name": "api-serve-svc"}}
+    endpoint = {"conditions": {"ready": True}, "targetRef": {"name": ray.head["metadata"]["name"]}}
+    ray.kubernetes.add({"kind": "EndpointSlice", "metadata": metadata, "endpoints": [endpoint]})
+
+
+@pytest.fixture
+def blue():
+    blue = FakeCluster(service()).select().run_agent()
+    blue.report(drain={"open_requests": 0, "idle": True})
+    route_to(blue)
+    return blue
+
+
+@pytest.fixture
+def green(blue):
+    return FakeCluster(service(), blue.kubernetes, generation=2).run_agent()
+
+
+def test_another_owners_objects_are_refused_before_anything_is_written(blue):
+    with pytest.raises(RolloutError, match="Service 'api-serve-svc' belongs to another component or stack"):
+        prepared(FakeCluster(service(), blue.kubernetes, generation=2, owner="another"))
+    assert blue.kubernetes.writes == []
+
+
+def test_a_stray_generation_is_parked_to_make_room_and_the_serving_one_is_not(blue, green):
+    green.unready(*green.pods)
+    prepared(FakeCluster(service(), blue.kubernetes, generation=3))
+    assert (blue.sizes, green.sizes) == ([1, 1], [0, 0])
+
+
+@pytest.mark.parametrize(("generation", "sizes"), [(1, [1, 1]), (2, [0, 0])])
+def test_recreate_lets_the_serving_generation_stop_by_itself_and_only_for_a_new_one(blue, generation, sizes):
+    wanted = FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=generation)
+    blue.clock.at(20, lambda: [blue.remove(pod) for pod in blue.pods])
+    prepared(wanted)
+    assert [each["spec"]["replicas"] for each in blue.snapshot().workloads.values()] == sizes
+    assert [each for each in blue.kubernetes.writes if each.startswith("DELETE")] == []
+
+
+def test_only_a_leftover_from_before_this_run_is_cleared_away():
+    batch = FakeCluster(cluster())
+    made_since = batch.kubernetes.objects.pop("Service/batch-head-svc")
+    update = prepared(batch)
+    batch.kubernetes.add(made_since)
+    update.clear_way("Service", "batch-head-svc")
+    update.clear_way("StatefulSet", "batch-head")
+    assert batch.kubernetes.writes == ["DELETE StatefulSet/batch-head"]
+
+
+def test_an_object_that_only_the_state_still_lists_is_made_again():
+    batch = FakeCluster(cluster())
+    del batch.kubernetes.objects["Service/batch-head-svc"]
+    prepared(batch).wait()
+    assert batch.kubernetes.writes == ["POST Service/batch-head-svc"]
+    assert batch.kubernetes.warnings[0].startswith("Service 'batch-head-svc' was missing and is made again.")
+
+
+def test_the_old_generations_drain_begins_once_the_endpoints_have_moved(blue, green):
+    update = prepared(green)
+    green.select()
+    green.clock.at(20, lambda: route_to(green))
+    update.finish()
+    assert (blue.sizes, green.sizes, int(green.clock.seconds)) == ([0, 0], [1, 1], 30)
+
+
+def test_nothing_is_retired_while_the_services_or_their_endpoints_lead_to_the_old_generation(blue, green):
+    update = prepared(green)
+    with pytest.raises(RolloutError, match="api-2 is ready, but the Services lead elsewhere"):
+        update.finish()
+    green.select()
+    with pytest.raises(RolloutError, match="'api-serve-svc' has no ready endpoint in api-2"):
+        update.finish()
+    assert blue.kubernetes.writes == []
