@@ -5,7 +5,7 @@ from datetime import datetime, timezone
 
 from pulumi_raycluster.render.agent import config_digest
 from pulumi_raycluster.render.instance import Instance
-from pulumi_raycluster.render.objects import cluster_objects, front_objects, shared_objects, workloads
+from pulumi_raycluster.render.objects import cluster_objects, front_objects, shared_objects
 from pulumi_raycluster.rollout.readiness import Wanted
 from pulumi_raycluster.rollout.status import observe
 from tests.rollout.fake_kubernetes import FakeKubernetes
@@ -90,7 +90,8 @@ class FakeCluster:
         self.kubernetes.add({"kind": "Event", "metadata": {"name": str(len(self.kubernetes.objects))}, **event})
 
     def _rendered(self):
-        return workloads(self.instance)
+        objects = cluster_objects(self.instance).values()
+        return [each for each in objects if each["kind"] in ("StatefulSet", "Deployment")]
 
     def _start(self, workload):
         size, template = workload["spec"]["replicas"], workload["spec"]["template"]
