@@ -10,7 +10,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
     verbs: *manage
-  # Only for a RayService.
+  # Only for a RayService, or with `autoscaling`.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: *manage
@@ -25,6 +25,13 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: *manage
+  # Only with `autoscaling` or `workers_to_delete`, which choose the pods that go.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [patch]
+  - apiGroups: [apps]
+    resources: [deployments/scale]
+    verbs: [get, patch]
   # To wait, to explain a failure, and to stop a drained generation at once.
   - apiGroups: [""]
     resources: [pods]

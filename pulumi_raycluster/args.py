@@ -12,12 +12,16 @@ from typing_extensions import Required, TypedDict
 class ServiceOptionsArgs(TypedDict, total=False):
     """Settings of a Kubernetes Service. Its selector and ports are derived."""
 
+    name: pulumi.Input[str | None]
+    """A name of your own. The settings then apply to a Service of that name, beside the usual one."""
     type: pulumi.Input[Literal["ClusterIP", "NodePort", "LoadBalancer"]]
     """The Service's type. The default is `"ClusterIP"`."""
     labels: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
     """Further labels of the Service."""
     annotations: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
     """Annotations of the Service, such as those of a cloud load balancer."""
+    spec: pulumi.Input[Mapping[str, Any]]
+    """A partial ServiceSpec, in camelCase, merged over the generated one. Ports merge by name."""
 
 
 class IngressArgs(TypedDict, total=False):
@@ -124,12 +128,24 @@ class WorkerGroupArgs(TypedDict, total=False):
     """The Ray container's name. By default it is `ray-head` or `ray-worker`."""
     pod_template: pulumi.Input[Mapping[str, Any]]
     """A partial PodTemplateSpec, in camelCase, merged over the generated one by container name."""
-    replicas: pulumi.Input[int]
-    """The number of pods, kept within the bounds. The default is `1`."""
+    replicas: pulumi.Input[int | None]
+    """The number of replicas, kept within the bounds; 1 by default. Under autoscaling it is only the starting number,
+    and `min_replicas` by default."""
     min_replicas: pulumi.Input[int]
     """The lower bound of `replicas`. The default is `0`."""
     max_replicas: pulumi.Input[int | None]
     """The upper bound of `replicas`."""
+    hosts: int
+    """Pods in each replica, for a slice that spans several hosts. Above 1, the replica counts cannot be Outputs. The
+    default is `1`."""
+    suspend: pulumi.Input[bool]
+    """Stops the group's pods and keeps its settings. The default is `False`."""
+    workers_to_delete: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """Pods to remove, by name. Lower `replicas` in the same edit, or they are replaced."""
+    idle_timeout_seconds: pulumi.Input[float | None]
+    """Under autoscaling, how long a worker of this group may be idle, in place of the cluster's setting."""
+    priority: pulumi.Input[int]
+    """Under autoscaling, the group with the highest priority grows first. It needs Ray 2.56. The default is `0`."""
 
 
 class FaultToleranceArgs(TypedDict, total=False):
@@ -145,6 +161,23 @@ class FaultToleranceArgs(TypedDict, total=False):
     """The certificate authority that signed Redis's certificate, if the system does not trust it."""
     storage_prefix: pulumi.Input[str | None]
     """The start of the storage namespace in Redis. Each incarnation of a cluster adds its own ending."""
+    cleanup_timeout_seconds: pulumi.Input[float]
+    """How long the removal of a deleted cluster's keys may take. The default is `60`."""
+
+
+class AutoscalingArgs(TypedDict, total=False):
+    """Adds workers for what Ray cannot place, and removes idle ones. `pod_template` reaches container `autoscaler`."""
+
+    idle_timeout_seconds: pulumi.Input[float]
+    """How long a worker may be idle before it goes. The default is `60`."""
+    upscaling_mode: pulumi.Input[Literal["default", "conservative"]]
+    """`conservative` starts no more workers at once than the cluster already has. The default is `"default"`."""
+    cpu: pulumi.Input[str | int | float]
+    """The sidecar's CPU limit. The default is `"500m"`."""
+    memory: pulumi.Input[str | int | float]
+    """The sidecar's memory limit. The default is `"512Mi"`."""
+    env: pulumi.Input[Mapping[str, pulumi.Input[str | int | float | SecretKeyArgs]]]
+    """Variables of the sidecar, such as `AUTOSCALER_UPDATE_INTERVAL_S`."""
 
 
 class ClusterArgs(TypedDict, total=False):
@@ -164,8 +197,15 @@ class ClusterArgs(TypedDict, total=False):
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
     fault_tolerance: FaultToleranceArgs | None
     """Turns on GCS fault tolerance."""
+    autoscaling: AutoscalingArgs | bool | None
+    """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
     cluster_domain: pulumi.Input[str]
     """The DNS suffix of the Kubernetes cluster. The default is `"cluster.local"`."""
+    probes: pulumi.Input[bool]
+    """False leaves out the generated probes. A running pod then counts as healthy, and as able to take traffic. The
+    default is `True`."""
+    wait_for_head: pulumi.Input[bool]
+    """False starts Ray on a worker at once, without waiting for the head to listen. The default is `True`."""
 
 
 class DrainArgs(TypedDict, total=False):
@@ -191,8 +231,13 @@ class RayClusterArgs(TypedDict, total=False):
     """Small text files by relative path, importable on every node."""
     restart_token: pulumi.Input[str | int | float | None]
     """Any text. Changing it replaces the pods, for example after a Secret managed elsewhere has changed."""
-    head_service: pulumi.Input[ServiceOptionsArgs]
+    suspend: pulumi.Input[bool]
+    """Stops every pod. Services, and so all addresses, stay. The default is `False`."""
+    head_service: ServiceOptionsArgs
     """Settings of the Service `<name>-head-svc`."""
+    dashboard_agent_service: bool
+    """Adds the Service `<name>-dashboard-svc`, which leads to the dashboard agent of every node. The default is
+    `False`."""
     dashboard_ingress: IngressArgs | None
     """An Ingress to Ray's dashboard. Whoever reaches the dashboard can run code on the cluster."""
     timeout_seconds: pulumi.Input[float]
@@ -214,8 +259,17 @@ class RayClusterArgs(TypedDict, total=False):
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
     fault_tolerance: FaultToleranceArgs | None
     """Turns on GCS fault tolerance."""
+    autoscaling: AutoscalingArgs | bool | None
+    """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
     cluster_domain: pulumi.Input[str]
     """The DNS suffix of the Kubernetes cluster. The default is `"cluster.local"`."""
+    probes: pulumi.Input[bool]
+    """False leaves out the generated probes. A running pod then counts as healthy, and as able to take traffic. The
+    default is `True`."""
+    wait_for_head: pulumi.Input[bool]
+    """False starts Ray on a worker at once, without waiting for the head to listen. The default is `True`."""
+    serve_service: ServiceOptionsArgs | bool | None
+    """True, or settings, adds the Service `<name>-serve-svc`, for applications that you start on the cluster."""
 
 
 class RayServiceArgs(TypedDict, total=False):
@@ -231,8 +285,13 @@ class RayServiceArgs(TypedDict, total=False):
     """Small text files by relative path, importable on every node."""
     restart_token: pulumi.Input[str | int | float | None]
     """Any text. Changing it replaces the pods, for example after a Secret managed elsewhere has changed."""
-    head_service: pulumi.Input[ServiceOptionsArgs]
+    suspend: pulumi.Input[bool]
+    """Stops every pod. Services, and so all addresses, stay. The default is `False`."""
+    head_service: ServiceOptionsArgs
     """Settings of the Service `<name>-head-svc`."""
+    dashboard_agent_service: bool
+    """Adds the Service `<name>-dashboard-svc`, which leads to the dashboard agent of every node. The default is
+    `False`."""
     dashboard_ingress: IngressArgs | None
     """An Ingress to Ray's dashboard. Whoever reaches the dashboard can run code on the cluster."""
     timeout_seconds: pulumi.Input[float]
@@ -252,7 +311,7 @@ class RayServiceArgs(TypedDict, total=False):
     default is `False`."""
     serve_on_head: pulumi.Input[bool]
     """Whether the head pod takes Serve traffic. The default is `True`."""
-    serve_service: pulumi.Input[ServiceOptionsArgs]
+    serve_service: ServiceOptionsArgs
     """Settings of the Service `<name>-serve-svc`."""
     ingress: IngressArgs | None
     """An Ingress to the Serve applications."""

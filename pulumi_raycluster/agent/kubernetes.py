@@ -1,4 +1,4 @@
-"""The agent's few calls to the Kubernetes API, each on one named object."""
+"""The sidecars' few calls to the Kubernetes API."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ import time
 from contextlib import closing
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from .protocol import TOKEN_PATH
 
 _WATCH_SECONDS = 120
+_ROOTS = {"deployments": "/apis/apps/v1", "poddisruptionbudgets": "/apis/policy/v1"}
 
 
 class ApiError(Exception):
@@ -37,6 +39,17 @@ class Kubernetes:
         path = f"{self._path(resource)}/{name}?fieldManager=raycluster-agent"
         with closing(self._send("PATCH", path, json.dumps(change))) as connection:
             _checked(connection.getresponse()).read()
+
+    def find(self, resource: str, selector: str) -> dict[str, Any]:
+        with closing(self._send("GET", f"{self._path(resource)}?labelSelector={quote(selector)}")) as connection:
+            listed: dict[str, Any] = json.load(_checked(connection.getresponse()))
+            return listed
+
+    def delete(self, resource: str, name: str, grace_seconds: int) -> None:
+        path = f"{self._path(resource)}/{name}?gracePeriodSeconds={grace_seconds}"
+        with closing(self._send("DELETE", path)) as connection:
+            if (response := connection.getresponse()).status != 404:
+                _checked(response).read()
 
     def follow(self, resource: str, name: str, changed: threading.Event) -> Followed:
         followed = Followed(changed)
@@ -62,8 +75,7 @@ class Kubernetes:
             time.sleep(1)
 
     def _path(self, resource: str) -> str:
-        root = "/apis/policy/v1" if resource == "poddisruptionbudgets" else "/api/v1"
-        return f"{root}/namespaces/{self._namespace}/{resource}"
+        return f"{_ROOTS.get(resource, '/api/v1')}/namespaces/{self._namespace}/{resource}"
 
     def _send(self, method: str, path: str, body: str | None = None, timeout: float = 10) -> http.client.HTTPConnection:
         host, port = os.environ["KUBERNETES_SERVICE_HOST"], int(os.environ["KUBERNETES_SERVICE_PORT"])

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 FORMAT = 1
 
 SETTINGS_VARIABLE = "RAYCLUSTER_AGENT_SETTINGS"
+SCALER_SETTINGS_VARIABLE = "RAYCLUSTER_AUTOSCALER_SETTINGS"
 AGENT_ADDRESS_VARIABLE = "RAYCLUSTER_AGENT_ADDRESS"
 USER_CALLBACK_VARIABLE = "RAYCLUSTER_USER_PROXY_CALLBACK"
 TOKEN_PATH = "/var/run/secrets/pulumi-raycluster"
@@ -20,6 +22,10 @@ CONFIG_KEY = "config.json"
 REQUEST_KEY = "request"
 PING_KEY = "ping"
 REPORT_KEY = "report"
+#: The same for the autoscaler, and the key of the Scaling in its own ConfigMap.
+SCALER_REQUEST_KEY = "autoscaler-request"
+SCALER_REPORT_KEY = "autoscaler-report"
+SCALING_KEY = "scaling.json"
 
 
 @dataclass(frozen=True)
@@ -105,6 +111,59 @@ class Report(TypedDict):
     proxies: dict[str, str]
     #: Present while the Serve Service selects another generation.
     drain: Drain | None
+
+
+@dataclass(frozen=True)
+class ScalerSettings:
+    """The names of the autoscaler's objects."""
+
+    namespace: str
+    cluster: str
+    status: str
+    scaling: str
+
+
+class ScaledGroup(TypedDict):
+    #: None for a group of a fixed size.
+    deployment: str | None
+    #: An entry of a RayCluster's `workerGroupSpecs`, without `replicas`.
+    spec: dict[str, Any]
+
+
+class Scaling(TypedDict):
+    digest: str
+    options: dict[str, Any]
+    head: dict[str, Any]
+    groups: list[ScaledGroup]
+
+
+class ScalerRequest(TypedDict):
+    id: str
+    #: Least worker counts by group. They lapse, so that a killed run does not keep idle workers for good.
+    floors: dict[str, int]
+    seconds: float
+
+
+class ScalerReport(TypedDict):
+    format: int
+    heartbeat: str
+    head_uid: str
+    #: The request and the Scaling of the autoscaler's last round.
+    request: str | None
+    scaling: str | None
+    #: What went wrong in that round, or keeps the autoscaler from starting.
+    problem: str | None
+
+
+def ray_status(pod: dict[str, Any]) -> dict[str, Any]:
+    """The status of a pod's Ray container. A webhook may have put a sidecar of its own first."""
+    variables = {each["name"]: [v["name"] for v in each.get("env", [])] for each in pod["spec"]["containers"]}
+    name = next((name for name, names in variables.items() if "RAY_CLOUD_INSTANCE_ID" in names), None)
+    return next((each for each in pod.get("status", {}).get("containerStatuses", []) if each["name"] == name), {})
+
+
+def timestamp() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def blank_out(text: str, secrets: list[str]) -> str:

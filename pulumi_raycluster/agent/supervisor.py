@@ -25,6 +25,7 @@ from .protocol import (
     Node,
     Report,
     Settings,
+    timestamp,
 )
 from .traffic import Traffic
 
@@ -107,7 +108,7 @@ class Supervisor:
             self._news_at = now
         elif now - self._written_at < HEARTBEAT_SECONDS:
             return
-        stamped = {**report, "heartbeat": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
+        stamped = {**report, "heartbeat": timestamp()}
         self._kubernetes.patch(
             "configmaps", self._settings.status, {"data": {REPORT_KEY: json.dumps(stamped, indent=1)}}
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import pulumi
 
-from ..render.objects import WORKLOAD_KINDS
+from ..render.workloads import WORKLOAD_KINDS, is_autoscaled
 from ..spec.placeholders import has_unknown
 from ..spec.tree import Json, map_leaves
 
@@ -41,7 +41,8 @@ def register_objects(
         needed = pulumi.Output.from_input(after).apply(lambda first, rest=tuple(children): [*first, *rest])  # type: ignore[misc]
         for key, manifest in outline.items():
             if (manifest["kind"] in WORKLOAD_KINDS) == workloads:
-                own = pulumi.ResourceOptions(parent=parent, depends_on=needed, ignore_changes=_KEPT_AS_CREATED.get(key))
+                kept = ["spec.replicas"] if is_autoscaled(manifest) else _KEPT_AS_CREATED.get(key)
+                own = pulumi.ResourceOptions(parent=parent, depends_on=needed, ignore_changes=kept)
                 children.append(_register(f"{name}-{key}", key, manifest, final, options.merge(own)))
     return children
 

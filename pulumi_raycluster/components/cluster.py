@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pulumi
 
 from ..render.instance import Instance
-from ..render.network import addresses
+from ..render.services import addresses
+from ..render.workloads import assured_pods
 from ..spec.components import RayClusterSpec
 from .planning import Planning
 from .wiring import CLUSTER_TYPE, Wiring
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def cluster_outputs(instance: Instance) -> dict[str, Any]:
-    counts = {name: group.size for name, group in instance.cluster.workers.items()}
+    counts = {name: assured_pods(instance, group) for name, group in instance.cluster.workers.items()}
     return {**addresses(instance), "namespace": instance.namespace, "worker_counts": counts}
 
 
@@ -35,7 +36,7 @@ class RayCluster(pulumi.ComponentResource):
     dashboard_url: pulumi.Output[str]
     """The URL of the dashboard and the Jobs API, inside the Kubernetes cluster."""
     worker_counts: pulumi.Output[dict[str, int]]
-    """The number of workers that joined, by group."""
+    """The number of workers that joined, by group. Under autoscaling it is the minimum."""
 
     def __init__(
         self, resource_name: str, opts: pulumi.ResourceOptions | None = None, **args: "Unpack[RayClusterArgs]"

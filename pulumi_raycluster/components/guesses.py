@@ -1,41 +1,50 @@
 """Keeps a preview from showing a default where the real value is not known yet."""
 
-from ..render.objects import WORKLOAD_KINDS
+from ..render.workloads import WORKLOAD_KINDS, group_of
 from ..rollout.plan.edits import part_of
+from ..spec.groups import SIZES
 from ..spec.placeholders import UNKNOWN
 from ..spec.problems import Path
 from ..spec.tree import Json
 
-_SIZES = ("replicas", "min_replicas", "max_replicas")
+_ENDPOINTS = {
+    "head_service": "head",
+    "serve_service": "serve",
+    "dashboard_ingress": "head-ingress",
+    "ingress": "serve-ingress",
+}
 
 
 def hide_guesses(objects: dict[str, Json], guessed: list[Path]) -> dict[str, Json]:
     """Unknown text shows up in the objects by itself. For any other unknown, what it may affect is hidden."""
-    hidden: dict[str, set[str]] = {}
-    for path in guessed:
-        if path[-1] in _SIZES:
-            hidden.setdefault(f"{path[-2]}-worker", set()).add("replicas")
-        elif path[0] in ("head_service", "serve_service"):
-            hidden.setdefault(f"{str(path[0]).partition('_')[0]}-svc", set()).add("type")
-        elif path[0] in ("ingress", "dashboard_ingress"):
-            hidden.setdefault("serve-ingress" if path[0] == "ingress" else "head-ingress", set()).add("rules")
-        elif part_of(path):
-            for key, manifest in objects.items():
-                if manifest["kind"] in WORKLOAD_KINDS:
-                    hidden.setdefault(key, set()).add("template")
-                elif manifest["kind"] == "Service" and _may_move_ports(path):
-                    hidden.setdefault(key, set()).add("ports")
-    return {
-        key: {**each, "spec": each["spec"] | dict.fromkeys(hidden[key], UNKNOWN)} if key in hidden else each
-        for key, each in objects.items()
-    }
+    shown = {}
+    for key, manifest in objects.items():
+        hidden = {field for path in guessed for field in _affected(path, key, manifest)}
+        shown[key] = {**manifest, "spec": manifest["spec"] | dict.fromkeys(hidden, UNKNOWN)} if hidden else manifest
+    if "scaling" in shown and any({"autoscaling", "head", "workers"} & set(path[:2]) for path in guessed):
+        shown["scaling"] = {**shown["scaling"], "data": dict.fromkeys(shown["scaling"]["data"], UNKNOWN)}
+    return shown
 
 
 def hide_guessed_outputs(outputs: Json, guessed: list[Path]) -> Json:
-    hidden = ["worker_counts"] if any(path[-1] in _SIZES for path in guessed) else []
-    if any(map(_may_move_ports, guessed)):
+    hidden = ["worker_counts"] if any(path[-1] in SIZES for path in guessed) else []
+    if any(_may_move_ports(path) or path[1:2] == ("spec",) for path in guessed):
         hidden += [key for key in outputs if key.endswith(("url", "_address"))]
     return outputs | dict.fromkeys(hidden, UNKNOWN)
+
+
+def _affected(path: Path, key: str, manifest: Json) -> list[str]:
+    """The fields of an object's spec that the value at `path` may change."""
+    kind, own = manifest["kind"], key.startswith(_ENDPOINTS.get(str(path[0]), " "))
+    if kind in WORKLOAD_KINDS and path[-1] in SIZES:
+        return ["replicas"] if len(path) == 1 or path[-2] == group_of(manifest) else []
+    if kind in WORKLOAD_KINDS:
+        return ["template"] if part_of(path if path[0] != "workers" else ("cluster", *path)) else []
+    if kind == "Ingress":
+        return ["rules"] if own and str(path[0]).endswith("ingress") else []
+    if kind == "Service" and own:
+        return ["ports" if path[1] == "spec" else "type"]
+    return ["ports"] if kind == "Service" and "ports" in manifest["spec"] and _may_move_ports(path) else []
 
 
 def _may_move_ports(path: Path) -> bool:

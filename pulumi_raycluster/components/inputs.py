@@ -3,7 +3,7 @@
 import inspect
 import math
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path as FilePath
 from pathlib import PurePath
@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from ..spec.fields import Plain
 from ..spec.placeholders import UNKNOWN, key_for_secret, may_be_secret, secret_placeholder
 from ..spec.problems import Path, Problem
-from ..spec.tree import Json, leaves, map_leaves, whole
+from ..spec.tree import Json, dig, leaves, map_leaves, whole
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -48,6 +48,14 @@ class Arguments:
         resolved = Resolved()
         resolved.data = await _resolve(self._data, (), resolved, secret=False)
         return _with_serve_file(resolved)
+
+
+def counts_that_must_be_plain(outline: Json) -> Iterator[Problem]:
+    """Each pod of a multi-host group is a resource of its own."""
+    for path, value in leaves(outline):
+        in_group = path[:-2] in (("workers",), ("cluster", "workers")) and str(path[-1]).endswith("replicas")
+        if in_group and value == UNKNOWN and dig(outline, *path[:-1], "hosts", default=1) != 1:
+            yield Problem(path, "decides which resources exist in a multi-host group, so it cannot be an Output")
 
 
 def _copy(value: Any, path: Path, problems: list[Problem]) -> Any:

@@ -23,7 +23,7 @@ from ..spec.parse import Parsed, parse
 from ..spec.placeholders import UNKNOWN, digest
 from ..spec.problems import Path, SpecError
 from ..spec.tree import Json
-from .inputs import Arguments, Resolved
+from .inputs import Arguments, Resolved, counts_that_must_be_plain
 from .lifecycle import PlanProvider, PlanResource
 from .provider_settings import ProviderSettings
 
@@ -48,7 +48,9 @@ class Planning:
         """Raises at once for every mistake that does not hide behind an Output."""
         self._model, self._name = model, name
         self._arguments = Arguments(model, {**given, "name": given.get("name") or name})
-        self.outline = Instance(self._parse(self._arguments.outline()).spec, owner=UNKNOWN)
+        outline = self._arguments.outline()
+        outline.problems += counts_that_must_be_plain(outline.data)
+        self.outline = Instance(self._parse(outline).spec, owner=UNKNOWN)
 
     def register(self, component: pulumi.ComponentResource, opts: pulumi.ResourceOptions) -> None:
         self._component, self._receipt = component, _receipts() / uuid.uuid4().hex

@@ -39,7 +39,7 @@ class RayService(pulumi.ComponentResource):
     dashboard_url: pulumi.Output[str]
     """The URL of the dashboard and the Jobs API, inside the Kubernetes cluster."""
     worker_counts: pulumi.Output[dict[str, int]]
-    """The number of workers that joined, by group."""
+    """The number of workers that joined, by group. Under autoscaling it is the minimum."""
 
     def __init__(
         self, resource_name: str, opts: pulumi.ResourceOptions | None = None, **args: "Unpack[RayServiceArgs]"

@@ -3,8 +3,8 @@
 import json
 
 from ..agent.protocol import AGENT_ADDRESS_VARIABLE, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
-from ..spec.cluster import START_COMMAND_VARIABLE, Group, Head
 from ..spec.fields import SecretKey
+from ..spec.groups import START_COMMAND_VARIABLE, Group, Head
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL
 from ..spec.placeholders import UNKNOWN, secret_key
 from ..spec.ports import AGENT_PORT
@@ -91,6 +91,8 @@ def _defaults(instance: Instance, group: Group) -> dict[str, str]:
         "RAY_AUTH_MODE": "disabled",
         "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": str(ray_drain_seconds(instance, group)),
     }
+    if head and instance.cluster.autoscaling:
+        values["RAY_enable_autoscaler_v2"] = "1"
     if not head:
         # A raylet learns that the head is a new one only when it asks, which by default is once a minute.
         values["RAY_raylet_liveness_self_check_interval_ms"] = "1000"

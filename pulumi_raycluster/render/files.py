@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files as package_files
 
+from ..spec.groups import Group, Head
 from ..spec.placeholders import UNKNOWN, data_key, secret_key
 from ..spec.tree import Json, leaves
 from .instance import Instance
@@ -25,7 +26,7 @@ def code_mounts(instance: Instance) -> list[Json]:
     return [*([_FILES_MOUNT] if instance.spec.files else []), *([AGENT_MOUNT] if instance.service else [])]
 
 
-def code_volumes(instance: Instance) -> list[Json]:
+def code_volumes(instance: Instance, group: Group) -> list[Json]:
     volumes: list[Json] = []
     if files := sorted(instance.spec.files.items()):
         public = [{"key": data_key(path), "path": path} for path, text in files if not secret_key(text)]
@@ -33,7 +34,7 @@ def code_volumes(instance: Instance) -> list[Json]:
         sources = [{"configMap": {"name": instance.own("files"), "items": public}}] if public else []
         sources += [{"secret": {"name": instance.own("secrets"), "items": secret}}] if secret else []
         volumes.append({"name": _FILES_MOUNT["name"], "projected": {"sources": sources}})
-    if instance.service:
+    if instance.service or (instance.runs_our_code and isinstance(group, Head)):
         volumes.append({"name": AGENT_MOUNT["name"], "configMap": {"name": instance.own("agent")}})
     return volumes
 

@@ -56,6 +56,16 @@ class Instance:
     def name(self) -> str:
         return f"{self.spec.name}-{self.generation}" if self.service else self.spec.name
 
+    @property
+    def secret_texts(self) -> list[str]:
+        """What to blank out of any message."""
+        return sorted({str(value) for value in self.secrets.values()})
+
+    @property
+    def runs_our_code(self) -> bool:
+        """Whether its head has a sidecar of this package: the agent, the autoscaler or both."""
+        return bool(self.service or self.cluster.autoscaling)
+
     def own(self, suffix: str) -> str:
         """The name of an object of this cluster."""
         return f"{self.name}-{suffix}"

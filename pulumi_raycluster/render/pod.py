@@ -1,11 +1,12 @@
 """The pod template of the head or of a worker group."""
 
-from ..spec.cluster import Group, Head
+from ..spec.groups import Group, Head
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, PREFIX, SERVE_LABEL, WAIT_CONTAINER
 from ..spec.placeholders import digest, secret_key
 from ..spec.ports import named_ports
 from ..spec.tree import Json, dig, leaves
-from .agent import agent_container, helper_container, token_volume
+from .agent import agent_container
+from .autoscaler import autoscaler_container, autoscaling_volume
 from .environment import head_address_variables, ray_environment, script_exports, variable
 from .files import code_mounts, code_volumes
 from .instance import Instance
@@ -13,7 +14,8 @@ from .merge import merge
 from .probes import probes, takes_traffic
 from .redis import ca_volume, storage_variables
 from .shutdown import grace_seconds, pre_stop
-from .start_command import start_script, wait_command
+from .sidecars import helper_container, token_volume
+from .start_command import START_ONLY_ONCE, start_script, wait_command
 
 _SHARED_MEMORY = "/dev/shm"
 
@@ -35,19 +37,25 @@ def pod_template(instance: Instance, name: str, group: Group) -> Json:
         "terminationGracePeriodSeconds": grace_seconds(instance, group),
     }
     account = dig(group.pod_template, "spec", "serviceAccount") or instance.cluster.service_account
-    if account or instance.service:
+    if account or instance.service or (head and instance.runs_our_code):
         spec["serviceAccountName"] = account or instance.spec.name
     as_given = merge(ray, group.ray_container)
     if head and instance.service:
         spec["containers"].append(agent_container(instance, as_given))
+    if head and instance.cluster.autoscaling:
+        spec["containers"].append(autoscaler_container(instance, instance.cluster.autoscaling, as_given))
+    if head and instance.runs_our_code:
         spec["volumes"].append(token_volume())
-    if not head and group.own_command:
+    if not head and group.own_command and instance.cluster.wait_for_head:
         spec["initContainers"] = [{**helper_container(WAIT_CONTAINER, as_given), "command": wait_command(instance)}]
 
     template = merge({"metadata": _metadata(instance, name, group), "spec": spec}, group.pod_template)
     spec = template["spec"]
     # These hold the template's own variables already, some of them under another name.
     spec["containers"][0]["env"] = ray["env"]
+    if not head and group.own_command and instance.cluster.autoscaling:
+        guard = ["/bin/sh", "-c", f'{START_ONLY_ONCE}\nexec "$@"', "sh"]
+        spec["containers"][0]["command"] = guard + as_given.get("command", [])
     spec["containers"] = [_with_secret_references(instance, each) for each in spec["containers"]]
     if init := spec.get("initContainers"):
         address = {"env": head_address_variables(instance)}
@@ -68,6 +76,7 @@ def _metadata(instance: Instance, name: str, group: Group) -> Json:
     # Pods refer to these by name only, so nothing else would restart them when one changes.
     redis = instance.cluster.fault_tolerance if isinstance(group, Head) else None
     settings = [instance.cluster.env | group.env, group.pod_template, redis and redis.model_dump()]
+    settings += [instance.cluster.autoscaling.env] if instance.cluster.autoscaling and isinstance(group, Head) else []
     secrets = sorted(leaf for _, leaf in leaves(settings) if secret_key(leaf))
     inputs = digest([secrets, instance.spec.files, instance.spec.restart_token])
     return {"labels": labels, "annotations": {PREFIX + "inputs": inputs}}
@@ -98,7 +107,10 @@ def _ray_container(instance: Instance, group: Group, mounts: list[Json]) -> Json
 
 def _volumes(instance: Instance, group: Group) -> tuple[list[Json], list[Json]]:
     volumes, mounts = ca_volume(instance) if isinstance(group, Head) else ([], [])
-    volumes, mounts = volumes + code_volumes(instance), mounts + code_mounts(instance)
+    volumes, mounts = volumes + code_volumes(instance, group), mounts + code_mounts(instance)
+    if instance.cluster.autoscaling:
+        more_volumes, more_mounts = autoscaling_volume(group)
+        volumes, mounts = volumes + more_volumes, mounts + more_mounts
     mounted = {each["mountPath"] for each in dig(group.ray_container, "volumeMounts", default=[])}
     if _SHARED_MEMORY not in mounted and "plasma-directory" not in group.ray_start_params:
         size = group.container_resources("limits").get("memory") or group.container_resources("requests").get("memory")

@@ -1,6 +1,6 @@
 """The probes of the Ray container. They need no tool but Python."""
 
-from ..spec.cluster import Group, Head
+from ..spec.groups import Group, Head
 from ..spec.tree import Json
 from .instance import Instance
 
@@ -22,6 +22,8 @@ def takes_traffic(instance: Instance, group: Group) -> bool:
 
 
 def probes(instance: Instance, group: Group) -> dict[str, Json]:
+    if not instance.cluster.probes:
+        return {}
     raylet: Json = {"port": group.port("dashboard-agent-listen-port"), "path": _RAYLET}
     ready, alive = raylet, dict[str, Json](httpGet=raylet)
     if isinstance(group, Head) and group.has_dashboard:

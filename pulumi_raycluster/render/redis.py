@@ -1,12 +1,13 @@
 """GCS fault tolerance: the head's way to Redis, and the Job that removes its keys afterwards."""
 
+import math
+
 from ..spec.placeholders import digest
 from ..spec.tree import Json
 from .environment import variable
 from .instance import Instance
 
 INCARNATION_KEY = "incarnation"
-CLEANUP_DEADLINE_SECONDS = 60
 _INCARNATION_VARIABLE = "RAYCLUSTER_INCARNATION"
 _CA_MOUNT = {"name": "raycluster-redis-ca", "mountPath": "/etc/pulumi-raycluster/redis", "readOnly": True}
 
@@ -65,7 +66,7 @@ def ca_volume(instance: Instance) -> tuple[list[Json], list[Json]]:
     return [{"name": _CA_MOUNT["name"], "secret": secret}], [_CA_MOUNT]
 
 
-def cleanup_job(instance: Instance, head: Json) -> Json:
+def cleanup_job(instance: Instance, head: Json, seconds: float) -> Json:
     """The head's pod, cut down to what reaches Redis. It has none of the labels that Services select."""
     ray = head["spec"]["containers"][0]
     kept = ("image", "imagePullPolicy", "envFrom", "volumeMounts", "securityContext")
@@ -83,7 +84,7 @@ def cleanup_job(instance: Instance, head: Json) -> Json:
     labels = instance.common_labels | {"ray.io/node-type": "redis-cleanup"}
     spec = {
         "backoffLimit": 0,
-        "activeDeadlineSeconds": CLEANUP_DEADLINE_SECONDS,
+        "activeDeadlineSeconds": math.ceil(seconds),
         "ttlSecondsAfterFinished": 60,
         "template": {"metadata": {"labels": labels}, "spec": pod},
     }

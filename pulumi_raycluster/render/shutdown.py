@@ -1,6 +1,6 @@
 """How a pod's grace period is shared between its open requests and Ray's own drain."""
 
-from ..spec.cluster import Group, Head
+from ..spec.groups import Group, Head
 from ..spec.tree import Json, dig
 from .files import AGENT_PATH
 from .instance import Instance

@@ -6,7 +6,7 @@ import re
 import shlex
 
 from ..spec.checks.group import splits_start_command
-from ..spec.cluster import Group, Head
+from ..spec.groups import Group, Head
 from ..spec.placeholders import UNKNOWN
 from ..spec.quantity import parse_quantity
 from ..spec.start_params import is_switch, parse_resources, variable_name
@@ -35,6 +35,16 @@ _RAISE_FILE_LIMIT = (
     'ulimit -n "${RAY_START_ULIMIT_OPEN_FILES:-65536}" 2>/dev/null || ulimit -n "$(ulimit -Hn)" 2>/dev/null || true'
 )
 
+START_MARKER = "/var/run/pulumi-raycluster"
+# While Ray still lists the dead node, the autoscaler would count a second one in the same pod, and stop another,
+# busy worker to get back under the maximum. Waiting, unlike exiting, keeps the first exit in the pod's status.
+START_ONLY_ONCE = f"""\
+if [ -e {START_MARKER}/started ]; then
+  echo "Ray has run in this pod before. Waiting for the autoscaler to replace the pod."
+  trap 'exit 0' TERM; while :; do sleep 1; done
+fi
+: >{START_MARKER}/started"""
+
 
 def literal(text: str) -> str:
     """Keeps the kubelet from expanding `$(NAME)` and `$$` in a command or a variable."""
@@ -49,7 +59,9 @@ def start_script(instance: Instance, group: Group, exports: list[str]) -> str:
     """Ray replaces the shell, so that it receives the kubelet's signals."""
     # `set -e` alone lets a failed `a && b` pass, and without `eval` an open quote would swallow the rest.
     setup = ["set -e", f"eval {shlex.quote(group.setup)}"] if group.setup else []
-    wait = [] if isinstance(group, Head) else [shlex.join(wait_command(instance))]
+    worker = not isinstance(group, Head)
+    wait = [shlex.join(wait_command(instance))] if worker and instance.cluster.wait_for_head else []
+    wait += [START_ONLY_ONCE] if worker and instance.cluster.autoscaling else []
     start = " ".join(["exec ray start", *_arguments(instance, group, quoted=True)])
     return literal("\n".join([_RAISE_FILE_LIMIT, *exports, *setup, *wait, start]))
 
@@ -86,6 +98,7 @@ def start_flags(instance: Instance, group: Group) -> dict[str, str]:
     }
     if isinstance(group, Head):
         flags["dashboard-host"] = "0.0.0.0"
+        flags |= {"no-monitor": "true"} if instance.cluster.autoscaling else {}
         if redis := instance.cluster.fault_tolerance:
             flags |= {"redis-username": "$REDIS_USERNAME"} if redis.redis_username else {}
             flags |= {"redis-password": "$REDIS_PASSWORD"} if redis.redis_password else {}

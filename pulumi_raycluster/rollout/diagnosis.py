@@ -2,40 +2,22 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
-from ..spec.owned import AGENT_CONTAINER, GROUP_LABEL
+from ..spec.owned import GROUP_LABEL
 from ..spec.tree import Json, dig
-from .evidence import indented, users_part
+from .fault import NEVER, Fault
 from .readiness import Wanted, joined
 from .session import Session
+from .sidecar_faults import autoscaler_faults, serve_faults
 from .status import Pod, Snapshot
 
-_NEVER = math.inf
 _EVENT_SECONDS = 3
 #: How long a missing Secret or a full quota may be a passing state, as when another controller is at work.
 _SETTLE_SECONDS = 15
 _REGISTRY_SECONDS = 90
-_SILENT_AGENT_SECONDS = 30
 _NO_SUCH_IMAGE = re.compile(r"not found|manifest unknown|denied|unauthorized|forbidden|no match for platform", re.I)
 _NODE_COMING = ("TriggeredScaleUp", "Nominated")
-
-
-@dataclass(frozen=True)
-class Fault:
-    #: The same from one look to the next, for as long as the fault lasts.
-    key: str
-    cause: str
-    next_step: str
-    #: How long it must last to be final.
-    patience: float
-    #: Fetches supporting lines, which is worth doing only once the fault is reported.
-    evidence: Callable[[], str] = str
-
-    def __str__(self) -> str:
-        lines = [self.cause, indented(users_part(self.evidence())), f"Next: {self.next_step}"]
-        return "\n".join(line for line in lines if line)
 
 
 class Diagnosis:
@@ -48,6 +30,7 @@ class Diagnosis:
         self._restarts: dict[tuple[str, str], int] | None = None
         self._events: list[Json] = []
         self._events_at = -math.inf
+        self._dead: dict[str, set[str]] = {}
         self._nudged: set[str] = set()
         self.faults: list[Fault] = []
 
@@ -61,16 +44,17 @@ class Diagnosis:
 
     def _find(self, snapshot: Snapshot) -> Iterator[Fault]:
         for name in self._wanted.workloads.keys() & snapshot.workloads.keys():
-            pods = [pod for pod in snapshot.live_pods if pod.group == self._wanted.group(name)]
             workload = snapshot.workloads[name]
-            if len(pods) < self._wanted.size(name):
+            pods = [pod for pod in snapshot.pods_of(workload) if pod.alive]
+            if len(pods) < max(self._wanted.size(name), workload["spec"]["replicas"]):
                 yield from self._refused_pods(workload, others_leaving=len(snapshot.pods) > len(snapshot.live_pods))
             # Pods of the template before this one are on their way out, and so are their faults.
             if dig(workload, "status", "updatedReplicas", default=0) >= len(pods):
                 for pod in pods:
                     if not joined(self._wanted, snapshot, pod) or pod.is_head or not pod.ready:
                         yield from self._pod(pod)
-        yield from self._serve(snapshot)
+        yield from serve_faults(self._api, self._wanted, snapshot)
+        yield from autoscaler_faults(self._api, self._wanted, snapshot)
 
     def _refused_pods(self, workload: Json, *, others_leaving: bool) -> Iterator[Fault]:
         name, conditions = workload["metadata"]["name"], dig(workload, "status", "conditions", default=[])
@@ -93,7 +77,7 @@ class Diagnosis:
             step = "the quota wants requests and limits on every container; set `cpu` and `memory`."
         else:
             step = "change the group's settings, or the namespace's policy, so that the pod is allowed."
-        yield Fault(f"refused {name}", cause, step, _NEVER if others_leaving else _SETTLE_SECONDS)
+        yield Fault(f"refused {name}", cause, step, NEVER if others_leaving else _SETTLE_SECONDS)
 
     def _pod(self, pod: Pod) -> Iterator[Fault]:
         scheduled = pod.condition("PodScheduled")
@@ -104,7 +88,7 @@ class Diagnosis:
             )
             cause = f"A pod of {_group(pod.group)} fits no node: {reason}"
             step = "ask for less, add nodes, or check the node selector and tolerations in `pod_template`."
-            yield Fault(f"unschedulable {pod.name}", cause, step, _NEVER if coming else self._unschedulable_seconds)
+            yield Fault(f"unschedulable {pod.name}", cause, step, NEVER if coming else self._unschedulable_seconds)
         for container in pod.containers:
             yield from self._waiting(pod, container)
             yield from self._crashed(pod, container)
@@ -131,7 +115,7 @@ class Diagnosis:
             mounted = pod.condition("PodReadyToStartContainers").get("status") == "True"
             if not mounted and not self._event(pod.data, "Pulling"):
                 step = f"create what the volume refers to in namespace {self._api.namespace!r}, or correct its name."
-                patience = 2 * _SETTLE_SECONDS if "not found" in event["message"] else _NEVER
+                patience = 2 * _SETTLE_SECONDS if "not found" in event["message"] else NEVER
                 yield Fault(f"mount {pod.name}", f"A pod of {where} cannot start: {event['message']}", step, patience)
 
     def _crashed(self, pod: Pod, container: Json) -> Iterator[Fault]:
@@ -144,6 +128,11 @@ class Diagnosis:
         deaths = container["restartCount"] - (self._restarts or {}).get(_key(pod, container), 0) + down
         if not deaths:
             return
+        if self._wanted.scaling and not pod.is_head:
+            # The autoscaler replaces such a pod, so the deaths of a group add up. All may die once with the head.
+            self._dead.setdefault(pod.group, set()).add(pod.name)
+            least = max((self._wanted.size(each) for each in self._wanted.workloads), default=1)
+            deaths = max(deaths, len(self._dead[pod.group]) // least)
         where = f"Container {container['name']!r} of {_group(pod.group)}"
         if ended.get("reason") == "OOMKilled":
             cause = f"{where} was killed for using more than its memory limit."
@@ -157,37 +146,7 @@ class Diagnosis:
         usage = ended["exitCode"] in (2, 126, 127, 128)
         step = "correct `ray_start_params`, `setup` or the command." if usage else "correct the cause shown above."
         cause = f"{where} exits with code {ended['exitCode']}:"
-        yield Fault(f"crash {pod.name}", cause, step, 0 if usage or deaths >= 3 else _NEVER, log)
-
-    def _serve(self, snapshot: Snapshot) -> Iterator[Fault]:
-        report, head = snapshot.report, snapshot.head
-        if not self._wanted.request or not head:
-            return
-        if not report or report["request"] != self._wanted.request:
-            if any(each["name"] == AGENT_CONTAINER and "running" in each["state"] for each in head.containers):
-                log = self._api.log
-                step = "the head pod must reach the API server, with the rights of its generation's Role."
-                cause = "The agent on the head does not report:"
-                # It says nothing while Serve starts, which takes up to two minutes on a slow node.
-                patience = 5 * _SILENT_AGENT_SECONDS if report else _SILENT_AGENT_SECONDS
-                yield Fault("agent", cause, step, patience, lambda: log(head.name, AGENT_CONTAINER))
-            return
-        failure = report["failure"]
-        if failure and failure["config"] == self._wanted.config:
-            heading, _, detail = failure["message"].partition(": ")
-            unimportable = re.search(r"ModuleNotFoundError|AttributeError: module|ImportError", detail)
-            step = "check `import_path`, and that the image or `files` holds the module and what it imports."
-            step = step if unimportable else "correct the application, or revert the edit."
-            yield Fault("serve", f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
-        if report["problem"] and head.ray.get("started"):
-            step = f"read the log of pod {head.name}."
-            yield Fault("ray", "The agent cannot configure Serve:", step, _NEVER, report["problem"].strip)
-        for name, app in report["applications"].items():
-            messages = [each["message"] for each in app["deployments"].values() if each["message"]] or [app["message"]]
-            if app["status"] != "RUNNING" and any(messages):
-                step = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
-                cause = f"Application {name!r} is {app['status']}:"
-                yield Fault(f"application {name}", cause, step, _NEVER, "\n".join(messages).strip)
+        yield Fault(f"crash {pod.name}", cause, step, 0 if usage or deaths >= 3 else NEVER, log)
 
     def _event(self, subject: Json, *reasons: str) -> Json | None:
         return next((each for each in reversed(self._events_of(subject)) if each.get("reason") in reasons), None)

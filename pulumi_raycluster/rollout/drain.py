@@ -10,27 +10,31 @@ from .parking import is_parked, park
 from .session import Session
 from .status import find_workloads, observe, selected_clusters, send_ping
 
+_ANSWER_SECONDS = 5
+
 
 def retire_others(session: Session, instance: Instance, drain: Drain) -> None:
     """Drains and parks every generation that is neither selected nor wanted."""
     workloads = find_workloads(session.api, {OWNER_LABEL: instance.owner})
     awake = {each["metadata"]["labels"][CLUSTER_LABEL] for each in workloads if not is_parked(each)} - {instance.name}
     for cluster in sorted(awake - selected_clusters(session.api, instance.spec.name) if awake else ()):
-        wait_until_idle(session, cluster, drain)
+        wait_until_idle(session, cluster, instance.spec.name, drain)
         park(session, instance.owner, cluster)
 
 
-def wait_until_idle(session: Session, cluster: str, drain: Drain) -> None:
+def wait_until_idle(session: Session, cluster: str, service: str, drain: Drain) -> None:
     ping, open_requests = send_ping(session.api, cluster), None
     for elapsed in session.clock.ticks(drain.deadline_seconds):
         snapshot = observe(session.api, cluster, has_agent=True)
         report = snapshot.report if snapshot.report and snapshot.report["ping"] == ping else None
         state = report["drain"] if report else None
         open_requests = state["open_requests"] if state else None
-        if not open_requests and not any(pod.serving for pod in snapshot.pods):
+        # A proxy that is too busy for its probe is unready too, so an agent gets a moment to speak for it.
+        heard = report or not snapshot.report or elapsed >= _ANSWER_SECONDS
+        if heard and not open_requests and not any(pod.serving for pod in snapshot.pods):
             return
-        # A report without a drain says that there is no Serve Service, and so no way in for a client.
-        idle = bool(report and (not state or state["idle"]))
+        # With no Serve Service there is no way in for a client, and the agent reports no drain.
+        idle = state["idle"] if state else bool(report and not selected_clusters(session.api, service))
         if idle and elapsed >= drain.load_balancer_delay_seconds:
             return
         if open_requests:

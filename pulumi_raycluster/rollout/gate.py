@@ -1,13 +1,16 @@
 """Waits until a cluster is all that was asked for, and makes it harmless if it never is."""
 
+from dataclasses import replace
+
 from ..agent.protocol import blank_out
 from ..render.agent import config_digest
 from ..render.instance import Instance
-from ..render.objects import workloads
+from ..render.workloads import workloads
 from .diagnosis import Diagnosis
 from .errors import RolloutError
 from .parking import park, wake
 from .readiness import Wanted, pending
+from .scaling import hold_floors
 from .session import Session
 from .status import observe, read_report, selected_clusters, send_request
 
@@ -16,18 +19,21 @@ _RESTORE_SECONDS = 90
 
 def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
     """Returns each application's status. Raises RolloutError with the cause, the next step and what now serves."""
-    rendered = {each["metadata"]["name"]: each for each in workloads(instance)}
-    wanted = Wanted(rendered)
+    if instance.spec.suspend:
+        park(session, instance.owner, instance.name, gently=True, remember=False)
+        return {}
+    rendered = {each["metadata"]["name"]: each for each in workloads(instance).values()}
+    autoscaling = instance.cluster.autoscaling
+    wanted = Wanted(rendered, scaling=hold_floors(session, instance, autoscaling) if autoscaling else None)
     wake(session, instance.owner, instance.name, {name: wanted.size(name) for name in rendered})
     if service := instance.service:
         config = config_digest(service)
         request = send_request(session.api, instance.name, config, _floors(session, instance))
-        wanted = Wanted(rendered, request, config)
+        wanted = replace(wanted, request=request, config=config)
     try:
         return _wait(session, instance, wanted)
     except RolloutError as error:
-        message = blank_out(str(error), [str(value) for value in instance.secrets.values()])
-        raise type(error)("\n".join([message, *_make_harmless(session, instance)])) from None
+        raise type(error)("\n".join([str(error), *_make_harmless(session, instance)])) from None
 
 
 def _floors(session: Session, instance: Instance) -> dict[str, dict[str, int]]:
@@ -42,18 +48,18 @@ def _floors(session: Session, instance: Instance) -> dict[str, dict[str, int]]:
 
 def _wait(session: Session, instance: Instance, wanted: Wanted) -> dict[str, str]:
     diagnosis = Diagnosis(session, wanted, instance.spec.unschedulable_seconds)
-    missing = None
+    missing, secrets = None, instance.secret_texts
     for _ in session.clock.ticks(instance.spec.timeout_seconds):
         snapshot = observe(session.api, instance.name, has_agent=bool(instance.service))
         if not (missing := pending(wanted, snapshot)):
             applications = snapshot.report["applications"] if snapshot.report else {}
             return {name: app["status"] for name, app in applications.items()}
         if fault := diagnosis.final_fault(snapshot):
-            raise RolloutError(str(fault))
+            raise RolloutError(fault.told(secrets))
         hint = next((each.cause for each in diagnosis.faults if not each.cause.endswith(":")), "")
-        session.progress(f"{missing}. {hint}" if hint else missing)
+        session.progress(f"{missing}. {blank_out(hint, secrets)}" if hint else missing)
     heading = f"Not ready after {instance.spec.timeout_seconds:g} seconds: {missing}."
-    causes = dict.fromkeys(str(fault) for fault in diagnosis.faults[:3])
+    causes = dict.fromkeys(fault.told(secrets) for fault in diagnosis.faults[:3])
     logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}"
     step = f"Next: raise `timeout_seconds`, or read `{logs}`."
     raise RolloutError("\n".join([heading, *(causes or [step])]))

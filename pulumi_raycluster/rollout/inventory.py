@@ -7,6 +7,7 @@ leftover can be told from another's object of the same name.
 from collections.abc import Iterable
 
 from ..render.instance import GENERATION_LABEL, OWNER_LABEL, Instance
+from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
 from .api.client import Api
@@ -60,6 +61,6 @@ def sweep(session: Session, instance: Instance, objects: dict[Key, Json], wanted
     others -= selected_clusters(api, instance.spec.name) if others else set()
     unfinished = {cluster for cluster in others if not read_request(api, cluster)}
     for (kind, name), labels in unwanted.items():
-        dropped_group = kind == "Deployment" and labels[CLUSTER_LABEL] == instance.name
+        dropped_group = kind in WORKLOAD_KINDS and labels[CLUSTER_LABEL] == instance.name
         if dropped_group or labels.get(CLUSTER_LABEL) in unfinished:
             api.delete(kind, name)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import TypedDict
 
-from ..agent.protocol import HEARTBEAT_SECONDS, Application, Report
+from ..agent.protocol import HEARTBEAT_SECONDS, Application, Report, ScalerReport
 from ..render.instance import GENERATION_LABEL, OWNER_LABEL, SERVICE_LABEL
+from ..spec.groups import HEAD_GROUP
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.problems import nearest
 from ..spec.tree import Json, dig
@@ -13,7 +14,7 @@ from .api.client import Api
 from .errors import RolloutError
 from .evidence import users_part
 from .readiness import stage_of
-from .status import Pod, Snapshot, observe, read_report, selected_clusters
+from .status import Pod, Snapshot, has_autoscaler, observe, read_report, selected_clusters
 
 _MOST_EVENTS = 5
 #: Wide, since it compares the head's clock with this machine's.
@@ -32,7 +33,7 @@ class NodeOverview(TypedDict):
 class ClusterOverview(TypedDict):
     name: str
     generation: int | None
-    #: "running" for a plain cluster. A generation is "serving", "draining", "starting" or "parked".
+    #: "running" or "suspended". A generation is "starting", "standby", "serving", "suspended", "draining" or "parked".
     state: str
     healthy: bool
     wanted_nodes: int
@@ -80,12 +81,20 @@ def _cluster(api: Api, name: str, generation: int | None, selected: bool, events
     nodes = [_node(snapshot, pod, has_agent=generation is not None) for pod in snapshot.pods]
     healthy = 0 < wanted == sum(node["joined"] for node in nodes)
     problems = list(_recent_events(snapshot, events))
-    state = "running"
+    state = "running" if wanted else "suspended"
+    if wanted and has_autoscaler(snapshot.workloads):
+        trouble = _autoscaler_problem(snapshot.scaler)
+        # Workers that are on their way are no fault where they come and go.
+        healthy = not trouble and any(node["joined"] for node in nodes if node["group"] == HEAD_GROUP)
+        problems = [trouble, *problems] if trouble else problems
     if generation is not None:
         healthy = healthy and bool(report and report["running"] and not _is_stale(report))
         healthy = healthy and any(pod.serving for pod in snapshot.pods)
         busy = dig(report, "drain", "open_requests")
-        state = "parked" if not wanted else "serving" if selected else "draining" if busy or healthy else "starting"
+        if selected:
+            state = "serving" if wanted else "suspended"
+        else:
+            state = "parked" if not wanted else "draining" if busy else "standby" if healthy else "starting"
         # A parked generation has no head, and its last report says why it was parked.
         problems = [
             *_agent_problems(report or read_report(api, name), expected=wanted > 0, current=bool(report)),
@@ -112,7 +121,7 @@ def _node(snapshot: Snapshot, pod: Pod, *, has_agent: bool) -> NodeOverview:
     )
 
 
-def _is_stale(report: Report) -> bool:
+def _is_stale(report: Report | ScalerReport) -> bool:
     beat = datetime.strptime(report["heartbeat"], "%Y-%m-%dT%H:%M:%S%z")
     return (datetime.now(timezone.utc) - beat).total_seconds() > _STALE_SECONDS
 
@@ -124,6 +133,12 @@ def _agent_problems(report: Report | None, *, expected: bool, current: bool) -> 
         yield users_part(report["failure"]["message"])
     if report and current and report["problem"]:
         yield report["problem"]
+
+
+def _autoscaler_problem(report: ScalerReport | None) -> str | None:
+    if not report or _is_stale(report):
+        return "The autoscaler has not reported" + (f" since {report['heartbeat']}." if report else " yet.")
+    return report["problem"] and f"The autoscaler fails: {report['problem']}"
 
 
 def _recent_events(snapshot: Snapshot, events: list[Json]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Scales a cluster to nothing and back. A parked generation keeps its objects and frees its nodes."""
 
 from ..render.instance import OWNER_LABEL
+from ..render.workloads import is_autoscaled
 from ..spec.owned import CLUSTER_LABEL, PREFIX
 from ..spec.tree import Json, dig
 from .session import Session
@@ -12,15 +13,22 @@ _SHORTEST_GRACE = 1
 _EXIT_SECONDS = 120
 
 
-def park(session: Session, owner: str, cluster: str, *, gently: bool = False) -> bool:
+def park(session: Session, owner: str, cluster: str, *, gently: bool = False, remember: bool = True) -> bool:
     """Returns whether the pods are gone. Unless `gently`, they get no time to finish requests or move work."""
     api = session.api
-    workloads = find_workloads(api, {OWNER_LABEL: owner, CLUSTER_LABEL: cluster})
-    for workload in workloads:
-        if size := workload["spec"]["replicas"]:
-            _resize(session, workload, 0, parked_size=str(size))
+
+    def scale_to_nothing() -> list[Json]:
+        found = find_workloads(api, {OWNER_LABEL: owner, CLUSTER_LABEL: cluster})
+        for workload in found:
+            if size := workload["spec"]["replicas"]:
+                _resize(session, workload, 0, parked_size=str(size) if remember else None)
+        return found
+
+    workloads = scale_to_nothing()
     graces = [dig(each, "spec", "template", "spec", "terminationGracePeriodSeconds", default=30) for each in workloads]
     for _ in session.clock.ticks(_EXIT_SECONDS + (max(graces, default=0) if gently else 0)):
+        if any(map(is_autoscaled, workloads)):
+            scale_to_nothing()  # The autoscaler may have had one more round.
         if not workloads or not (pods := find_pods(api, cluster)):
             return True
         for pod in pods if not gently else ():
@@ -36,8 +44,14 @@ def wake(session: Session, owner: str, cluster: str, sizes: dict[str, int] | Non
     for workload in find_workloads(session.api, {OWNER_LABEL: owner, CLUSTER_LABEL: cluster}):
         parked = dig(workload, "metadata", "annotations", _PARKED_SIZE)
         size = sizes.get(workload["metadata"]["name"]) if sizes else parked and int(parked)
+        if size is not None and is_autoscaled(workload):
+            size = max(size, workload["spec"]["replicas"])
         if size is not None and (parked or size != workload["spec"]["replicas"]):
             _resize(session, workload, size, parked_size=None)
+
+
+def size_when_awake(workload: Json) -> int:
+    return int(dig(workload, "metadata", "annotations", _PARKED_SIZE) or workload["spec"]["replicas"])
 
 
 def is_parked(workload: Json) -> bool:

@@ -3,9 +3,19 @@
 from dataclasses import dataclass
 
 from ..agent.protocol import Report
-from ..spec.owned import GROUP_LABEL, NODE_TYPE_LABEL
+from ..render.workloads import group_of
+from ..spec.owned import NODE_TYPE_LABEL
 from ..spec.tree import Json, dig
 from .status import Pod, Snapshot
+
+
+@dataclass(frozen=True)
+class WantedScaling:
+    #: The request and the description of the groups that the autoscaler must have acted on.
+    request: str
+    digest: str
+    #: The least and the most pods of each autoscaled workload.
+    bounds: dict[str, tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -15,12 +25,18 @@ class Wanted:
     #: For a service, the request that its agent must have met, and the config that it must run.
     request: str | None = None
     config: str | None = None
+    scaling: WantedScaling | None = None
+
+    def bounds(self, name: str) -> tuple[int, int]:
+        size = self.workloads[name]["spec"]["replicas"]
+        return (self.scaling.bounds if self.scaling else {}).get(name, (size, size))
 
     def size(self, name: str) -> int:
-        return int(self.workloads[name]["spec"]["replicas"])
+        """How many of the workload's pods must join."""
+        return self.bounds(name)[0]
 
     def group(self, name: str) -> str:
-        return str(self.workloads[name]["spec"]["selector"]["matchLabels"][GROUP_LABEL])
+        return group_of(self.workloads[name])
 
     def is_head(self, name: str) -> bool:
         return bool(self.workloads[name]["spec"]["selector"]["matchLabels"][NODE_TYPE_LABEL] == "head")
@@ -29,7 +45,7 @@ class Wanted:
 def pending(wanted: Wanted, snapshot: Snapshot) -> str | None:
     """One line on what is missing, or None when nothing is. An empty or stale status never passes."""
     missing = [each for each in (_pods(wanted, snapshot), wanted.request and _serve(wanted, snapshot)) if each]
-    return "; ".join(missing) or None
+    return "; ".join(missing) or _autoscaler(wanted, snapshot)
 
 
 def joined(wanted: Wanted, snapshot: Snapshot, pod: Pod) -> bool:
@@ -39,25 +55,34 @@ def joined(wanted: Wanted, snapshot: Snapshot, pod: Pod) -> bool:
 
 def _pods(wanted: Wanted, snapshot: Snapshot) -> str | None:
     workers, in_ray, notes = 0, 0, []
-    for name in wanted.workloads:
-        size = wanted.size(name)
-        pods = [pod for pod in snapshot.live_pods if pod.group == wanted.group(name)]
-        current = _is_current(snapshot.workloads.get(name))
+    for name, rendered in wanted.workloads.items():
+        (least, most), live = wanted.bounds(name), snapshot.workloads.get(name)
+        pods = [pod for pod in snapshot.pods_of(rendered) if pod.alive]
+        current = _is_current(live)
         waiting = [pod for pod in pods if not (current and joined(wanted, snapshot, pod))]
+        counts = (len(pods), dig(live, "status", "replicas", default=0))
         if not current:
-            stage = (
-                "replacing pods" if any(pod.group == wanted.group(name) for pod in snapshot.pods) else "creating pods"
-            )
-        elif len(pods) != size or dig(snapshot.workloads[name], "status", "replicas", default=0) != size:
-            stage = "creating pods" if len(pods) <= size else "stopping pods"
+            stage = "replacing pods" if snapshot.pods_of(rendered) else "creating pods"
+        elif min(counts) < least or max(counts) > most:
+            stage = "creating pods" if len(pods) <= most else "stopping pods"
+        elif len(pods) - len(waiting) < least:
+            stage = min((stage_of(pod) for pod in waiting), key=_STAGES.index)
         else:
-            stage = min((stage_of(pod) for pod in waiting), key=_STAGES.index, default="")
+            stage = ""
         if wanted.is_head(name) and stage:
             return f"head: {stage}"
         if not wanted.is_head(name):
-            workers, in_ray = workers + size, in_ray + min(size, len(pods) - len(waiting))
+            workers, in_ray = workers + least, in_ray + min(least, len(pods) - len(waiting))
             notes += [f"{wanted.group(name)}: {stage}"] if stage else []
-    return f"{in_ray} of {workers} workers joined ({', '.join(notes)})" if notes else None
+    return f"{in_ray} of {workers} workers joined ({', '.join(dict.fromkeys(notes))})" if notes else None
+
+
+def _autoscaler(wanted: Wanted, snapshot: Snapshot) -> str | None:
+    asked, report = wanted.scaling, snapshot.scaler
+    if not asked:
+        return None
+    met = report and (report["request"], report["scaling"], report["problem"]) == (asked.request, asked.digest, None)
+    return None if met else "waiting for the autoscaler"
 
 
 def _is_current(workload: Json | None) -> bool:

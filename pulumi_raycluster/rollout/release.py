@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from ..render.instance import OWNER_LABEL
-from ..render.redis import CLEANUP_DEADLINE_SECONDS, INCARNATION_KEY
+from ..render.redis import INCARNATION_KEY
 from ..spec.tree import Json, dig
 from .errors import Refused, RolloutError
 from .inventory import key_of, owned, remove
@@ -65,8 +65,9 @@ def _run_job(session: Session, job: Json) -> str | None:
         api.create(job)
     except Refused as error:
         return f"the clean-up Job was refused ({error})"
-    trouble: str | None = f"the clean-up Job did not finish in {CLEANUP_DEADLINE_SECONDS} seconds"
-    for _ in session.clock.ticks(CLEANUP_DEADLINE_SECONDS):
+    seconds = job["spec"]["activeDeadlineSeconds"]
+    trouble: str | None = f"the clean-up Job did not finish in {seconds} seconds"
+    for _ in session.clock.ticks(seconds):
         status = dig(api.get(kind, name), "status", default={})
         if status.get("succeeded") or status.get("failed"):
             trouble = None if status.get("succeeded") else "the clean-up Job could not reach Redis or was refused by it"

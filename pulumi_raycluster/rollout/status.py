@@ -5,8 +5,22 @@ import uuid
 from dataclasses import dataclass
 from typing import Any
 
-from ..agent.protocol import FORMAT, PING_KEY, REPORT_KEY, REQUEST_KEY, Report, Request
-from ..render.objects import WORKLOAD_KINDS
+from ..agent.protocol import (
+    FORMAT,
+    PING_KEY,
+    REPORT_KEY,
+    REQUEST_KEY,
+    SCALER_REPORT_KEY,
+    SCALER_REQUEST_KEY,
+    SCALER_SETTINGS_VARIABLE,
+    Report,
+    Request,
+    ScalerReport,
+    ScalerRequest,
+    ray_status,
+)
+from ..render.instance import GENERATION_LABEL, SERVICE_LABEL
+from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
 from ..spec.tree import Json, dig
 from .api.client import Api
@@ -53,9 +67,7 @@ class Pod:
 
     @property
     def ray(self) -> Json:
-        """The Ray container's status. Statuses are sorted by name, and the spec is not."""
-        name = dig(self.data, "spec", "containers", 0, "name")
-        return next((each for each in self.containers if each["name"] == name), {})
+        return ray_status(self.data)
 
     def label(self, key: str) -> str:
         return str(dig(self.data, "metadata", "labels", key, default=""))
@@ -70,6 +82,12 @@ class Snapshot:
     pods: list[Pod]
     #: The agent's report, if the head that wrote it is still there.
     report: Report | None
+    #: The same for the autoscaler.
+    scaler: ScalerReport | None = None
+
+    def pods_of(self, workload: Json) -> list[Pod]:
+        selector = workload["spec"]["selector"]["matchLabels"]
+        return [pod for pod in self.pods if all(pod.label(key) == value for key, value in selector.items())]
 
     @property
     def live_pods(self) -> list[Pod]:
@@ -93,7 +111,15 @@ def observe(api: Api, cluster: str, *, has_agent: bool) -> Snapshot:
     workloads = {each["metadata"]["name"]: each for each in find_workloads(api, {CLUSTER_LABEL: cluster})}
     pods = find_pods(api, cluster)
     heads = {pod.data["metadata"]["uid"] for pod in pods if pod.is_head and pod.alive}
-    return Snapshot(workloads, pods, report if report and report["head_uid"] in heads else None)
+    scaler: ScalerReport | None = _read(api, cluster, SCALER_REPORT_KEY) if has_autoscaler(workloads) else None
+    report = report if report and report["head_uid"] in heads else None
+    return Snapshot(workloads, pods, report, scaler if scaler and scaler["head_uid"] in heads else None)
+
+
+def has_autoscaler(workloads: dict[str, Json]) -> bool:
+    templates = [dig(each, "spec", "template", "spec", "containers", default=[]) for each in workloads.values()]
+    variables = [each for containers in templates for container in containers for each in container.get("env", [])]
+    return any(each["name"] == SCALER_SETTINGS_VARIABLE for each in variables)
 
 
 def find_workloads(api: Api, labels: dict[str, str]) -> list[Json]:
@@ -108,8 +134,9 @@ def find_pods(api: Api, cluster: str) -> list[Pod]:
 
 def selected_clusters(api: Api, service: str) -> set[str]:
     """The generations that the stable Services lead to. There are two only in the middle of a switch."""
-    services = [api.get("Service", f"{service}-{suffix}") for suffix in ("serve-svc", "head-svc")]
-    return {cluster for each in services if (cluster := dig(each, "spec", "selector", CLUSTER_LABEL))}
+    services = api.find("Service", {SERVICE_LABEL: service})
+    stable = [each for each in services if GENERATION_LABEL not in each["metadata"]["labels"]]
+    return {cluster for each in stable if (cluster := dig(each, "spec", "selector", CLUSTER_LABEL))}
 
 
 def read_report(api: Api, cluster: str) -> Report | None:
@@ -127,6 +154,17 @@ def read_request(api: Api, cluster: str) -> Request | None:
 def send_request(api: Api, cluster: str, config: str | None, floors: dict[str, dict[str, int]]) -> str:
     request = Request(id=uuid.uuid4().hex, config=config, floors=floors)
     api.patch("ConfigMap", f"{cluster}-status", {"data": {REQUEST_KEY: json.dumps(request)}})
+    return request["id"]
+
+
+def read_scaler_request(api: Api, cluster: str) -> ScalerRequest | None:
+    request: ScalerRequest | None = _read(api, cluster, SCALER_REQUEST_KEY)
+    return request
+
+
+def send_scaler_request(api: Api, cluster: str, floors: dict[str, int], seconds: float) -> str:
+    request = ScalerRequest(id=uuid.uuid4().hex, floors=floors, seconds=seconds)
+    api.patch("ConfigMap", f"{cluster}-status", {"data": {SCALER_REQUEST_KEY: json.dumps(request)}})
     return request["id"]
 
 

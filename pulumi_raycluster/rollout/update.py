@@ -2,6 +2,7 @@
 
 from ..render.instance import Instance
 from ..render.objects import all_objects, cluster_objects, front_objects, redis_cleanup, shared_objects
+from ..render.workloads import WORKLOAD_KINDS
 from ..spec.tree import Json, dig
 from .api.rights import check_rights
 from .drain import retire_others
@@ -9,6 +10,7 @@ from .errors import RolloutError
 from .gate import pass_gate
 from .inventory import Key, check_names_are_free, key_of, owned, remove, sweep
 from .parking import park
+from .scaling import release_floors, remove_named_workers
 from .session import Session
 from .status import find_pods, selected_clusters
 
@@ -25,7 +27,11 @@ class Update:
     def prepare(self) -> None:
         """Before any object is created or changed: refuses what cannot work, and makes room."""
         session, instance = self._session, self._instance
-        check_rights(session.api, self._kinds | ({"Job"} if redis_cleanup(instance) else set()))
+        kinds = self._kinds | ({"Job"} if redis_cleanup(instance) else set())
+        picks = instance.cluster.autoscaling or any(
+            each.workers_to_delete for each in instance.cluster.workers.values()
+        )
+        check_rights(session.api, kinds, picks_pods=bool(picks))
         self._existing = owned(session.api, instance.owner, self._kinds)
         check_names_are_free(session.api, sorted(self._wanted - self._existing.keys()))
         if service := instance.service:
@@ -34,6 +40,7 @@ class Update:
                 selected = selected_clusters(session.api, service.name)
                 for cluster in selected if instance.name not in selected else ():
                     park(session, instance.owner, cluster, gently=True)
+        remove_named_workers(session, instance)
 
     def clear_way(self, kind: str, name: str) -> None:
         """Before the engine creates an object: one of ours that is already there was left by a killed run."""
@@ -43,6 +50,10 @@ class Update:
     def wait(self) -> dict[str, str]:
         """Once the cluster's objects exist. Returns each application's status."""
         self._recreate_missing([*shared_objects(self._instance).values(), *cluster_objects(self._instance).values()])
+        # The engine deletes a plain cluster's dropped group last, and its successor may need its nodes.
+        for kind, name in sorted(self._existing.keys() - self._wanted) if not self._instance.service else ():
+            if kind in WORKLOAD_KINDS:
+                self._session.api.patch(kind, name, {"spec": {"replicas": 0}})
         return pass_gate(self._session, self._instance)
 
     def finish(self) -> None:
@@ -55,8 +66,11 @@ class Update:
                     f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or "
                     "edited by hand.\nNext: run `pulumi up --refresh` without --target."
                 )
-            self._wait_for_endpoints()
+            if not instance.spec.suspend:
+                self._wait_for_endpoints()
             retire_others(session, instance, instance.service.drain)
+        if instance.cluster.autoscaling:
+            release_floors(session, instance)
         sweep(session, instance, self._existing, self._wanted)
 
     def _recreate_missing(self, manifests: list[Json]) -> None:

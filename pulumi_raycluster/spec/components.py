@@ -7,12 +7,11 @@ from pydantic import BeforeValidator, Field
 
 from .cluster import Cluster
 from .documents import load_document
-from .endpoints import Ingress, ServiceOptions
-from .fields import Accepts, DnsLabel, Labels, Model, Plain, Seconds, Text, matching
+from .endpoints import NAME, Ingress, ServiceOptions
+from .fields import SWITCH, Accepts, DnsLabel, Labels, Model, Plain, Seconds, Text, matching
 from .placeholders import UNKNOWN
 from .serve import ServeConfig
 
-_NAME = r"[a-z]([-a-z0-9]*[a-z0-9])?"
 _NAME_RULE = "lower-case letters, digits and '-', beginning with a letter (`name` sets it apart from the Pulumi name)"
 _FILE = r"\w[-.\w]*(/\w[-.\w]*)*"
 FileName = Annotated[str, matching(_FILE, 200, "a relative path such as 'app.py' or 'models/chat.py'")]
@@ -30,8 +29,12 @@ class Component(Model):
     """Small text files by relative path, importable on every node."""
     restart_token: Text | None = None
     """Any text. Changing it replaces the pods, for example after a Secret managed elsewhere has changed."""
-    head_service: ServiceOptions = Field(default_factory=ServiceOptions)
+    suspend: bool = False
+    """Stops every pod. Services, and so all addresses, stay."""
+    head_service: Annotated[ServiceOptions, Plain()] = Field(default_factory=ServiceOptions)
     """Settings of the Service `<name>-head-svc`."""
+    dashboard_agent_service: Annotated[bool, Plain()] = False
+    """Adds the Service `<name>-dashboard-svc`, which leads to the dashboard agent of every node."""
     dashboard_ingress: Annotated[Ingress | None, Plain()] = None
     """An Ingress to Ray's dashboard. Whoever reaches the dashboard can run code on the cluster."""
     timeout_seconds: Annotated[Seconds, Field(gt=0)] = 1800
@@ -43,8 +46,10 @@ class Component(Model):
 class RayClusterSpec(Cluster, Component):
     """A Ray cluster: a head and any number of worker groups."""
 
-    name: Annotated[str, matching(_NAME, 53, _NAME_RULE)]
+    name: Annotated[str, matching(NAME, 53, _NAME_RULE)]
     """The start of each Kubernetes object's name. By default it is the Pulumi resource's name."""
+    serve_service: Annotated[ServiceOptions | None, SWITCH, Accepts(bool), Plain()] = None
+    """True, or settings, adds the Service `<name>-serve-svc`, for applications that you start on the cluster."""
 
     @property
     def cluster(self) -> Cluster:
@@ -70,7 +75,7 @@ def _serve_data(value: Any) -> Any:
 class RayServiceSpec(Component):
     """Ray Serve applications on a Ray cluster, upgraded without losing a request."""
 
-    name: Annotated[str, matching(_NAME, 47, _NAME_RULE)]
+    name: Annotated[str, matching(NAME, 47, _NAME_RULE)]
     """The start of each Kubernetes object's name. By default it is the Pulumi resource's name."""
     cluster: Annotated[Cluster, Plain()]
     """The cluster of each generation."""
@@ -82,7 +87,7 @@ class RayServiceSpec(Component):
     """Applies application edits to the running pods, as KubeRay does. A broken edit can then cause an outage."""
     serve_on_head: bool = True
     """Whether the head pod takes Serve traffic."""
-    serve_service: ServiceOptions = Field(default_factory=ServiceOptions)
+    serve_service: Annotated[ServiceOptions, Plain()] = Field(default_factory=ServiceOptions)
     """Settings of the Service `<name>-serve-svc`."""
     ingress: Annotated[Ingress | None, Plain()] = None
     """An Ingress to the Serve applications."""

@@ -4,18 +4,25 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .fields import Annotations, DnsName, Host, Labels, Model, matching
+from .fields import Annotations, DnsName, Host, KubernetesData, Labels, Model, matching
+
+NAME = r"[a-z]([-a-z0-9]*[a-z0-9])?"
+ServiceName = Annotated[str, matching(NAME, 63, "lower-case letters, digits and '-', beginning with a letter")]
 
 
 class ServiceOptions(Model):
     """Settings of a Kubernetes Service. Its selector and ports are derived."""
 
+    name: ServiceName | None = None
+    """A name of your own. The settings then apply to a Service of that name, beside the usual one."""
     type: Literal["ClusterIP", "NodePort", "LoadBalancer"] = "ClusterIP"
     """The Service's type."""
     labels: Labels = Field(default_factory=dict)
     """Further labels of the Service."""
     annotations: Annotations = Field(default_factory=dict)
     """Annotations of the Service, such as those of a cloud load balancer."""
+    spec: KubernetesData = Field(default_factory=dict)
+    """A partial ServiceSpec, in camelCase, merged over the generated one. Ports merge by name."""
 
 
 class Ingress(Model):

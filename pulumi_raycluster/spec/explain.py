@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
 from .checks.pod_template import POD_SPEC_KEYS
-from .cluster import Cluster, Group
+from .cluster import Cluster
 from .components import RayServiceSpec
+from .groups import Group
 from .problems import Path, Problem, misspelt, nearest, required, shown
 from .tree import Json, dig
 

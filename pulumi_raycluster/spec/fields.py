@@ -46,6 +46,10 @@ def matching(pattern: str, limit: int, expected: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+#: Marks an optional model that True turns on with its defaults, and False turns off.
+SWITCH = BeforeValidator(lambda value: ({} if value else None) if isinstance(value, bool) else value)
+
+
 def _text(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"must be text; write {str(value).lower()!r} in quotes")

@@ -1,14 +1,27 @@
 """Labels, variables and container names that the package sets, and that a spec therefore cannot."""
 
-from .cluster import START_COMMAND_VARIABLE
+from .groups import START_COMMAND_VARIABLE
 
 PREFIX = "pulumi-raycluster/"
 CLUSTER_LABEL = "ray.io/cluster"
 GROUP_LABEL = "ray.io/group"
 NODE_TYPE_LABEL = "ray.io/node-type"
 SERVE_LABEL = "ray.io/serve"
+REPLICA_INDEX_LABEL = "ray.io/worker-group-replica-index"
+REPLICA_NAME_LABEL = "ray.io/worker-group-replica-name"
+HOST_INDEX_LABEL = "ray.io/replica-host-index"
+_LABELS = (
+    CLUSTER_LABEL,
+    GROUP_LABEL,
+    NODE_TYPE_LABEL,
+    SERVE_LABEL,
+    REPLICA_INDEX_LABEL,
+    REPLICA_NAME_LABEL,
+    HOST_INDEX_LABEL,
+)
 
 AGENT_CONTAINER = "agent"
+AUTOSCALER_CONTAINER = "autoscaler"
 WAIT_CONTAINER = "wait-gcs-ready"
 
 _VARIABLES = (
@@ -24,7 +37,7 @@ FAULT_TOLERANCE_VARIABLES = ("RAY_REDIS_ADDRESS", "RAY_external_storage_namespac
 
 
 def is_owned_label(key: str) -> bool:
-    return key in (CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL) or key.startswith(PREFIX)
+    return key in _LABELS or key.startswith(PREFIX)
 
 
 def is_owned_variable(name: str) -> bool:

@@ -143,6 +143,8 @@ def _is_interpreted(path: Path) -> bool:
     """Whether the renderer acts on this text, where it would copy any other."""
     if path[0] == "serve":
         return path[1] in ("http_options", "grpc_options", "proxy_location")
+    if path[:2] in (("head_service", "spec"), ("serve_service", "spec")):
+        return True
     return path[-2:-1] == ("ray_start_params",) and path[-1] in (*DEFAULT_PORTS, *SWITCHES, "include-dashboard")
 
 

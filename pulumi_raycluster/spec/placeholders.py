@@ -20,7 +20,7 @@ _GROUP = rf"{_CLUSTER}(head|workers\0{_STEP})\0"
 _MAY_BE_SECRET = re.compile(
     "|".join(
         [
-            rf"({_CLUSTER}|{_GROUP})env\0{_STEP}",
+            rf"({_CLUSTER}(autoscaling\0)?|{_GROUP})env\0{_STEP}",
             rf"{_GROUP}pod_template\0spec\0(containers|initContainers)\0\d+\0env\0\d+\0value",
             rf"{_CLUSTER}fault_tolerance\0redis_(address|username|password)",
             rf"files\0{_STEP}",

@@ -1,6 +1,6 @@
 """The ports of a Ray pod, each derived from the one setting that moves it."""
 
-from .cluster import Group, Head
+from .groups import Group, Head
 from .serve import ServeConfig
 
 AGENT_PORT = 52400

@@ -4,6 +4,7 @@ import pytest
 
 from pulumi_raycluster.cli import main
 from pulumi_raycluster.rollout.api.login import Login
+from pulumi_raycluster.rollout.overview import overview
 from pulumi_raycluster.rollout.parking import park
 from tests.rollout.fake_cluster import FakeCluster
 from tests.rollout.fake_kubernetes import FakeKubernetes
@@ -117,3 +118,9 @@ def test_the_namespace_flag_wins_over_the_contexts(api, status):
 def test_an_unknown_context_is_an_error_without_a_traceback(status):
     message = "error: The kubeconfig has no context 'lab'. It has: work, home."
     assert status("api", "--context", "lab") == (2, [message])
+
+
+def test_a_ready_generation_that_never_served_is_not_draining():
+    blue = FakeCluster(service()).select()
+    FakeCluster(service(), blue.kubernetes, generation=2)
+    assert overview(blue.kubernetes.api, "api")["clusters"][1]["state"] == "standby"

@@ -56,7 +56,7 @@ def test_a_service_holds_its_first_generation_as_a_ray_cluster(run):
 def test_pods_follow_what_they_need_the_hold_follows_its_generation_and_traffic_follows_the_gate(run):
     stack = run(lambda: RayService("api", **service()))
     generation = {name for name in stack.objects if stack.registered[name].parent == "api-1"}
-    assert {"api-account", "api-1-secrets", "api-1-role-binding"} <= stack.all_before("api-1-head")
+    assert {"api-account", "api-1-secrets", "api-1-agent-role-binding"} <= stack.all_before("api-1-head")
     assert "api-1-cpu-worker" in generation <= stack.all_before("api-1-hold")
     assert {"api-gate", "api-1-hold"} <= stack.all_before("api-serve-svc") & stack.all_before("api-head-svc")
 

@@ -38,26 +38,31 @@ def lab():
         cluster("down")
 
 
-@contextmanager
-def _stack(tmp_path_factory):
-    namespace = Namespace(f"test-{uuid.uuid4().hex[:8]}")
-    namespace.create()
-    try:
-        yield Stack(tmp_path_factory.mktemp("stack"), namespace)
-    finally:
-        namespace.delete()
+@pytest.fixture(scope="session")
+def new_stack(tmp_path_factory):
+    """Makes an empty stack, which deploys to a namespace of its own with the documented Role."""
+
+    @contextmanager
+    def make():
+        namespace = Namespace(f"test-{uuid.uuid4().hex[:8]}")
+        namespace.create()
+        try:
+            yield Stack(tmp_path_factory.mktemp("stack"), namespace)
+        finally:
+            namespace.delete()
+
+    return make
 
 
 @pytest.fixture
-def stack(tmp_path_factory):
-    """An empty stack, which deploys to a namespace of its own with the documented Role."""
-    with _stack(tmp_path_factory) as made:
+def stack(new_stack):
+    with new_stack() as made:
         yield made
 
 
 @pytest.fixture(scope="module")
-def shared_stack(tmp_path_factory):
-    with _stack(tmp_path_factory) as made:
+def shared_stack(new_stack):
+    with new_stack() as made:
         yield made
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -58,6 +59,17 @@ class Namespace:
         config["users"] = [{"name": "deployer", "user": {"token": token}}]
         config["contexts"][0]["context"] |= {"user": "deployer", "namespace": self.name}
         return config
+
+    @contextmanager
+    def watching(self, *arguments):
+        """Gives a list, which holds the command's lines once the block has ended."""
+        command, lines = ["kubectl", "--context=lab", "--namespace", self.name, *arguments], []
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield lines
+            finally:
+                process.terminate()
+                lines += process.stdout.read().splitlines()
 
     def apply(self, manifest):
         self.kubectl("apply", "-f", "-", stdin=json.dumps(manifest))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 from tests.live.lab import NEWEST_RAY
@@ -88,7 +87,4 @@ class Service:
         return json.loads(self.namespace.get("configmap", f"{self.selected}-status")["data"]["report"])
 
     def status(self, *flags):
-        command = ["pulumi-raycluster", "status", "api", *flags]
-        done = subprocess.run(command, env=self.stack.env, capture_output=True, text=True)
-        print(done.stdout, done.stderr)
-        return done
+        return self.stack.status("api", *flags)

@@ -123,6 +123,13 @@ class Stack:
     def destroy(self, *flags):
         return self.run("destroy", "--yes", "--skip-preview", *flags)
 
+    def status(self, name, *flags):
+        done = subprocess.run(
+            ["pulumi-raycluster", "status", name, *flags], env=self.env, capture_output=True, text=True
+        )
+        print(done.stdout, done.stderr)
+        return done
+
     def state(self):
         return (self.folder / ".pulumi/stacks/test/test.json").read_text()
 

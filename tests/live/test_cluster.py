@@ -6,73 +6,51 @@ import re
 import pytest
 
 from tests.live.lab import NEWEST_RAY, OLDEST_RAY, cluster
-from tests.live.service import SMALL, edited
-from tests.live.stack import Code, declaration
+from tests.live.plain import Cluster
+from tests.live.service import SMALL
+from tests.live.stack import Code
 
 NODES = """
-import json, ray
-ray.init(logging_level="ERROR")
+import json
 def look():
     import shared
     return ray.__version__, shared.VALUE
 seen = ray.get(ray.remote(resources={"my slot": 1})(look).remote())
 print(json.dumps([seen, [node["Resources"] for node in ray.nodes() if node["Alive"]]]))
 """
-
-
-class Batch:
-    def __init__(self, stack):
-        self.stack, self.namespace = stack, stack.namespace
-        self.arguments = {
-            "image": f"rayproject/ray:{OLDEST_RAY}",
-            "head": {**SMALL, "ray_start_params": {"port": 6400}},
-            "workers": {
-                "slotPool": {**SMALL, "cpu": "1500m", "resources": {"my slot": 2}},
-                "own": {
-                    **SMALL,
-                    "command": ["sh", "-c", "echo boot; $KUBERAY_GEN_RAY_START_CMD"],
-                    "resources": {"a": 1},
-                },
-            },
-            "files": {"shared.py": "VALUE = 7"},
-            "dashboard_ingress": {"host": "ray.example.com"},
-            "opts": Code("pulumi.ResourceOptions(provider=provider, transforms=[tag])"),
-        }
-        # Only the provider knows the way to the cluster.
-        stack.env["KUBECONFIG"] = "/dev/null"
-
-    def propose(self, changes=None):
-        return self.stack.write(
-            f"provider = k8s.Provider('lab', kubeconfig=open({str(self.stack.kubeconfig)!r}).read())\n"
-            "def tag(args):\n"
-            "    if args.type_.startswith('kubernetes:'):\n"
-            "        args.props['metadata']['labels']['transformed'] = 'yes'\n"
-            "        return pulumi.ResourceTransformResult(args.props, args.opts)\n"
-            + declaration("RayCluster", "batch", edited(self.arguments, changes or {}))
-            + "for key in 'gcs_address client_address dashboard_url head_service_name worker_counts'.split():\n"
-            "    pulumi.export(key, getattr(batch, key))\n"
-        )
-
-    def deploy(self, changes=None):
-        """Returns the output of the preview and the update together."""
-        output = self.propose(changes).run("up", "--yes").succeeds().output
-        self.arguments = edited(self.arguments, changes or {})
-        return output
-
-    def ask_ray(self):
-        return json.loads(self.namespace.python("batch-head-0", NODES).splitlines()[-1])
+PREAMBLE = """
+provider = k8s.Provider("lab", kubeconfig=open("kubeconfig").read())
+def tag(args):
+    if args.type_.startswith("kubernetes:"):
+        args.props["metadata"]["labels"]["transformed"] = "yes"
+        return pulumi.ResourceTransformResult(args.props, args.opts)
+"""
+OWN_COMMAND = ["sh", "-c", "echo boot; $KUBERAY_GEN_RAY_START_CMD"]
+ARGUMENTS = {
+    "image": f"rayproject/ray:{OLDEST_RAY}",
+    "head": {**SMALL, "ray_start_params": {"port": 6400}},
+    "workers": {
+        "slotPool": {**SMALL, "cpu": "1500m", "resources": {"my slot": 2}},
+        "own": {**SMALL, "command": OWN_COMMAND, "resources": {"a": 1}},
+    },
+    "files": {"shared.py": "VALUE = 7"},
+    "dashboard_ingress": {"host": "ray.example.com"},
+    "opts": Code("pulumi.ResourceOptions(provider=provider, transforms=[tag])"),
+}
 
 
 @pytest.fixture(scope="module")
 def batch(shared_stack):
     cluster("load", OLDEST_RAY)
-    made = Batch(shared_stack)
+    # Only the provider knows the way to the cluster.
+    shared_stack.env["KUBECONFIG"] = "/dev/null"
+    made = Cluster(shared_stack, ARGUMENTS, PREAMBLE)
     made.deploy()
     return made
 
 
 def test_a_green_up_means_that_every_pod_has_joined_with_its_resources(batch):
-    seen, nodes = batch.ask_ray()
+    seen, nodes = json.loads(batch.ray(NODES))
     assert seen == [OLDEST_RAY, 7]
     assert len(nodes) == 3
     assert [(node["CPU"], node["my slot"]) for node in nodes if "my slot" in node] == [(2, 2)]
@@ -109,7 +87,7 @@ def test_an_unchanged_program_shows_no_diff(batch):
 
 def test_an_edit_to_one_group_restarts_that_group_alone(batch):
     before = batch.namespace.pods()
-    output = batch.deploy({"workers.slotPool.env.EDIT": "1"})
+    output = batch.deploy({"workers.slotPool.env.EDIT": "1"}, preview=True)
     assert "batch: restarts the workers of slotPool, because workers.slotPool.env.EDIT changed" in output
     (gone,) = before.items() - batch.namespace.pods().items()
     assert gone[0].startswith("batch-slotpool-worker-")
@@ -117,10 +95,14 @@ def test_an_edit_to_one_group_restarts_that_group_alone(batch):
 
 def test_a_new_image_restarts_every_node_and_the_preview_says_so(batch):
     before = batch.namespace.pods()
-    output = batch.deploy({"image": f"rayproject/ray:{NEWEST_RAY}"})
+    watch = ["get", "endpointslices", "-l=kubernetes.io/service-name=batch-head-svc", "--watch"]
+    with batch.namespace.watching(*watch, '-o=jsonpath={.endpoints[*].targetRef.uid}{"\\n"}') as heads:
+        output = batch.deploy({"image": f"rayproject/ray:{NEWEST_RAY}"}, preview=True)
+    assert len(set(" ".join(heads).split())) == 2
+    assert max(len(each.split()) for each in heads) == 1
     assert "batch: restarts the head and all workers, because image changed" in output
     assert not before.items() & batch.namespace.pods().items()
-    seen, nodes = batch.ask_ray()
+    seen, nodes = json.loads(batch.ray(NODES))
     assert (seen, len(nodes)) == ([NEWEST_RAY, 7], 3)
 
 

@@ -1,5 +1,6 @@
 """Every example runs, and so does the README's demo."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -23,6 +24,7 @@ def test_the_demo_calls_both_versions_and_leaves_nothing(stack):
 
 @pytest.mark.parametrize("example", OTHERS)
 def test_an_example_deploys(stack, example):
-    stack.write((ROOT / "examples" / example / "__main__.py").read_text()).up().succeeds()
+    shutil.copytree(ROOT / "examples" / example, stack.folder, dirs_exist_ok=True)
+    stack.up().succeeds()
     assert stack.outputs()
     assert all(pod["status"]["phase"] == "Running" for pod in stack.namespace.find("pods"))

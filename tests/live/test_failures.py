@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.live.lab import cluster
-from tests.live.service import IMAGE
+from tests.live.service import ECHO, IMAGE
 from tests.live.traffic import Load
 
 pytestmark = pytest.mark.soak
@@ -28,6 +28,13 @@ FAILURES = {
     "wrong import path": (
         {"serve.applications.0.import_path": "aplication:app"},
         r"Application 'echo' failed:(.|\n)*No module named 'aplication'.*\n *Next: check `import_path`",
+    ),
+    "one of two applications": (
+        {
+            "cluster.env.OTHER": "1",
+            "serve.applications": [ECHO, {"import_path": "application:broken", "route_prefix": "/b"}],
+        },
+        r"Application 'default' failed:(.|\n)*RuntimeError: the weights are corrupt",
     ),
     "missing secret": (
         {"cluster.env.TOKEN": {"secret": "absent", "key": "token"}},

@@ -48,7 +48,7 @@ def test_what_decides_which_resources_exist_is_plain() -> None:
 
 def test_defaults() -> None:
     group = TYPES["WorkerGroup"]["properties"]
-    assert group["replicas"]["default"] == 1
+    assert group["hosts"]["default"] == 1
     assert group["gpu"]["default"] == 0
     assert SERVICE["inputProperties"]["updateServeInPlace"]["default"] is False
     assert "default" not in group["shell"]

@@ -67,7 +67,7 @@ REFUSED = {
     "misspelt_argument": ('RayCluster("a", imgae="ray")', 'Unexpected keyword argument "imgae"'),
     "misspelt_nested_key": ('RayService("a", cluster={"workers": {"cpu": {"replcas": 2}}}, serve={})', '"replcas"'),
     # In a union, mypy names the argument and not the key.
-    "misspelt_key_in_an_input": ('RayCluster("a", head_service={"lables": {}})', '"head_service"'),
+    "misspelt_key_in_an_input": ('RayService("a", cluster={}, serve={}, drain={"dedline_seconds": 1})', '"drain"'),
     "wrong_type": ('RayCluster("a", workers={"cpu": {"replicas": "two"}})', '"replicas"'),
     "wrong_output_type": ('RayCluster("a", workers={"cpu": {"replicas": text}})', '"replicas"'),
     "wrong_choice": ('RayService("a", cluster={}, serve={}, strategy="canary")', '"strategy"'),

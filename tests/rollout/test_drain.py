@@ -59,7 +59,8 @@ def test_an_idle_report_from_before_the_switch_is_not_believed(old, new):
     ]
 
 
-def test_a_generation_that_never_served_goes_at_once(old, new):
+def test_a_generation_that_never_served_goes_as_soon_as_its_agent_says_so(old, new):
+    old.run_agent()
     old.unready(*old.pods)
     assert (retire(new), old.sizes) == (0, [0, 0])
 
@@ -82,3 +83,14 @@ def test_the_wanted_generation_a_parked_one_and_another_owners_are_left_alone(ol
         workload["spec"]["replicas"] = workload["status"]["replicas"] = 0
     retire(wanted)
     assert wanted.kubernetes.writes == []
+
+
+def test_an_agent_that_has_not_seen_the_switch_is_not_idle(old, new):
+    old.run_agent().report(drain=None, problem="cannot follow services")
+    assert retire(new) == 60
+
+
+def test_unready_pods_are_not_cut_before_their_agent_has_answered(old, new):
+    old.run_agent().report(drain={"open_requests": 3, "idle": False})
+    old.unready(*old.pods)
+    assert retire(new) == 60

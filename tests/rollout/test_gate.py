@@ -126,3 +126,10 @@ def test_a_right_that_is_lost_during_the_wait_is_named():
     batch.kubernetes.forbidden.add(("GET", "Pod"))
     with pytest.raises(Refused, match="the deployer cannot use pods"):
         pass_gate(batch.session, batch.instance)
+
+
+@pytest.mark.parametrize(("secret", "log"), [("canary-1\ncanary-2", "bad key {}"), ("canary-123456", "x" * 392 + "{}")])
+def test_a_secret_is_blanked_before_the_log_is_cut_and_indented(secret, log):
+    batch = FakeCluster(cluster(), secrets={"env.KEY": secret})
+    batch.stop(batch.head, {"terminated": {"exitCode": 2, "message": log.format(secret)}})
+    assert "canary" not in "".join(failure(batch))

@@ -141,3 +141,11 @@ def test_a_ready_head_that_is_kept_out_of_the_serve_service_is_not_enough():
 def test_a_node_is_matched_by_address_only_if_it_names_no_pod(api, name, line):
     api.report(nodes=[{**node, "pod": name} for node in api.status("report")["nodes"]])
     assert missing(api) == line
+
+
+def test_a_sidecar_injected_first_is_not_taken_for_ray():
+    api = FakeCluster(service())
+    api.stop(api.worker, {"waiting": {"reason": "CrashLoopBackOff"}})
+    api.worker["spec"]["containers"].insert(0, {"name": "istio-proxy"})
+    api.worker["status"]["containerStatuses"].append({"name": "istio-proxy", "started": True})
+    assert api.snapshot().pods[1].ray["name"] == "ray-worker"

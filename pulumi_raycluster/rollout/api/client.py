@@ -18,11 +18,12 @@ _AUTHORIZATION = "/apis/authorization.k8s.io/v1"
 
 
 def api_group(kind: str) -> str:
-    return _VERSIONS[kind].rpartition("/")[0]
+    return _VERSIONS[kind.partition("/")[0]].rpartition("/")[0]
 
 
 def plural(kind: str) -> str:
-    return kind.lower() + ("es" if kind.endswith("s") else "s")
+    kind, slash, part = kind.lower().partition("/")
+    return kind + ("es" if kind.endswith("s") else "s") + slash + part
 
 
 class Api:
@@ -75,7 +76,9 @@ class Api:
         return list(_body(response)["status"].get("resourceRules") or [])
 
     def may(self, verb: str, group: str, resource: str) -> bool:
+        resource, _, part = resource.partition("/")
         attributes = {"namespace": self.namespace, "verb": verb, "group": group, "resource": resource}
+        attributes |= {"subresource": part} if part else {}
         review = {"spec": {"resourceAttributes": attributes}}
         response = self._send("POST", f"{_AUTHORIZATION}/selfsubjectaccessreviews", json=review)
         return bool(_body(response)["status"]["allowed"])

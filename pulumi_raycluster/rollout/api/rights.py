@@ -8,17 +8,19 @@ from .client import Api, api_group, plural
 
 _MANAGE = ("get", "list", "watch", "create", "patch", "delete")
 _OBSERVE = {"Pod": ("list", "delete"), "Event": ("list",), "EndpointSlice": ("list",)}
+#: To choose which workers go. Kubernetes lets a deployer give the autoscaler only rights that it holds itself.
+_PICK_PODS = {"Pod": ("list", "patch", "delete"), "Deployment/scale": ("get", "patch")}
 
 
-def needed_rights(kinds: Iterable[str]) -> dict[str, tuple[str, ...]]:
+def needed_rights(kinds: Iterable[str], *, picks_pods: bool = False) -> dict[str, tuple[str, ...]]:
     """The verbs for each kind, for a component that has objects of these kinds."""
-    return {**dict.fromkeys(sorted(kinds), _MANAGE), **_OBSERVE}
+    return {**dict.fromkeys(sorted(kinds), _MANAGE), **_OBSERVE, **(_PICK_PODS if picks_pods else {})}
 
 
-def check_rights(api: Api, kinds: Iterable[str]) -> None:
+def check_rights(api: Api, kinds: Iterable[str], *, picks_pods: bool = False) -> None:
     rules = api.granted_rules()
     missing = []
-    for kind, verbs in needed_rights(kinds).items():
+    for kind, verbs in needed_rights(kinds, picks_pods=picks_pods).items():
         group, resource = api_group(kind), plural(kind)
         # A cloud's own authorizer lists nothing, so each right that seems to be missing is asked about.
         lacking = [

@@ -4,9 +4,9 @@ from collections import Counter
 from fractions import Fraction
 
 from ...render.instance import Instance
-from ...render.objects import workloads
 from ...render.start_command import gpu_count
-from ...spec.owned import AGENT_CONTAINER
+from ...render.workloads import workloads
+from ...spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
 from ...spec.quantity import parse_quantity
 from ...spec.tree import dig
 
@@ -15,11 +15,11 @@ _UNITS = {"GPU": "{} more GPU{}", "TPU": "{} more TPU{}", "CPU": "{} more CPU{}"
 
 def capacity(instance: Instance) -> dict[str, Fraction]:
     total = dict.fromkeys(_UNITS, Fraction(0))
-    for workload in workloads(instance):
+    for workload in workloads(instance).values():
         pod: Counter[str] = Counter()
         for container in workload["spec"]["template"]["spec"]["containers"]:
-            if container["name"] == AGENT_CONTAINER and instance.service:
-                continue  # Its hundredth of a CPU would only blur the figure.
+            if container["name"] in (AGENT_CONTAINER, AUTOSCALER_CONTAINER) and instance.runs_our_code:
+                continue  # Their hundredths of a CPU would only blur the figure.
             limits, requests = (dig(container, "resources", side, default={}) for side in ("limits", "requests"))
             asked = {name: amount for name, amount in [*limits.items(), *requests.items()] if amount is not None}
             pod["GPU"] += gpu_count(asked)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from ...spec.groups import SIZES
 from ...spec.placeholders import digest, has_unknown
 from ...spec.problems import Path
 from ...spec.serve import ServeConfig
@@ -12,17 +13,23 @@ from ...spec.tree import Json, map_leaves, whole
 PODS, GROUP, APPLICATION, OVERRIDE = "pods", "group", "application", "override"
 
 _OUTSIDE_PODS = (
+    "dashboard_agent_service",
     "dashboard_ingress",
     "drain",
     "head_service",
     "ingress",
     "serve_service",
     "strategy",
+    "suspend",
     "timeout_seconds",
     "unschedulable_seconds",
     "update_serve_in_place",
 )
-_GROUP_SIZES = ("replicas", "min_replicas", "max_replicas")
+_LIVE_GROUP_SETTINGS = (*SIZES, "workers_to_delete", "idle_timeout_seconds", "priority")
+#: Options whose mere presence turns something on.
+SWITCHES = ("autoscaling",)
+#: Ends the path that stands for a switch itself.
+ON = "<on>"
 _LIVE_DEPLOYMENT_SETTINGS = ("num_replicas", "autoscaling_config", "user_config")
 
 
@@ -52,7 +59,11 @@ def part_of(path: Path) -> str | None:
     match path:
         case (first, *_) if first in _OUTSIDE_PODS:
             return None
-        case ("cluster", "workers", _, field) if field in _GROUP_SIZES:
+        case ("cluster", "workers", _, field) if field in _LIVE_GROUP_SETTINGS:
+            return None
+        case ("cluster", "autoscaling", "idle_timeout_seconds" | "upscaling_mode"):
+            return None
+        case ("cluster", "fault_tolerance", "cleanup_timeout_seconds"):
             return None
         case ("cluster", "workers", name, *_):
             return f"{GROUP} {name}"
@@ -110,6 +121,8 @@ def _without_name(entry: Json) -> Json:
 
 
 def _flatten(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    if path and path[-1] in SWITCHES and path[:-1] in ((), ("cluster",)):
+        yield (*path, ON), True
     if isinstance(value, dict) and value:
         for key, item in value.items():
             yield from _flatten(item, (*path, key))
@@ -120,6 +133,6 @@ def _flatten(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
 def _counts_when_empty(path: Path) -> bool:
     """An empty dict turns an Ingress on, and can mean something in data that is passed on."""
     match path:
-        case ("ingress" | "dashboard_ingress",) | ("serve", *_, "user_config"):
+        case ("ingress" | "dashboard_ingress" | "serve_service",) | ("serve", *_, "user_config"):
             return True
     return bool({"pod_template", "args", "user_config"} & set(path[:-1]))

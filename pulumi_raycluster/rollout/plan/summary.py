@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 
+from ...render.autoscaler import bounds
 from ...render.instance import Instance
-from ...render.objects import workloads
-from ...spec.cluster import HEAD_GROUP
+from ...render.workloads import workloads
 from ...spec.components import RayServiceSpec
+from ...spec.groups import HEAD_GROUP
 from ...spec.owned import GROUP_LABEL
 from ...spec.problems import Path, dotted
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json, dig
 from .capacity import capacity, join, needs
-from .edits import APPLICATION, GROUP, PODS, changed_paths, part_of, unknown_paths
+from .edits import APPLICATION, GROUP, ON, PODS, changed_paths, part_of, settings, unknown_paths
 from .stored import assume_unchanged, restore
 
 _MOST_REASONS = 3
@@ -23,10 +24,13 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
         return _creation(after)
     after, unknown, harmless = _assumed(before, after)
     old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
+    if suspension := _suspension(old, new):
+        return suspension
     assert isinstance(new.spec, RayServiceSpec)
     recreate = new.spec.strategy == "recreate"
     extra = needs(capacity(new), capacity(old) if recreate else None)
     cost = _clause("needs {}" if recreate else "needs {} until the switch", extra)
+    cost += ", and as many more workers as the old generation has grown by" if cost and new.cluster.autoscaling else ""
     downtime = "; the service is DOWN until the new pods are ready" if recreate else ""
     if generation != serving:
         return f"{'recreate' if recreate else 'blue/green'}, because {rolling_reasons(before, after)}{downtime}{cost}"
@@ -52,6 +56,8 @@ def describe_cluster(before: Json | None, after: Json) -> str:
         return _creation(after)
     after, unknown, harmless = _assumed(before, after)
     old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
+    if suspension := _suspension(old, new):
+        return suspension
     changes = _changes(before, after, changed_paths(before, after))
     old_pods, new_pods = _templates(old), _templates(new)
     restarted = [name for name, template in new_pods.items() if old_pods.get(name, template) != template]
@@ -74,7 +80,7 @@ def rolling_reasons(before: Json, after: Json) -> str:
     kept = {part for part in old & new if part.startswith(GROUP) or not after.get("update_serve_in_place")}
     edits = _fields(path for path in changed if part_of(path) in (PODS, *kept))
     removed = [f"{part} was removed" for part in sorted(old - new) if part.startswith(GROUP)]
-    reasons = join([*([f"{edits} changed"] if edits else []), *removed])
+    reasons = join([*_switched(before, after), *([f"{edits} changed"] if edits else []), *removed])
     # Otherwise the cause is an override that older Ray cannot unset, or an earlier attempt.
     return reasons or _changes(before, after, changed) or "an earlier attempt changed its pods"
 
@@ -114,7 +120,14 @@ def _changes(before: Json, after: Json, paths: Iterable[Path]) -> str:
     came = [f"{part} was added" for part in sorted(new - old)]
     went = [f"{part} was removed" for part in sorted(old - new)]
     edits = _fields(path for path in paths if _holder(path) not in old ^ new)
-    return join([*([f"{edits} changed"] if edits else []), *came, *went])
+    return join([*_switched(before, after), *([f"{edits} changed"] if edits else []), *came, *went])
+
+
+def _switched(before: Json, after: Json) -> list[str]:
+    on = settings(after)
+    return [
+        f"{path[-2]} was turned {'on' if path in on else 'off'}" for path in changed_paths(before, after) if ON in path
+    ]
 
 
 def _holder(path: Path) -> str | None:
@@ -131,7 +144,7 @@ def _as_in_service(path: Path) -> Path:
 
 
 def _fields(paths: Iterable[Path]) -> str:
-    names = list(dict.fromkeys(dotted(path).removeprefix("cluster.") for path in paths))
+    names = list(dict.fromkeys(dotted(path).removeprefix("cluster.") for path in paths if ON not in path))
     more = [f"{len(names) - _MOST_REASONS} more"] if len(names) > _MOST_REASONS else []
     return join(names[:_MOST_REASONS] + more)
 
@@ -139,19 +152,34 @@ def _fields(paths: Iterable[Path]) -> str:
 def _creation(data: Json) -> str:
     spec, guessed = restore(data)
     instance = Instance(spec)
-    workers = _count(sum(group.size for group in instance.cluster.workers.values()), "worker")
+    if spec.suspend:
+        return "creates a suspended cluster, with no pod"
+    workers = _count(sum(map(instance.cluster.pods_of, instance.cluster.workers.values())), "worker")
+    workers += ", with autoscaling" if instance.cluster.autoscaling else ""
     doubt = " (some values are not known yet)" if guessed else ""
     return f"creates a head and {workers}{_clause('needs {}', needs(capacity(instance)).replace(' more', ''))}{doubt}"
 
 
 def _shrinkage(old: Instance, new: Instance) -> str:
-    sizes = {name: group.size for name, group in new.cluster.workers.items()}
-    lost = sum(max(0, group.size - sizes.get(name, 0)) for name, group in old.cluster.workers.items())
-    return f"; stops {_count(lost, 'worker')}" if lost else ""
+    if old.cluster.autoscaling and new.cluster.autoscaling:
+        groups = [(group, new.cluster.workers.get(name)) for name, group in old.cluster.workers.items()]
+        lowered = any(not now or bounds(now)[1] < bounds(then)[1] for then, now in groups)
+        return "; stops any workers above the new maximum" if lowered else ""
+    sizes = {name: new.cluster.pods_of(group) for name, group in new.cluster.workers.items()}
+    lost = sum(max(0, old.cluster.pods_of(group) - sizes.get(name, 0)) for name, group in old.cluster.workers.items())
+    return f"; stops {_count(lost, 'worker')}" if lost and not old.spec.suspend else ""
+
+
+def _suspension(old: Instance, new: Instance) -> str:
+    if new.spec.suspend and not old.spec.suspend:
+        return "suspends, which stops every pod; " + ("the service is DOWN" if new.service else "running work is lost")
+    if old.spec.suspend and not new.spec.suspend:
+        return "resumes" + _clause("needs {}", needs(capacity(new)))
+    return "stays suspended" if new.spec.suspend else ""
 
 
 def _templates(instance: Instance) -> dict[str, Json]:
-    templates = [each["spec"]["template"] for each in workloads(instance)]
+    templates = [each["spec"]["template"] for each in workloads(instance).values()]
     return {each["metadata"]["labels"][GROUP_LABEL]: each for each in templates}
 
 

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from ..cluster import HEAD_GROUP, OLDEST_RAY, Cluster, Group, Head
+from ..cluster import OLDEST_RAY, Cluster
 from ..components import RayServiceSpec, Spec
-from ..endpoints import Ingress
+from ..groups import HEAD_GROUP, SIZES, Group, Head, WorkerGroup
 from ..owned import object_name_part
-from ..placeholders import UNKNOWN, is_placeholder
+from ..placeholders import is_placeholder
 from ..problems import ANY, Path, Problem, dotted
+from .endpoints import check_endpoints
 from .group import check_group, check_labels, check_variables, in_ray_container
+from .scaling import check_scaling
 from .serve import check_serve
 
 _MAX_FILE_BYTES = 900_000
@@ -32,14 +34,13 @@ def check_component(spec: Spec) -> Iterator[Problem]:
     yield from _check_images(spec)
     yield from _check_cluster(cluster, path)
     yield from check_labels(spec.labels, ("labels",))
-    yield from check_labels(spec.head_service.labels, ("head_service", "labels"))
+    yield from check_scaling(cluster, path)
+    yield from check_endpoints(spec)
     if (size := sum(len(text.encode()) for text in spec.files.values())) > _MAX_FILE_BYTES:
         yield Problem(("files",), f"hold {size:,} bytes, over the limit of {_MAX_FILE_BYTES:,}; put them in the image")
     for name in spec.files:
         if any(other.startswith(f"{name}/") for other in spec.files):
             yield Problem(("files", name), "is both a file and a folder; rename one")
-    if spec.dashboard_ingress:
-        yield from _check_dashboard_ingress(spec.dashboard_ingress)
     if not cluster.head.has_dashboard and (serve or spec.dashboard_ingress):
         needs = "Serve is configured through the dashboard" if serve else "`dashboard_ingress` needs the dashboard"
         yield Problem((*path, "head", "ray_start_params", "include-dashboard"), f"cannot be false: {needs}")
@@ -66,6 +67,8 @@ def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
     if cluster.version and cluster.version < OLDEST_RAY:
         message = "Ray {}.{} is older than {}.{}, the oldest that is tested".format(*cluster.version, *OLDEST_RAY)
         yield Problem((*path, "ray_version" if cluster.ray_version else "image"), message, warning=True)
+    if not cluster.probes:
+        yield Problem((*path, "probes"), "False lets a pod pass for healthy as soon as it runs", warning=True)
     names: dict[str, str] = {}
     for name in cluster.workers:
         if name == HEAD_GROUP:
@@ -87,35 +90,17 @@ def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
 
 def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
     yield from check_serve(spec.serve)
-    yield from check_labels(spec.serve_service.labels, ("serve_service", "labels"))
+    workers = spec.cluster.workers.values()
     if not spec.serve_on_head and not spec.serve_config.proxies_on_workers:
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic, as proxy_location is 'HeadOnly'")
-    elif not spec.serve_on_head and not any(group.size for group in spec.cluster.workers.values()):
-        sizes = tuple(("cluster", "workers", ANY, size) for size in ("replicas", "min_replicas"))
+    elif not spec.serve_on_head and not any(_may_have_pods(spec.cluster, each) for each in workers):
+        sizes = tuple(("cluster", "workers", ANY, size) for size in SIZES)
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker", reads=sizes)
     delay, deadline = spec.drain.load_balancer_delay_seconds, spec.drain.deadline_seconds
     if delay > deadline and "load_balancer_delay_seconds" in spec.drain.model_fields_set:
         message = f"{delay:g} is above deadline_seconds, {deadline:g}; raise the deadline"
         yield Problem(("drain", "load_balancer_delay_seconds"), message, reads=(("drain", "deadline_seconds"),))
-    if spec.ingress:
-        yield from _check_ingress(spec.ingress, ("ingress",))
 
 
-def _check_dashboard_ingress(ingress: Ingress) -> Iterator[Problem]:
-    yield from _check_ingress(ingress, ("dashboard_ingress",))
-    rewritten = any("rewrite" in key or "middlewares" in key for key in ingress.annotations)
-    if ingress.path not in ("/", UNKNOWN) and not rewritten:
-        message = (
-            f"the dashboard answers at '/', so the controller must strip {ingress.path!r}: set the annotation "
-            "nginx.ingress.kubernetes.io/rewrite-target, or a Traefik StripPrefix middleware, or use a host instead"
-        )
-        reads = (("dashboard_ingress", "annotations"),)
-        yield Problem(("dashboard_ingress", "path"), message, warning=True, reads=reads)
-
-
-def _check_ingress(ingress: Ingress, path: Path) -> Iterator[Problem]:
-    if ingress.path_type != "ImplementationSpecific" and re.search(r"[()*|^$]", ingress.path):
-        message = f"{ingress.path!r} is a pattern, which needs path_type 'ImplementationSpecific'"
-        yield Problem((*path, "path"), message, reads=((*path, "path_type"),))
-    if ingress.class_name and "kubernetes.io/ingress.class" in ingress.annotations:
-        yield Problem((*path, "class_name"), "is also set by the annotation kubernetes.io/ingress.class; keep one")
+def _may_have_pods(cluster: Cluster, group: WorkerGroup) -> bool:
+    return bool(cluster.pods_of(group) or (cluster.autoscaling and not group.suspend and group.max_replicas != 0))

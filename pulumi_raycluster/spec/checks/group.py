@@ -4,8 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ..cluster import START_COMMAND_VARIABLE, Cluster, Group, Head, WorkerGroup
-from ..owned import AGENT_CONTAINER, FAULT_TOLERANCE_VARIABLES, WAIT_CONTAINER, is_owned_label, is_owned_variable
+from ..cluster import Cluster
+from ..groups import START_COMMAND_VARIABLE, Group, Head, WorkerGroup
+from ..owned import (
+    AGENT_CONTAINER,
+    AUTOSCALER_CONTAINER,
+    FAULT_TOLERANCE_VARIABLES,
+    WAIT_CONTAINER,
+    is_owned_label,
+    is_owned_variable,
+)
 from ..placeholders import UNKNOWN
 from ..ports import AGENT_PORT, named_ports
 from ..problems import ANY, Path, Problem, dotted, shown
@@ -28,13 +36,11 @@ _SERVE_PORT_OPTIONS = {"serve": "http_options", "serve-grpc": "grpc_options"}
 
 def check_group(cluster: Cluster, group: Group, serve: ServeConfig | None, path: Path) -> Iterator[Problem]:
     yield from check_start_params(group.ray_start_params, (*path, "ray_start_params"), head=isinstance(group, Head))
-    if isinstance(group, WorkerGroup) and group.max_replicas is not None and group.min_replicas > group.max_replicas:
-        yield Problem((*path, "min_replicas"), f"{group.min_replicas} is above max_replicas, {group.max_replicas}")
     yield from _check_resources(group, path)
     yield from _check_object_store(group, path)
     yield from _check_repeats(group, path)
     yield from _check_command(group, path)
-    yield from _check_containers(group, serve, path)
+    yield from _check_containers(cluster, group, serve, path)
     yield from _check_lists(dig(group.pod_template, "spec", default={}), (*path, "pod_template", "spec"))
     yield from _check_ports(group, serve, path)
     yield from check_labels(group.labels, (*path, "labels"))
@@ -156,15 +162,20 @@ def splits_start_command(group: Group) -> bool:
     return bool(re.search(reference, script)) and not re.search(evaluated, script)
 
 
-def _check_containers(group: Group, serve: ServeConfig | None, path: Path) -> Iterator[Problem]:
-    has_agent = serve is not None and isinstance(group, Head)
-    if has_agent and group.ray_container_name == AGENT_CONTAINER:
-        yield Problem((*path, "container_name"), f"{AGENT_CONTAINER!r} is the sidecar's name; choose another")
+def _check_containers(cluster: Cluster, group: Group, serve: ServeConfig | None, path: Path) -> Iterator[Problem]:
+    wanted = {AGENT_CONTAINER: serve is not None, AUTOSCALER_CONTAINER: cluster.autoscaling is not None}
+    sidecars = [name for name, present in wanted.items() if present and isinstance(group, Head)]
+    if group.ray_container_name in sidecars:
+        yield Problem((*path, "container_name"), f"{group.ray_container_name!r} is the sidecar's name; choose another")
+    waits = group.own_command and isinstance(group, WorkerGroup) and cluster.wait_for_head
     generated = {
-        "containers": [group.ray_container_name, *([AGENT_CONTAINER] if has_agent else [])],
-        "initContainers": [WAIT_CONTAINER] if group.own_command and isinstance(group, WorkerGroup) else [],
+        "containers": [group.ray_container_name, *sidecars],
+        "initContainers": [WAIT_CONTAINER] if waits else [],
     }
-    reads = {"containers": ((*path, "container_name"),), "initContainers": _command_fields(path)}
+    reads = {
+        "containers": ((*path, "container_name"),),
+        "initContainers": (*_command_fields(path), (*path[:-2], "wait_for_head")),
+    }
     for kind, names in generated.items():
         for container in dig(group.pod_template, "spec", kind, default=[]):
             if container["name"] not in (*names, UNKNOWN) and not container.get("image"):

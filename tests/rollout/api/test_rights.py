@@ -35,7 +35,9 @@ def test_the_documented_role_grants_what_is_needed_and_beyond_that_only_reads_lo
         for verb in rule["verbs"]
     }
     needed = {
-        (api_group(kind), plural(kind), verb) for kind, verbs in needed_rights(API_VERSIONS).items() for verb in verbs
+        (api_group(kind), plural(kind), verb)
+        for kind, verbs in needed_rights(API_VERSIONS, picks_pods=True).items()
+        for verb in verbs
     }
     assert granted == needed | {
         ("", "pods/log", "get"),

@@ -1,5 +1,5 @@
 from pulumi_raycluster.render.instance import Instance
-from pulumi_raycluster.render.network import addresses
+from pulumi_raycluster.render.services import addresses
 from tests.specs import cluster, errors, parsed, ray_container, rendered, service, template, warnings
 
 CLASS = "kubernetes.io/ingress.class"

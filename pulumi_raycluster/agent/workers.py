@@ -1,0 +1,125 @@
+"""The RayCluster resource that Ray's autoscaler reads and patches, played by the groups' Deployments."""
+
+from __future__ import annotations
+
+import logging
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .kubernetes import Kubernetes
+from .protocol import ScaledGroup, Scaling, ray_status
+
+_PATCHED = re.compile(r"/spec/workerGroupSpecs/(\d+)/(replicas|scaleStrategy)")
+_LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": str(1 - 2**31)}}}
+_UNREADY_SECONDS = 20
+_CONTROLLER_SECONDS = 10
+_POLL_SECONDS = 0.25
+#: Ray is no longer running in a pod that is deleted here.
+_GRACE_SECONDS = 2
+
+Pod = dict[str, Any]
+
+
+class Workers:
+    def __init__(
+        self, kubernetes: Kubernetes, namespace: str, cluster: str, sleep: Callable[[float], None] = time.sleep
+    ) -> None:
+        self._kubernetes, self._namespace, self._cluster, self._sleep = kubernetes, namespace, cluster, sleep
+        #: As last shown to Ray, whose patches refer to groups by position.
+        self._groups: list[ScaledGroup] = []
+
+    def view(self, scaling: Scaling, floors: dict[str, int]) -> dict[str, Any]:
+        pods = self._live_pods()
+        if not any(_label(pod, "node-type") == "head" for pod in pods):
+            raise SystemExit("The head is being removed, so nothing more is scaled.")
+        for pod in filter(_has_restarted, pods):
+            logging.info("replacing %s, in which Ray has stopped", _name(pod))
+            self._kubernetes.delete("pods", _name(pod), _GRACE_SECONDS)
+        self._groups = scaling["groups"]
+        spec = {
+            "autoscalerOptions": scaling["options"],
+            "headGroupSpec": scaling["head"],
+            "workerGroupSpecs": [self._group_view(group, floors) for group in self._groups],
+        }
+        return {"metadata": {"name": self._cluster, "namespace": self._namespace}, "spec": spec}
+
+    def pods(self) -> dict[str, Any]:
+        """Without those of a group that was removed, which Ray would not know what to do with."""
+        listed = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")
+        known = {"headgroup", *(group["spec"]["groupName"] for group in self._groups)}
+        return {**listed, "items": [pod for pod in listed["items"] if _label(pod, "group") in known]}
+
+    def apply(self, operations: list[dict[str, Any]]) -> None:
+        changes: dict[int, dict[str, Any]] = {}
+        for operation in operations:
+            if not (match := _PATCHED.fullmatch(operation["path"])):
+                raise ValueError(f"this version of Ray patches {operation['path']}, which the package does not know")
+            changes.setdefault(int(match[1]), {})[match[2]] = operation["value"]
+        for index, change in changes.items():
+            doomed = change.get("scaleStrategy", {}).get("workersToDelete") or []
+            self._change(self._groups[index], change.get("replicas"), doomed)
+
+    def _group_view(self, group: ScaledGroup, floors: dict[str, int]) -> dict[str, Any]:
+        spec = group["spec"]
+        if not group["deployment"]:
+            return {**spec, "replicas": spec["minReplicas"]}
+        least = min(max(spec["minReplicas"], floors.get(spec["groupName"], 0)), spec["maxReplicas"])
+        scale = self._kubernetes.get("deployments", f"{group['deployment']}/scale")
+        if not scale:  # An appended group, which Pulumi is about to create.
+            return {**spec, "replicas": 0, "minReplicas": 0, "maxReplicas": 0}
+        replicas = scale["spec"].get("replicas", 0)
+        if replicas < least:
+            # Ray expects the minimum to be kept for it, and would launch the missing workers on top.
+            self._change(group, least, [])
+        return {**spec, "replicas": max(replicas, least), "minReplicas": least}
+
+    def _change(self, group: ScaledGroup, replicas: int | None, doomed: list[str]) -> None:
+        """A ReplicaSet drops unready pods first, and only among those does it go by cost."""
+
+        def own() -> list[Pod]:
+            return [pod for pod in self._live_pods() if _label(pod, "group") == group["spec"]["groupName"]]
+
+        if replicas is not None and group["deployment"]:
+            if present := [_name(pod) for pod in own() if _name(pod) in doomed]:
+                for name in present:
+                    self._kubernetes.patch("pods", name, _LOWEST_COST)
+                unready = lambda: not any(_name(pod) in present and _is_ready(pod) for pod in own())  # noqa: E731
+                if not self._wait(unready, _UNREADY_SECONDS):
+                    logging.warning("%s stay ready without Ray; check their readiness probe", present)
+                self._sleep(1)  # For the controller to see both changes before the next.
+            logging.info("scaling %s to %d", group["deployment"], replicas)
+            self._kubernetes.patch("deployments", f"{group['deployment']}/scale", {"spec": {"replicas": replicas}})
+            self._wait(lambda: len(own()) == replicas, _CONTROLLER_SECONDS)
+        for name in doomed:
+            self._kubernetes.delete("pods", name, _GRACE_SECONDS)
+
+    def _live_pods(self) -> list[Pod]:
+        listed = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")["items"]
+        running = [pod for pod in listed if pod["status"].get("phase") not in ("Failed", "Succeeded")]
+        return [pod for pod in running if "deletionTimestamp" not in pod["metadata"]]
+
+    def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
+        for _ in range(int(seconds / _POLL_SECONDS)):
+            if condition():
+                return True
+            self._sleep(_POLL_SECONDS)
+        return False
+
+
+def _name(pod: Pod) -> str:
+    return str(pod["metadata"]["name"])
+
+
+def _label(pod: Pod, key: str) -> str | None:
+    value: str | None = pod["metadata"]["labels"].get(f"ray.io/{key}")
+    return value
+
+
+def _is_ready(pod: Pod) -> bool:
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in pod["status"].get("conditions", []))
+
+
+def _has_restarted(pod: Pod) -> bool:
+    return _label(pod, "node-type") == "worker" and bool(ray_status(pod).get("restartCount"))

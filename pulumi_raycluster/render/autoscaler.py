@@ -1,0 +1,107 @@
+"""Ray's autoscaler: its sidecar, its rights, and the description of the groups that it reads."""
+
+import json
+from dataclasses import asdict
+
+from ..agent.protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScaledGroup, ScalerSettings, Scaling
+from ..spec.autoscaling import Autoscaling
+from ..spec.groups import Group, Head, WorkerGroup
+from ..spec.owned import AUTOSCALER_CONTAINER
+from ..spec.placeholders import UNKNOWN, digest, has_unknown
+from ..spec.quantity import parse_quantity
+from ..spec.tree import Json, dig, whole
+from .environment import field_variable, variable
+from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT
+from .instance import Instance
+from .sidecars import TOKEN_MOUNT, auth_variables, helper_container, role_objects, rule
+from .start_command import START_MARKER, start_flags
+
+_UNBOUNDED = 2**31 - 1
+_REQUESTS = {"cpu": "50m", "memory": "192Mi"}
+#: Ray's own default was five minutes up to 2.52, which a GPU node and a large image can outlast.
+_JOIN_SECONDS = {"RAY_AUTOSCALER_RECONCILE_ALLOCATE_STATUS_TIMEOUT_S": "3600"}
+
+
+def autoscaler_container(instance: Instance, options: Autoscaling, ray: Json) -> Json:
+    settings = ScalerSettings(instance.namespace, instance.name, instance.own("status"), instance.own("scaling"))
+    limits = {"cpu": options.cpu, "memory": options.memory}
+    requests = {name: min(_REQUESTS[name], limit, key=parse_quantity) for name, limit in limits.items()}
+    logs = [each for each in ray["volumeMounts"] if each["mountPath"] == _temp_dir(instance.cluster.head)]
+    return {
+        **helper_container(AUTOSCALER_CONTAINER, ray),
+        "resources": {"requests": requests, "limits": limits},
+        "command": ["python3", "-Bum", f"{AGENT_PACKAGE}.autoscaler"],
+        "workingDir": AGENT_ROOT,
+        "env": [
+            {"name": SCALER_SETTINGS_VARIABLE, "value": json.dumps(asdict(settings))},
+            field_variable("POD_UID", "metadata.uid"),
+            *(each for each in auth_variables(ray) if each["name"] not in options.env),
+            *(variable(instance, name, value) for name, value in sorted((_JOIN_SECONDS | options.env).items())),
+        ],
+        "volumeMounts": [AGENT_MOUNT, TOKEN_MOUNT, *logs],
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+    }
+
+
+def autoscaling_volume(group: Group) -> tuple[list[Json], list[Json]]:
+    """The head shares its logs with the sidecar. A worker keeps a note that Ray has been started in its pod."""
+    name, path = ("ray-logs", _temp_dir(group)) if isinstance(group, Head) else ("raycluster-started", START_MARKER)
+    if path in {each["mountPath"] for each in dig(group.ray_container, "volumeMounts", default=[])}:
+        return [], []
+    return [{"name": name, "emptyDir": {}}], [{"name": name, "mountPath": path}]
+
+
+def bounds(group: WorkerGroup) -> tuple[int, int]:
+    most = _UNBOUNDED if group.max_replicas is None else group.max_replicas
+    return (0, 0) if group.suspend else (group.min_replicas, most)
+
+
+def scaling(instance: Instance, options: Autoscaling) -> Scaling:
+    """In the words of the RayCluster resource, which is what Ray's autoscaler expects to read."""
+    groups = []
+    for name, group in sorted(instance.cluster.workers.items()):
+        least, most = bounds(group)
+        spec = {**_offer(instance, group), "groupName": name, "minReplicas": least, "maxReplicas": most}
+        spec |= {"numOfHosts": group.hosts} | ({"priority": group.priority} if group.priority else {})
+        spec |= {} if group.idle_timeout_seconds is None else {"idleTimeoutSeconds": whole(group.idle_timeout_seconds)}
+        groups.append(ScaledGroup(deployment=instance.workload_name(name) if group.hosts == 1 else None, spec=spec))
+    settings = {
+        "idleTimeoutSeconds": whole(options.idle_timeout_seconds),
+        "upscalingMode": options.upscaling_mode.title(),
+    }
+    head = _offer(instance, instance.cluster.head)
+    return Scaling(digest=digest([settings, head, groups]), options=settings, head=head, groups=groups)
+
+
+def autoscaler_objects(instance: Instance, options: Autoscaling, account: str) -> dict[str, Json]:
+    described = scaling(instance, options)
+    deployments = [name for each in described["groups"] if (name := each["deployment"])]
+    rules = [
+        rule("", "configmaps", "get watch patch", [instance.own("status")]),
+        rule("", "configmaps", "get watch", [instance.own("scaling")]),
+        # A Role cannot name pods that do not exist yet, nor select them by label.
+        rule("", "pods", "list patch delete"),
+        *([rule("apps", "deployments/scale", "get patch", deployments)] if deployments else []),
+    ]
+    data = {SCALING_KEY: UNKNOWN if has_unknown(described) else json.dumps(described, indent=1, sort_keys=True)}
+    return {
+        "scaling": instance.object("ConfigMap", instance.own("scaling"), data=data),
+        **role_objects(instance, "autoscaler", account, rules),
+    }
+
+
+def _offer(instance: Instance, group: Group) -> Json:
+    """What one node of the group offers to Ray."""
+    flags = start_flags(instance, group)
+    params = {flag: flags[flag] for flag in ("memory", "num-cpus", "num-gpus") if flag in flags}
+    # Ray takes the shell's quotes off this one.
+    params |= {"resources": f"'{flags['resources']}'"} if "resources" in flags else {}
+    pod: Json = {
+        "containers": [{"resources": {side: group.container_resources(side) for side in ("limits", "requests")}}]
+    }
+    pod |= {"nodeSelector": dig(group.pod_template, "spec", "nodeSelector", default={})}
+    return {"rayStartParams": params, "labels": dict(group.labels), "template": {"spec": pod}}
+
+
+def _temp_dir(head: Group) -> str:
+    return head.ray_start_params.get("temp-dir", "/tmp/ray")

@@ -1,0 +1,61 @@
+"""The rollout's side of a group's size: the floors that an autoscaler holds, and the removal of named workers."""
+
+from ..render.autoscaler import bounds, scaling
+from ..render.instance import OWNER_LABEL, Instance
+from ..render.workloads import group_of, is_autoscaled, workloads
+from ..spec.autoscaling import Autoscaling
+from ..spec.owned import CLUSTER_LABEL
+from .parking import size_when_awake
+from .readiness import WantedScaling
+from .session import Session
+from .status import find_pods, find_workloads, read_scaler_request, selected_clusters, send_scaler_request
+
+_REPLACEMENT_SECONDS = 15
+_LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": str(1 - 2**31)}}}
+
+
+def hold_floors(session: Session, instance: Instance, options: Autoscaling) -> WantedScaling:
+    """Asks the autoscaler to keep the workers that the gate waits for, idle or not."""
+    api, cluster = session.api, instance.cluster
+    first = not read_scaler_request(api, instance.name)
+    floors = {name: cluster.pods_of(group) if first else 0 for name, group in cluster.workers.items()}
+    for old in selected_clusters(api, instance.spec.name) - {instance.name}:
+        for workload in find_workloads(api, {OWNER_LABEL: instance.owner, CLUSTER_LABEL: old}):
+            floors[group_of(workload)] = max(floors.get(group_of(workload), 0), size_when_awake(workload))
+    wanted = {}
+    for workload in filter(is_autoscaled, workloads(instance).values()):
+        least, most = bounds(cluster.workers[group_of(workload)])
+        wanted[workload["metadata"]["name"]] = min(max(least, floors[group_of(workload)]), most), most
+    request = send_scaler_request(api, instance.name, floors, instance.spec.timeout_seconds)
+    return WantedScaling(request, scaling(instance, options)["digest"], wanted)
+
+
+def release_floors(session: Session, instance: Instance) -> None:
+    send_scaler_request(session.api, instance.name, {}, 0)
+
+
+def remove_named_workers(session: Session, instance: Instance) -> None:
+    """Before the engine lowers `replicas`, which would let the controller choose.
+
+    A ReplicaSet drops unready pods first, and a Serve worker can be busy and unready. So the named pods are
+    deleted, and the scale is lowered while their replacements are still the controller's first choice.
+    """
+    api = session.api
+    for name, group in instance.cluster.workers.items():
+
+        def own(name: str = name) -> set[str]:
+            return {pod.name for pod in find_pods(api, instance.name) if pod.alive and pod.group == name}
+
+        before = own() if group.workers_to_delete else set()
+        if not (doomed := before & set(group.workers_to_delete)):
+            continue
+        session.progress(f"removing {', '.join(sorted(doomed))}")
+        for pod in sorted(doomed):
+            api.delete("Pod", pod)
+        for _ in session.clock.ticks(_REPLACEMENT_SECONDS):
+            if len(replacements := own() - before) >= len(doomed):
+                break
+        for pod in sorted(replacements):
+            api.patch("Pod", pod, _LOWEST_COST)
+        size = max(instance.cluster.pods_of(group), len(before - doomed))
+        api.patch("Deployment", instance.workload_name(name), {"spec": {"replicas": min(size, len(before))}})

@@ -1,0 +1,57 @@
+"""The faults that the agent and the autoscaler report, and their silence."""
+
+import re
+from collections.abc import Iterator
+
+from ..spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
+from .api.client import Api
+from .fault import NEVER, Fault
+from .readiness import Wanted
+from .status import Snapshot
+
+_SILENT_AGENT_SECONDS = 30
+_SILENT_AUTOSCALER_SECONDS = 120
+#: Several rounds, and longer than a restart of the API server or a new Role takes.
+_FAILING_AUTOSCALER_SECONDS = 25
+
+
+def serve_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault]:
+    report, head = snapshot.report, snapshot.head
+    if not wanted.request or not head:
+        return
+    if not report or report["request"] != wanted.request:
+        if any(each["name"] == AGENT_CONTAINER and "running" in each["state"] for each in head.containers):
+            step = "the head pod must reach the API server, with the rights of its generation's Role."
+            cause = "The agent on the head does not report:"
+            # It says nothing while Serve starts, which takes up to two minutes on a slow node.
+            patience = 5 * _SILENT_AGENT_SECONDS if report else _SILENT_AGENT_SECONDS
+            yield Fault("agent", cause, step, patience, lambda: api.log(head.name, AGENT_CONTAINER))
+        return
+    failure = report["failure"]
+    if failure and failure["config"] == wanted.config:
+        heading, _, detail = failure["message"].partition(": ")
+        unimportable = re.search(r"ModuleNotFoundError|AttributeError: module|ImportError", detail)
+        step = "check `import_path`, and that the image or `files` holds the module and what it imports."
+        step = step if unimportable else "correct the application, or revert the edit."
+        yield Fault("serve", f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
+    if report["problem"] and head.ray.get("started"):
+        step = f"read the log of pod {head.name}."
+        yield Fault("ray", "The agent cannot configure Serve:", step, NEVER, report["problem"].strip)
+    for name, app in report["applications"].items():
+        messages = [each["message"] for each in app["deployments"].values() if each["message"]] or [app["message"]]
+        if app["status"] != "RUNNING" and any(messages):
+            step = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
+            cause = f"Application {name!r} is {app['status']}:"
+            yield Fault(f"application {name}", cause, step, NEVER, "\n".join(messages).strip)
+
+
+def autoscaler_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault]:
+    report, head = snapshot.scaler, snapshot.head
+    if not wanted.scaling or not head or not head.ray.get("started"):
+        return
+    step = f"read `kubectl logs -n {api.namespace} {head.name} -c {AUTOSCALER_CONTAINER}`, or turn `autoscaling` off."
+    if report and report["problem"]:
+        yield Fault("autoscaler", "The autoscaler fails:", step, _FAILING_AUTOSCALER_SECONDS, report["problem"].strip)
+    elif not report or report["request"] != wanted.scaling.request:
+        cause, patience = "The autoscaler does not report:", _SILENT_AUTOSCALER_SECONDS
+        yield Fault("silent autoscaler", cause, step, patience, lambda: api.log(head.name, AUTOSCALER_CONTAINER))

@@ -1,0 +1,77 @@
+"""Rules on Services and Ingresses."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..components import RayServiceSpec, Spec
+from ..endpoints import Ingress, ServiceOptions
+from ..placeholders import UNKNOWN
+from ..problems import Path, Problem, misspelt_keys, required, shown
+from .group import check_labels
+
+_SPEC_KEYS = """allocateLoadBalancerNodePorts clusterIP clusterIPs externalIPs externalTrafficPolicy healthCheckNodePort
+    internalTrafficPolicy ipFamilies ipFamilyPolicy loadBalancerClass loadBalancerIP loadBalancerSourceRanges ports
+    publishNotReadyAddresses sessionAffinity sessionAffinityConfig trafficDistribution"""
+_PORT_KEYS = "appProtocol name nodePort port protocol targetPort"
+_ELSEWHERE = {"selector": "is set by the package; remove it", "type": "belongs beside `spec`, not in it"}
+
+
+def check_endpoints(spec: Spec) -> Iterator[Problem]:
+    yield from _check_service(spec, spec.head_service, "head")
+    if spec.serve_service:
+        yield from _check_service(spec, spec.serve_service, "serve")
+        if spec.serve_service.name == spec.head_service.name and spec.head_service.name not in (None, UNKNOWN):
+            yield Problem(("serve_service", "name"), "is also the name of `head_service`; choose another")
+    if spec.dashboard_ingress:
+        yield from _check_dashboard_ingress(spec.dashboard_ingress)
+    if isinstance(spec, RayServiceSpec) and spec.ingress:
+        yield from _check_ingress(spec.ingress, ("ingress",))
+
+
+def _check_service(spec: Spec, options: ServiceOptions, role: str) -> Iterator[Problem]:
+    path = (f"{role}_service",)
+    yield from check_labels(options.labels, (*path, "labels"))
+    if re.fullmatch(rf"{re.escape(spec.name)}(-\d+)?-((head|serve|dashboard)-svc|headless)", options.name or ""):
+        yield Problem((*path, "name"), f"{options.name!r} is a name that the package gives itself; leave it out")
+    for key in sorted(options.spec.keys() & _ELSEWHERE):
+        yield Problem((*path, "spec", key), _ELSEWHERE[key])
+    yield from misspelt_keys(options.spec, [*_SPEC_KEYS.split(), *_ELSEWHERE], (*path, "spec"), "Kubernetes")
+    yield from _check_ports(options.spec.get("ports"), (*path, "spec", "ports"))
+
+
+def _check_ports(ports: Any, path: Path) -> Iterator[Problem]:
+    if ports is None or ports == UNKNOWN:
+        return
+    if not isinstance(ports, list):
+        yield Problem(path, f"{shown(ports)} is not a list")
+        return
+    for index, port in enumerate(ports):
+        if isinstance(port, dict):
+            yield from misspelt_keys(port, _PORT_KEYS.split(), (*path, index), "Kubernetes")
+            if not isinstance(port.get("name"), str):
+                yield required((*path, index, "name"))
+            if port.get("port") not in (None, UNKNOWN) and type(port["port"]) is not int:
+                yield Problem((*path, index, "port"), f"{shown(port['port'])} is not a whole number")
+        elif port != UNKNOWN:
+            yield Problem((*path, index), f"{shown(port)} is not a dict")
+
+
+def _check_dashboard_ingress(ingress: Ingress) -> Iterator[Problem]:
+    yield from _check_ingress(ingress, ("dashboard_ingress",))
+    rewritten = any("rewrite" in key or "middlewares" in key for key in ingress.annotations)
+    if ingress.path not in ("/", UNKNOWN) and not rewritten:
+        message = (
+            f"the dashboard answers at '/', so the controller must strip {ingress.path!r}: set the annotation "
+            "nginx.ingress.kubernetes.io/rewrite-target, or a Traefik StripPrefix middleware, or use a host instead"
+        )
+        reads = (("dashboard_ingress", "annotations"),)
+        yield Problem(("dashboard_ingress", "path"), message, warning=True, reads=reads)
+
+
+def _check_ingress(ingress: Ingress, path: Path) -> Iterator[Problem]:
+    if ingress.path_type != "ImplementationSpecific" and re.search(r"[()*|^$]", ingress.path):
+        message = f"{ingress.path!r} is a pattern, which needs path_type 'ImplementationSpecific'"
+        yield Problem((*path, "path"), message, reads=((*path, "path_type"),))
+    if ingress.class_name and "kubernetes.io/ingress.class" in ingress.annotations:
+        yield Problem((*path, "class_name"), "is also set by the annotation kubernetes.io/ingress.class; keep one")

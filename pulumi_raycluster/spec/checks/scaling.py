@@ -1,0 +1,92 @@
+"""Rules on how many pods a group has, and on who decides that."""
+
+import re
+from collections.abc import Iterator
+
+from ..cluster import Cluster
+from ..groups import Group, WorkerGroup
+from ..owned import object_name_part
+from ..placeholders import UNKNOWN
+from ..problems import Path, Problem
+from ..start_params import DEFAULT_PORTS, parse_resources, whole_number
+from .group import check_variables, in_ray_container
+
+#: Each is a workload of its own, and so a resource of the stack.
+_MOST_MULTI_HOST_PODS = 1024
+
+
+def check_scaling(cluster: Cluster, path: Path) -> Iterator[Problem]:
+    for name, group in cluster.workers.items():
+        at = (*path, "workers", name)
+        if group.max_replicas is not None and group.min_replicas > group.max_replicas:
+            yield Problem((*at, "min_replicas"), f"{group.min_replicas} is above max_replicas, {group.max_replicas}")
+        if group.hosts > 1:
+            yield from _check_multi_host(cluster, name, group, at)
+        if cluster.autoscaling:
+            yield from _check_autoscaled(cluster, group, at)
+            continue
+        for field in ("idle_timeout_seconds", "priority"):
+            if getattr(group, field) != WorkerGroup.model_fields[field].default:
+                yield Problem((*at, field), "has no effect without `autoscaling`", reads=((*path, "autoscaling"),))
+    if cluster.autoscaling:
+        yield from check_variables(cluster, cluster.autoscaling.env, (*path, "autoscaling", "env"))
+        yield from _check_autoscaling_head(cluster, (*path, "head"))
+
+
+def _check_multi_host(cluster: Cluster, name: str, group: WorkerGroup, path: Path) -> Iterator[Problem]:
+    if (pods := cluster.replicas_of(group) * group.hosts) > _MOST_MULTI_HOST_PODS:
+        message = f"gives {pods} pods, over the limit of {_MOST_MULTI_HOST_PODS} for one multi-host group"
+        yield Problem((*path, "replicas"), message, reads=((*path, "max_replicas"),))
+    if group.workers_to_delete:
+        message = "cannot remove one pod of a multi-host replica; lower `replicas`, which removes the last replica"
+        yield Problem((*path, "workers_to_delete"), message)
+    for other in cluster.workers:
+        if re.fullmatch(rf"{object_name_part(name)}-\d+-\d+", object_name_part(other)):
+            yield Problem((*path[:-1], other), f"gives the same object name as a host of {name!r}; rename it")
+
+
+def _check_autoscaled(cluster: Cluster, group: WorkerGroup, path: Path) -> Iterator[Problem]:
+    yield from _check_declared_resources(group, path)
+    if group.hosts > 1 and group.min_replicas != group.max_replicas:
+        message = (
+            "cannot be autoscaled, as a replica's pods could not be added and removed together; "
+            "set min_replicas and max_replicas to the same number"
+        )
+        yield Problem((*path, "hosts"), message, reads=((*path, "min_replicas"), (*path, "max_replicas")))
+    if group.workers_to_delete:
+        yield Problem((*path, "workers_to_delete"), "has no place under `autoscaling`, which picks the pods; remove it")
+    if group.priority and cluster.version and cluster.version < (2, 56):
+        yield Problem((*path, "priority"), "needs Ray 2.56 or later; remove it")
+    if group.own_command and not (group.command or group.ray_container.get("command")):
+        message = "needs `command` beside `args` under `autoscaling`, which must keep Ray from starting twice in a pod"
+        yield Problem((*path, "pod_template"), message, reads=((*path, "command"), *in_ray_container(path, "command")))
+
+
+def _check_autoscaling_head(cluster: Cluster, path: Path) -> Iterator[Problem]:
+    yield from _check_declared_resources(cluster.head, path)
+    if cluster.head.port("port") != DEFAULT_PORTS["port"]:
+        message = f"must stay {DEFAULT_PORTS['port']}, where Ray's autoscaler looks for it; remove it"
+        yield Problem((*path, "ray_start_params", "port"), message)
+    for flag in sorted(cluster.head.ray_start_params.keys() & {"autoscaling-config", "no-monitor"}):
+        if cluster.head.ray_start_params[flag] != "true":
+            yield Problem((*path, "ray_start_params", flag), "would start a second autoscaler; remove it")
+
+
+def _check_declared_resources(group: Group, path: Path) -> Iterator[Problem]:
+    """The autoscaler must know what a node offers before there is one."""
+    params = group.ray_start_params
+    if "num-cpus" not in params and not any(
+        "cpu" in group.container_resources(each) for each in ("limits", "requests")
+    ):
+        reads = ((*path, "cpu"), (*path, "cpu_request"), (*path, "ray_start_params", "num-cpus"))
+        message = "is required under `autoscaling`, which must know what each node offers"
+        yield Problem((*path, "cpu"), message, reads=(*reads, *in_ray_container(path, "resources", "*", "cpu")))
+    for flag in sorted(params.keys() & {"memory", "num-cpus", "num-gpus"}):
+        if params[flag] != UNKNOWN and whole_number(params[flag]) is None:
+            yield Problem((*path, "ray_start_params", flag), "must be a number under `autoscaling`, not a variable")
+    try:
+        resources = group.resources or parse_resources(params.get("resources", "{}"))
+    except ValueError:
+        return  # The flag's own check reports it.
+    for name in sorted(name for name, amount in resources.items() if amount != int(amount)):
+        yield Problem((*path, "resources", name), f"{resources[name]} must be a whole number under `autoscaling`")

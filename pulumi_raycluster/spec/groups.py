@@ -1,0 +1,137 @@
+"""The head and the worker groups."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from .fields import (
+    Amount,
+    Count,
+    Cpu,
+    DnsLabel,
+    DnsName,
+    Env,
+    Image,
+    KubernetesData,
+    LabelKey,
+    Labels,
+    Memory,
+    Model,
+    Plain,
+    Seconds,
+)
+from .start_params import DEFAULT_PORTS, StartParams, whole_number
+from .tree import Json, dig
+
+HEAD_GROUP = "headgroup"
+START_COMMAND_VARIABLE = "KUBERAY_GEN_RAY_START_CMD"
+#: The fields of a worker group that decide how many pods it has.
+SIZES = ("replicas", "min_replicas", "max_replicas", "suspend")
+
+
+class Group(Model):
+    """What the head and the worker groups have in common."""
+
+    node_type: ClassVar[str]
+
+    image: Image | None = None
+    """The group's image, in place of the cluster's."""
+    cpu: Cpu | None = None
+    """The CPU request and limit of each pod. Ray counts it rounded up."""
+    cpu_request: Cpu | None = None
+    """A CPU request below `cpu`, or a request with no limit."""
+    memory: Memory | None = None
+    """The memory request and limit of each pod. It also sizes `/dev/shm`."""
+    memory_request: Memory | None = None
+    """A memory request below `memory`, or a request with no limit."""
+    gpu: Count = 0
+    """GPUs for each pod."""
+    gpu_resource: LabelKey = "nvidia.com/gpu"
+    """The Kubernetes resource that `gpu` counts, such as `amd.com/gpu` or `nvidia.com/mig-1g.10gb`."""
+    object_store_memory: Memory | None = None
+    """The size of Ray's object store. Ray takes 30% of the memory if this is left out."""
+    resources: dict[str, Amount] = Field(default_factory=dict)
+    """Custom Ray resources of each node, such as `{"slot": 2}`."""
+    labels: Labels = Field(default_factory=dict)
+    """Labels of the group's pods, which are also its Ray node labels."""
+    env: Env = Field(default_factory=dict)
+    """Variables of the Ray container, over the cluster's."""
+    ray_start_params: StartParams = Field(default_factory=dict)
+    """Flags of `ray start`, without dashes. They win over derived ones. A value of the form `$NAME` is expanded."""
+    setup: str | None = None
+    """Shell commands that run before Ray, in the same shell. If one fails, the pod fails."""
+    shell: Annotated[list[str], Field(min_length=1)] = Field(default=["/bin/sh", "-c"])
+    """The shell that runs `setup` and starts Ray."""
+    command: Annotated[list[str], Field(min_length=1)] | None = None
+    """Replaces the container's command. It must start Ray, which `$KUBERAY_GEN_RAY_START_CMD` does."""
+    container_name: DnsLabel | None = None
+    """The Ray container's name. By default it is `ray-head` or `ray-worker`."""
+    pod_template: KubernetesData = Field(default_factory=dict)
+    """A partial PodTemplateSpec, in camelCase, merged over the generated one by container name."""
+
+    @property
+    def ray_container_name(self) -> str:
+        return self.container_name or f"ray-{self.node_type}"
+
+    @property
+    def ray_container(self) -> Json:
+        """What `pod_template` says about the Ray container."""
+        containers = dig(self.pod_template, "spec", "containers", default=[])
+        return next((each for each in containers if dig(each, "name") == self.ray_container_name), {})
+
+    @property
+    def own_resources(self) -> Json:
+        """The requests and limits that the typed fields ask for."""
+        gpus = {self.gpu_resource: str(self.gpu)} if self.gpu else {}
+        requests = {"cpu": self.cpu_request or self.cpu, "memory": self.memory_request or self.memory}
+        limits = {"cpu": self.cpu, "memory": self.memory, **gpus}
+        both = {"requests": requests, "limits": limits}
+        return {side: {name: amount for name, amount in each.items() if amount} for side, each in both.items()}
+
+    def container_resources(self, side: str) -> Json:
+        """The Ray container's "requests" or "limits", from the typed fields and `pod_template` together."""
+        amounts = self.own_resources[side] | dig(self.ray_container, "resources", side, default={})
+        return {name: amount for name, amount in amounts.items() if amount is not None}
+
+    @property
+    def own_command(self) -> list[str]:
+        """The command line that replaces the generated one, or nothing."""
+        container = self.ray_container
+        return [*(self.command or dig(container, "command", default=[])), *dig(container, "args", default=[])]
+
+    def port(self, flag: str) -> int:
+        return whole_number(self.ray_start_params.get(flag)) or DEFAULT_PORTS[flag]
+
+
+class Head(Group):
+    """The head pod, which runs Ray's control store and dashboard."""
+
+    node_type = "head"
+
+    @property
+    def has_dashboard(self) -> bool:
+        return self.ray_start_params.get("include-dashboard") != "false"
+
+
+class WorkerGroup(Group):
+    """Identical worker pods."""
+
+    node_type = "worker"
+
+    replicas: Count | None = None
+    """The number of replicas, kept within the bounds; 1 by default. Under autoscaling it is only the starting
+    number, and `min_replicas` by default."""
+    min_replicas: Count = 0
+    """The lower bound of `replicas`."""
+    max_replicas: Count | None = None
+    """The upper bound of `replicas`."""
+    hosts: Annotated[Count, Field(ge=1, le=1024), Plain()] = 1
+    """Pods in each replica, for a slice that spans several hosts. Above 1, the replica counts cannot be Outputs."""
+    suspend: bool = False
+    """Stops the group's pods and keeps its settings."""
+    workers_to_delete: list[DnsName] = Field(default_factory=list)
+    """Pods to remove, by name. Lower `replicas` in the same edit, or they are replaced."""
+    idle_timeout_seconds: Seconds | None = None
+    """Under autoscaling, how long a worker of this group may be idle, in place of the cluster's setting."""
+    priority: Annotated[int, Field(ge=-(2**31), lt=2**31)] = 0
+    """Under autoscaling, the group with the highest priority grows first. It needs Ray 2.56."""

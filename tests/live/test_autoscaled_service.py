@@ -1,0 +1,63 @@
+"""A service whose workers follow its replicas, and autoscalers that do not work."""
+
+import pytest
+
+from tests.live.lab import NEWEST_RAY, OLDEST_RAY, cluster, eventually
+from tests.live.plain import Cluster
+from tests.live.service import HEAD, IMAGE, SMALL, Service
+from tests.live.traffic import Load
+
+pytestmark = pytest.mark.soak
+
+REPLICAS = {"min_replicas": 1, "max_replicas": 2, "target_ongoing_requests": 1, "upscale_delay_s": 1}
+REPLICAS |= {"look_back_period_s": 2, "metrics_interval_s": 1, "downscale_delay_s": 10}
+
+
+@pytest.mark.parametrize("version", [NEWEST_RAY, OLDEST_RAY])
+def test_serve_grows_under_load_rolls_at_its_live_size_and_shrinks_with_no_failed_request(stack, version):
+    cluster("load", version)
+    one_each = {"name": "Echo", "autoscaling_config": REPLICAS, "ray_actor_options": {"num_cpus": 1}}
+    changes = {
+        "cluster.image": f"rayproject/ray:{version}",
+        "cluster.autoscaling": {"idle_timeout_seconds": 5, "env": {"AUTOSCALER_UPDATE_INTERVAL_S": 2}},
+        "cluster.workers.cpu": {**SMALL, "cpu": 1, "max_replicas": 3},
+        "serve.applications.0.deployments": [one_each],
+    }
+    service = Service(stack, changes)
+    service.deploy()
+
+    def workers():
+        return len(stack.namespace.pods(f"ray.io/node-type=worker,ray.io/cluster={service.selected}"))
+
+    def replicas():
+        return service.report()["applications"]["echo"]["deployments"]["Echo"]["running"]
+
+    assert workers() == 1
+    with Load(service.address, kept_alive=2, pause=3) as light:
+        with Load(service.address, "/?sleep=3", kept_alive=5, fresh=0) as heavy:
+            eventually(lambda: replicas() == 2, 120, "a second replica gets a worker")
+            run = service.propose(service.next_version()).up()
+            eventually(lambda: service.selected == "api-2", 300, "the switch")
+            assert (workers(), replicas()) == (2, 2)
+            run.succeeds()
+        eventually(lambda: workers() == 1, 180, "the idle worker goes")
+    assert (light.failures + heavy.failures, set(light.replies)) == ([], {"v1", "v2"})
+    assert stack.namespace.clusters() == {"api-2"}
+
+
+def test_a_ray_whose_private_parts_have_moved_fails_up_and_shows_in_the_status(stack):
+    """The stand-in for such a Ray is one that lacks a module, in the sidecar alone."""
+    hide = "import sys; sys.modules['ray.autoscaler._private.kuberay.node_provider'] = None"
+    stack.namespace.kubectl("create", "configmap", "moved", f"--from-literal=sitecustomize.py={hide}")
+    sidecar = {"name": "autoscaler", "volumeMounts": [{"name": "moved", "mountPath": "/moved"}]}
+    template = {"spec": {"containers": [sidecar], "volumes": [{"name": "moved", "configMap": {"name": "moved"}}]}}
+    arguments = {
+        "image": IMAGE,
+        "head": {**HEAD, "pod_template": template},
+        "autoscaling": {"env": {"PYTHONPATH": "/moved"}},
+    }
+    output = Cluster(stack, arguments).propose().up().fails().output
+    assert "The autoscaler fails:" in output
+    assert "This image's Ray lacks ray.autoscaler._private.kuberay.node_provider" in output
+    status = stack.status("batch")
+    assert (status.returncode, "The autoscaler fails: This image's Ray lacks" in status.stdout) == (1, True)
