@@ -93,7 +93,7 @@ def autoscaler_objects(instance: Instance, options: Autoscaling, account: str) -
 def _offer(instance: Instance, group: Group) -> Json:
     """What one node of the group offers to Ray."""
     flags = start_flags(instance, group)
-    params = {flag: flags[flag] for flag in ("memory", "num-cpus", "num-gpus") if flag in flags}
+    params: Json = {flag: flags[flag] for flag in ("memory", "num-cpus", "num-gpus") if flag in flags}
     # Ray takes the shell's quotes off this one.
     params |= {"resources": f"'{flags['resources']}'"} if "resources" in flags else {}
     pod: Json = {

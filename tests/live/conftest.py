@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.lab import INSIDE, ROOT, Namespace, cluster, eventually
+from tests.live.lab import ROOT, Namespace, cluster, eventually
 from tests.live.service import Service
 from tests.live.stack import Stack
-from tests.live.traffic import get
+from tests.live.traffic import get, ingress_controller
 
 
 def pytest_collection_modifyitems(items):
@@ -77,11 +77,6 @@ def service(shared_stack, request):
 @pytest.fixture
 def traefik():
     """The address of a real ingress controller."""
-    address = "127.0.0.1:8880"
-    flags = ["--providers.kubernetesingress", f"--entrypoints.web.address={address}", "--global.checknewversion=false"]
-    with subprocess.Popen([*INSIDE, cluster("tool", "traefik"), *flags]) as process:
-        try:
-            eventually(lambda: get(address).startswith("v"), 60, "traefik routes to the service")
-            yield address
-        finally:
-            process.terminate()
+    with ingress_controller() as address:
+        eventually(lambda: get(address).startswith("v"), 60, "traefik routes to the service")
+        yield address

@@ -35,9 +35,10 @@ def heals(service, damage, seconds):
     before, began = service.namespace.pods(), time.monotonic()
     damage()
     eventually(lambda: service.namespace.pods() != before, seconds, "the damage shows")
-    eventually(lambda: service.get(seconds=2) == "v1-latest", seconds, "the service answers")
-    print(f"answered again after {time.monotonic() - began:.0f} seconds")
-    eventually(lambda: service.status().returncode == 0, seconds, "every node has joined")
+    # An old worker's proxy can answer for a moment after its head has gone, which proves nothing.
+    eventually(lambda: service.status().returncode == 0, seconds, "every node has joined and the application runs")
+    eventually(lambda: service.get(seconds=2) == "v1-latest", 10, "the service answers")
+    print(f"whole again after {time.monotonic() - began:.0f} seconds")
 
 
 def test_a_deleted_head_is_replaced_and_workers_join_it_at_once(edited_service):

@@ -3,9 +3,10 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
-from tests.live.lab import INSIDE
+from tests.live.lab import INSIDE, cluster
 
 
 def curl(address, path="/", *options, seconds=10):
@@ -16,6 +17,18 @@ def curl(address, path="/", *options, seconds=10):
 def get(address, path="/", *options, seconds=10):
     """The reply, or curl's complaint."""
     return curl(address, path, *options, seconds=seconds).communicate()[0]
+
+
+@contextmanager
+def ingress_controller():
+    """Runs traefik, and gives its address."""
+    address = "127.0.0.1:8880"
+    flags = ["--providers.kubernetesingress", f"--entrypoints.web.address={address}", "--global.checknewversion=false"]
+    with subprocess.Popen([*INSIDE, cluster("tool", "traefik"), *flags]) as process:
+        try:
+            yield address
+        finally:
+            process.terminate()
 
 
 class Load:

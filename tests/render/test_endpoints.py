@@ -97,3 +97,48 @@ def test_an_empty_serve_ingress_routes_everything_to_serve():
     assert rendered(service(ingress={}))["Ingress/api-serve-ingress"]["spec"] == {
         "rules": [{"http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}]
     }
+
+
+def test_a_service_with_a_name_of_its_own_takes_the_settings_and_the_usual_one_stays_plain():
+    data = service(serve_service={"name": "chat", "type": "LoadBalancer"})
+    named, usual = (rendered(data)[f"Service/{name}"]["spec"] for name in ("chat", "api-serve-svc"))
+    assert (named.pop("type"), usual.pop("type")) == ("LoadBalancer", "ClusterIP")
+    assert named == usual
+    assert addresses(Instance(parsed(data).spec))["url"] == "http://chat.ml.svc.cluster.local:8000"
+
+
+def test_a_services_spec_is_merged_and_its_ports_by_name():
+    spec = {"externalTrafficPolicy": "Local", "ports": [{"name": "serve", "port": 80}, {"name": "x", "port": 81}]}
+    data = service(serve_service={"spec": spec})
+    found = rendered(data)["Service/api-serve-svc"]["spec"]
+    assert found["externalTrafficPolicy"] == "Local"
+    assert found["ports"] == [{"name": "serve", "port": 80, "targetPort": 8000}, {"name": "x", "port": 81}]
+    assert addresses(Instance(parsed(data).spec))["url"].endswith(":80")
+
+
+def test_a_port_that_is_only_renamed_is_listed_once():
+    data = service(serve_service={"spec": {"ports": [{"name": "http", "port": 8000}]}})
+    assert rendered(data)["Service/api-serve-svc"]["spec"]["ports"] == [{"name": "http", "port": 8000}]
+
+
+def test_a_plain_cluster_has_a_serve_service_only_when_asked_and_it_leads_to_the_head():
+    assert "Service/batch-serve-svc" not in rendered(cluster())
+    spec = rendered(cluster(serve_service=True))["Service/batch-serve-svc"]["spec"]
+    assert spec["selector"] == {"ray.io/cluster": "batch", "ray.io/node-type": "head"}
+    assert spec["ports"] == [{"name": "serve", "port": 8000, "targetPort": 8000}]
+
+
+def test_what_a_service_cannot_have_is_refused():
+    head = {"name": "batch-serve-svc", "spec": {"selector": {}, "sesionAffinity": "None", "ports": [{"port": "80"}]}}
+    assert errors(cluster(head_service=head)) == [
+        "head_service.name: 'batch-serve-svc' is a name that the package gives itself; leave it out",
+        "head_service.spec.selector: is set by the package; remove it",
+        "head_service.spec.sesionAffinity: unknown key; did you mean 'sessionAffinity'?",
+        "head_service.spec.ports[0].name: is required",
+        "head_service.spec.ports[0].port: '80' is not a whole number",
+    ]
+
+
+def test_a_plain_clusters_gcs_port_cannot_be_moved_under_its_workers():
+    (error,) = errors(cluster(head_service={"spec": {"ports": [{"name": "gcs-server", "port": 7000}]}}))
+    assert error.startswith("head_service.spec.ports[0].port: the workers reach the head at 6379")

@@ -8,6 +8,7 @@ from ..components import RayServiceSpec, Spec
 from ..endpoints import Ingress, ServiceOptions
 from ..placeholders import UNKNOWN
 from ..problems import Path, Problem, misspelt_keys, required, shown
+from ..tree import dig
 from .group import check_labels
 
 _SPEC_KEYS = """allocateLoadBalancerNodePorts clusterIP clusterIPs externalIPs externalTrafficPolicy healthCheckNodePort
@@ -37,7 +38,16 @@ def _check_service(spec: Spec, options: ServiceOptions, role: str) -> Iterator[P
     for key in sorted(options.spec.keys() & _ELSEWHERE):
         yield Problem((*path, "spec", key), _ELSEWHERE[key])
     yield from misspelt_keys(options.spec, [*_SPEC_KEYS.split(), *_ELSEWHERE], (*path, "spec"), "Kubernetes")
-    yield from _check_ports(options.spec.get("ports"), (*path, "spec", "ports"))
+    yield from _check_ports(ports := options.spec.get("ports"), (*path, "spec", "ports"))
+    gcs, used_by_workers = spec.cluster.head.port("port"), role == "head" and spec.cluster is spec and not options.name
+    for index, port in enumerate(ports) if used_by_workers and isinstance(ports, list) else ():
+        if dig(port, "name") == "gcs-server" and dig(port, "port", default=gcs) not in (gcs, UNKNOWN):
+            message = (
+                f"the workers reach the head at {gcs} through this Service; to change it, give the Service a `name`"
+            )
+            yield Problem(
+                (*path, "spec", "ports", index, "port"), message, reads=(("head", "ray_start_params", "port"),)
+            )
 
 
 def _check_ports(ports: Any, path: Path) -> Iterator[Problem]:

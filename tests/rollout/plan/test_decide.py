@@ -47,6 +47,11 @@ def picks(*specs):
         ("drain.deadline_seconds", 60),
         ("timeout_seconds", 60),
         ("strategy", "recreate"),
+        ("suspend", True),
+        (f"{CPU}.suspend", True),
+        (f"{CPU}.workers_to_delete", ["a"]),
+        ("serve_service.name", "chat"),
+        ("dashboard_agent_service", True),
     ],
 )
 def test_an_edit_that_running_pods_can_take_keeps_the_generation(path, value):
@@ -219,3 +224,9 @@ def test_digests_never_change_as_that_would_roll_every_users_service():
         "group cpu": "b3cbe045c588ba25",
         "pods": "3d2e035a81e20fc5",
     }
+
+
+def test_autoscaling_needs_new_pods_and_its_time_outs_do_not():
+    fixed = edited(BASE, "cluster.head.cpu", 1)
+    options = [True, {"idle_timeout_seconds": 5, "upscaling_mode": "conservative"}, {"memory": "1Gi"}, False]
+    assert picks(fixed, *(edited(fixed, "cluster.autoscaling", each) for each in options)) == [1, 2, 2, 3, 1]

@@ -134,3 +134,19 @@ def test_a_groups_new_secret_restarts_that_group_alone():
     data = store(parsed(edited(CLUSTER, "workers.io.env.TOKEN", secret_placeholder("token"))).dump())
     plan = decide(decide(None, data, {"token": "a"}), data, {"token": "b"})
     assert plan["summary"] == "restarts the workers of io, because workers.io.env.TOKEN changed"
+
+
+def test_turning_autoscaling_on_or_off_is_announced():
+    line = summary(SERVICE, edited(SERVICE, "cluster.autoscaling", True))
+    assert line.startswith(f"blue/green, because autoscaling was turned on; {COST}, and as many more workers")
+    fixed = cluster({"cpu": 1, "replicas": 1}, head={"cpu": 1})
+    before, after = (parsed(each).dump() for each in (edited(fixed, "autoscaling", True), fixed))
+    assert describe_cluster(before, after) == (
+        "restarts the head and all workers, because autoscaling was turned off; running work is lost"
+    )
+
+
+def test_suspending_and_resuming_are_announced():
+    suspended = edited(SERVICE, "suspend", True)
+    assert summary(SERVICE, suspended) == "suspends, which stops every pod; the service is DOWN"
+    assert summary(suspended, SERVICE) == "resumes; needs 2 more GPUs and 18 more CPUs"

@@ -1,0 +1,110 @@
+"""KubeRay's own samples go to the real operator and to `render`. The pods differ only as the docs say."""
+
+import fnmatch
+import json
+import re
+import subprocess
+
+import pytest
+import yaml
+
+from tests.live.comparison import differences, facts
+from tests.live.lab import ROOT, eventually, kubectl
+from tests.live.peer import kuberay_operator
+
+SAMPLES = sorted((ROOT.parent / "shared/cases/kuberay-samples").glob("*.yaml"))
+LABEL = "purpose=comparison"
+
+pytestmark = [pytest.mark.soak, pytest.mark.skipif(not SAMPLES, reason="KubeRay's samples are not here")]
+
+
+def documented():
+    """The patterns in the first column of the table, where a row reads "env `A`, `B` added"."""
+    table = (ROOT / "docs/kuberay-differences.md").read_text()
+    rows = re.findall(r"^\| (\w+) (`.*`) (added|absent|differs) \|", table, re.MULTILINE)
+    return [f"{aspect} {key} {how}" for aspect, keys, how in rows for key in re.findall(r"`(.*?)`", keys)]
+
+
+def prepared(sample, namespace):
+    """A namespace with what the sample takes for granted, and the sample's documents moved into it."""
+    documents = [each for each in yaml.safe_load_all(sample.read_text()) if each]
+    for document in documents:
+        document["metadata"]["namespace"] = namespace
+    accounts = {"default", *re.findall(r"serviceAccountName: *([-\w]+)", sample.read_text())}
+    labels = dict([LABEL.split("=")])
+    needs = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": labels}}]
+    needs += [
+        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": each, "namespace": namespace}}
+        for each in accounts
+    ]
+    return needs, documents
+
+
+def by_namespace(kind):
+    found = {}
+    for item in json.loads(kubectl("get", kind, "--all-namespaces", "-o=json"))["items"]:
+        found.setdefault(item["metadata"]["namespace"], []).append(item)
+    return found
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """The facts of both makers, for each sample that `render` takes. No pod is scheduled."""
+    folder, needs, objects, names = tmp_path_factory.mktemp("samples"), [], [], {}
+    for number, sample in enumerate(SAMPLES):
+        theirs, ours = (prepared(sample, f"{maker}-{number}") for maker in ("theirs", "ours"))
+        command = ["pulumi-raycluster", "render", "-", "--namespace", f"ours-{number}"]
+        done = subprocess.run(command, input=yaml.safe_dump_all(ours[1]), capture_output=True, text=True)
+        if done.returncode == 0:
+            names[sample.name] = number
+            needs += theirs[0] + ours[0]
+            objects += theirs[1] + list(yaml.safe_load_all(done.stdout))
+    kubectl("cordon", "node")
+    try:
+        with kuberay_operator(folder / "operator.log"):
+            for items in (needs, objects):
+                listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
+                kubectl("apply", "--server-side", "--validate=strict", "-f", "-", stdin=listed)
+            eventually(lambda: all_pods_exist(len(names)), 240, "both have created every pod")
+            pods, services = by_namespace("pods"), by_namespace("services")
+    finally:
+        kubectl("delete", "namespaces", "-l", LABEL, "--timeout=300s")
+        kubectl("uncordon", "node")
+    return {
+        name: [facts(pods[f"{maker}-{number}"], services[f"{maker}-{number}"]) for maker in ("theirs", "ours")]
+        for name, number in names.items()
+    }
+
+
+def all_pods_exist(samples):
+    """By each maker's own account, so that the counts are still compared."""
+    pods, clusters = by_namespace("pods"), by_namespace("rayclusters")
+    wanted = {
+        namespace: sum(1 + each.get("status", {}).get("desiredWorkerReplicas", 0) for each in listed)
+        for namespace, listed in clusters.items()
+        if all(each.get("status") for each in listed)
+    }
+    for namespace, listed in by_namespace("statefulsets,deployments").items():
+        wanted |= {namespace: sum(each["spec"]["replicas"] for each in listed)} if namespace.startswith("ours-") else {}
+    return len(wanted) == 2 * samples and all(len(pods.get(name, ())) == count for name, count in wanted.items())
+
+
+def test_most_samples_are_compared(made):
+    print(f"compared {len(made)} of {len(SAMPLES)}")
+    assert len(made) >= 37
+
+
+def test_every_difference_is_documented(made):
+    patterns, unexplained = documented(), {}
+    for sample, (theirs, ours) in made.items():
+        for difference, detail in differences(theirs, ours):
+            if not any(fnmatch.fnmatchcase(difference, pattern) for pattern in patterns):
+                unexplained.setdefault(difference, []).append(f"{sample} {detail}")
+    for difference, details in sorted(unexplained.items()):
+        print(f"{difference} ({len(details)}):", *(each[:300] for each in details[:3]), sep="\n    ")
+    assert not unexplained
+
+
+def test_every_documented_difference_occurs(made):
+    seen = {difference for pair in made.values() for difference, _ in differences(*pair)}
+    assert [pattern for pattern in documented() if not fnmatch.filter(seen, pattern)] == []
