@@ -32,6 +32,14 @@ rules:
   - apiGroups: [apps]
     resources: [deployments/scale]
     verbs: [get, patch]
+  # Only with `queue`.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [get]
+  # Only with the `scheduler` volcano or scheduler-plugins.
+  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: *manage
   # To wait, to explain a failure, and to stop a drained generation at once.
   - apiGroups: [""]
     resources: [pods]

@@ -18,6 +18,11 @@ start() { # name, command...: a background process inside the sealed network
   echo $! >"$RUN/$name.pid"
 }
 
+stop() { # name, program: a process id left by an earlier boot may belong to something else by now
+  local pid; pid=$(cat "$RUN/$1.pid" 2>/dev/null) || return 0
+  if grep -qsa "$2.*$RUN" "/proc/$pid/cmdline"; then kill -9 "$pid"; fi
+}
+
 await() { # command...: repeats it for up to two minutes
   for _ in $(seq 480); do "$@" >/dev/null 2>&1 && return; sleep .25; done
   fail "gave up waiting for '$*'; the logs are in $RUN"

@@ -50,6 +50,15 @@ class SecretKeyArgs(TypedDict, total=False):
     """The key inside the Secret."""
 
 
+class TopologyArgs(TypedDict, total=False):
+    """Asks Kueue to place a group's pods close together. The queue's flavor needs a topology."""
+
+    level: Required[pulumi.Input[str]]
+    """The node label whose value the pods share, such as `topology.kubernetes.io/zone`."""
+    required: pulumi.Input[bool]
+    """False lets the pods spread if they do not fit. The default is `True`."""
+
+
 class HeadArgs(TypedDict, total=False):
     """The head pod, which runs Ray's control store and dashboard."""
 
@@ -86,6 +95,8 @@ class HeadArgs(TypedDict, total=False):
     """Replaces the container's command. It must start Ray, which `$KUBERAY_GEN_RAY_START_CMD` does."""
     container_name: pulumi.Input[str | None]
     """The Ray container's name. By default it is `ray-head` or `ray-worker`."""
+    topology: pulumi.Input[TopologyArgs | None]
+    """With a `queue`, where Kueue places the group's pods."""
     pod_template: pulumi.Input[Mapping[str, Any]]
     """A partial PodTemplateSpec, in camelCase, merged over the generated one by container name."""
 
@@ -126,6 +137,8 @@ class WorkerGroupArgs(TypedDict, total=False):
     """Replaces the container's command. It must start Ray, which `$KUBERAY_GEN_RAY_START_CMD` does."""
     container_name: pulumi.Input[str | None]
     """The Ray container's name. By default it is `ray-head` or `ray-worker`."""
+    topology: pulumi.Input[TopologyArgs | None]
+    """With a `queue`, where Kueue places the group's pods."""
     pod_template: pulumi.Input[Mapping[str, Any]]
     """A partial PodTemplateSpec, in camelCase, merged over the generated one by container name."""
     replicas: pulumi.Input[int | None]
@@ -180,6 +193,21 @@ class AutoscalingArgs(TypedDict, total=False):
     """Variables of the sidecar, such as `AUTOSCALER_UPDATE_INTERVAL_S`."""
 
 
+class SchedulerArgs(TypedDict, total=False):
+    """A batch scheduler that is installed in the Kubernetes cluster."""
+
+    name: Required[Literal["volcano", "yunikorn", "scheduler-plugins", "kai"]]
+    """Which one it is."""
+    queue: pulumi.Input[str | int | float | None]
+    """Its queue. KAI needs one, and scheduler-plugins has none."""
+    priority_class: pulumi.Input[str | None]
+    """For Volcano, the PriorityClass of the PodGroup."""
+    network_topology: pulumi.Input[Literal["hard", "soft"] | None]
+    """For Volcano, whether the pods must or should share a network domain."""
+    highest_tier: pulumi.Input[int | None]
+    """For Volcano, the widest tier that `network_topology` may span."""
+
+
 class ClusterArgs(TypedDict, total=False):
     """A head and any number of worker groups."""
 
@@ -199,6 +227,15 @@ class ClusterArgs(TypedDict, total=False):
     """Turns on GCS fault tolerance."""
     autoscaling: AutoscalingArgs | bool | None
     """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
+    queue: pulumi.Input[str | None]
+    """A Kueue LocalQueue in the namespace. The head and the workers are admitted together or not at all."""
+    priority_class: pulumi.Input[str | None]
+    """With a `queue`, the WorkloadPriorityClass."""
+    max_queue_roles: pulumi.Input[int]
+    """How many groups, the head included, your Kueue takes in one gang: 8 up to 0.17, 10 in 0.18, then 18. The default
+    is `8`."""
+    scheduler: SchedulerArgs | None
+    """Hands the pods to a batch scheduler, as one gang."""
     cluster_domain: pulumi.Input[str]
     """The DNS suffix of the Kubernetes cluster. The default is `"cluster.local"`."""
     probes: pulumi.Input[bool]
@@ -261,6 +298,15 @@ class RayClusterArgs(TypedDict, total=False):
     """Turns on GCS fault tolerance."""
     autoscaling: AutoscalingArgs | bool | None
     """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
+    queue: pulumi.Input[str | None]
+    """A Kueue LocalQueue in the namespace. The head and the workers are admitted together or not at all."""
+    priority_class: pulumi.Input[str | None]
+    """With a `queue`, the WorkloadPriorityClass."""
+    max_queue_roles: pulumi.Input[int]
+    """How many groups, the head included, your Kueue takes in one gang: 8 up to 0.17, 10 in 0.18, then 18. The default
+    is `8`."""
+    scheduler: SchedulerArgs | None
+    """Hands the pods to a batch scheduler, as one gang."""
     cluster_domain: pulumi.Input[str]
     """The DNS suffix of the Kubernetes cluster. The default is `"cluster.local"`."""
     probes: pulumi.Input[bool]
@@ -270,6 +316,9 @@ class RayClusterArgs(TypedDict, total=False):
     """False starts Ray on a worker at once, without waiting for the head to listen. The default is `True`."""
     serve_service: ServiceOptionsArgs | bool | None
     """True, or settings, adds the Service `<name>-serve-svc`, for applications that you start on the cluster."""
+    wait: pulumi.Input[bool]
+    """With a `queue`, False lets `up` succeed while the cluster is queued. The output `queued` then says so. The
+    default is `True`."""
 
 
 class RayServiceArgs(TypedDict, total=False):

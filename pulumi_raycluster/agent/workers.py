@@ -15,6 +15,8 @@ _PATCHED = re.compile(r"/spec/workerGroupSpecs/(\d+)/(replicas|scaleStrategy)")
 _LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": str(1 - 2**31)}}}
 _UNREADY_SECONDS = 20
 _CONTROLLER_SECONDS = 10
+#: Two of Ray's rounds.
+_HIDDEN_SECONDS = 12
 _POLL_SECONDS = 0.25
 #: Ray is no longer running in a pod that is deleted here.
 _GRACE_SECONDS = 2
@@ -29,6 +31,8 @@ class Workers:
         self._kubernetes, self._namespace, self._cluster, self._sleep = kubernetes, namespace, cluster, sleep
         #: As last shown to Ray, whose patches refer to groups by position.
         self._groups: list[ScaledGroup] = []
+        #: For each pod of a fixed group, its uid, and until when it is hidden from Ray.
+        self._seen: dict[str, tuple[str, float]] = {}
 
     def view(self, scaling: Scaling, floors: dict[str, int]) -> dict[str, Any]:
         pods = self._live_pods()
@@ -49,7 +53,16 @@ class Workers:
         """Without those of a group that was removed, which Ray would not know what to do with."""
         listed = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")
         known = {"headgroup", *(group["spec"]["groupName"] for group in self._groups)}
-        return {**listed, "items": [pod for pod in listed["items"] if _label(pod, "group") in known]}
+        return {**listed, "items": [p for p in listed["items"] if _label(p, "group") in known and not self._reborn(p)]}
+
+    def _reborn(self, pod: Pod) -> bool:
+        """A StatefulSet reuses a name at once. Ray must see the old pod gone, or it keeps deleting the new one."""
+        if "statefulset.kubernetes.io/pod-name" not in pod["metadata"]["labels"]:
+            return False
+        name, uid, now = _name(pod), pod["metadata"]["uid"], time.monotonic()
+        if self._seen.setdefault(name, (uid, 0))[0] != uid:
+            self._seen[name] = uid, now + _HIDDEN_SECONDS
+        return now < self._seen[name][1]
 
     def apply(self, operations: list[dict[str, Any]]) -> None:
         changes: dict[int, dict[str, Any]] = {}

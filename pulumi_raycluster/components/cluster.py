@@ -6,7 +6,6 @@ import pulumi
 
 from ..render.instance import Instance
 from ..render.services import addresses
-from ..render.workloads import assured_pods
 from ..spec.components import RayClusterSpec
 from .planning import Planning
 from .wiring import CLUSTER_TYPE, Wiring
@@ -18,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def cluster_outputs(instance: Instance) -> dict[str, Any]:
-    counts = {name: assured_pods(instance, group) for name, group in instance.cluster.workers.items()}
+    cluster = instance.cluster
+    counts = {
+        name: 0 if instance.spec.suspend else cluster.least_pods(group) for name, group in cluster.workers.items()
+    }
     return {**addresses(instance), "namespace": instance.namespace, "worker_counts": counts}
 
 
@@ -37,12 +39,15 @@ class RayCluster(pulumi.ComponentResource):
     """The URL of the dashboard and the Jobs API, inside the Kubernetes cluster."""
     worker_counts: pulumi.Output[dict[str, int]]
     """The number of workers that joined, by group. Under autoscaling it is the minimum."""
+    queued: pulumi.Output[bool]
+    """Whether the last `up` left the cluster in its queue, under `wait=False`. No worker has joined then."""
 
     def __init__(
         self, resource_name: str, opts: pulumi.ResourceOptions | None = None, **args: "Unpack[RayClusterArgs]"
     ) -> None:
         planning = Planning(RayClusterSpec, resource_name, args)
         super().__init__(CLUSTER_TYPE, resource_name, None, opts)
-        outputs = Wiring(self, resource_name, planning, opts or pulumi.ResourceOptions()).outputs(cluster_outputs)
+        wiring = Wiring(self, resource_name, planning, opts or pulumi.ResourceOptions())
+        outputs = {**wiring.outputs(cluster_outputs), "queued": wiring.found("queued", False)}
         vars(self).update(outputs)
         self.register_outputs(outputs)

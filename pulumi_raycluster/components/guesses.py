@@ -5,6 +5,7 @@ from ..rollout.plan.edits import part_of
 from ..spec.groups import SIZES
 from ..spec.placeholders import UNKNOWN
 from ..spec.problems import Path
+from ..spec.scheduling import EXTRA
 from ..spec.tree import Json
 
 _ENDPOINTS = {
@@ -15,11 +16,11 @@ _ENDPOINTS = {
 }
 
 
-def hide_guesses(objects: dict[str, Json], guessed: list[Path]) -> dict[str, Json]:
+def hide_guesses(objects: dict[str, Json], guessed: list[Path], *, in_gang: bool = False) -> dict[str, Json]:
     """Unknown text shows up in the objects by itself. For any other unknown, what it may affect is hidden."""
     shown = {}
     for key, manifest in objects.items():
-        hidden = {field for path in guessed for field in _affected(path, key, manifest)}
+        hidden = {field for path in guessed for field in _affected(path, key, manifest, in_gang)}
         shown[key] = {**manifest, "spec": manifest["spec"] | dict.fromkeys(hidden, UNKNOWN)} if hidden else manifest
     if "scaling" in shown and any({"autoscaling", "head", "workers"} & set(path[:2]) for path in guessed):
         shown["scaling"] = {**shown["scaling"], "data": dict.fromkeys(shown["scaling"]["data"], UNKNOWN)}
@@ -33,11 +34,14 @@ def hide_guessed_outputs(outputs: Json, guessed: list[Path]) -> Json:
     return outputs | dict.fromkeys(hidden, UNKNOWN)
 
 
-def _affected(path: Path, key: str, manifest: Json) -> list[str]:
+def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
     """The fields of an object's spec that the value at `path` may change."""
     kind, own = manifest["kind"], key.startswith(_ENDPOINTS.get(str(path[0]), " "))
     if kind in WORKLOAD_KINDS and path[-1] in SIZES:
-        return ["replicas"] if len(path) == 1 or path[-2] == group_of(manifest) else []
+        resized = len(path) == 1 or path[-2] == group_of(manifest).removesuffix(EXTRA)
+        return ["replicas"] * resized + ["template"] * (in_gang and len(path) > 1)
+    if kind == "PodGroup":
+        return ["minMember", "minResources"] if {"head", "workers", "suspend"} & set(path[:2]) else []
     if kind in WORKLOAD_KINDS:
         return ["template"] if part_of(path if path[0] != "workers" else ("cluster", *path)) else []
     if kind == "Ingress":

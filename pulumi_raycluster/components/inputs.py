@@ -18,6 +18,7 @@ from ..spec.problems import Path, Problem
 from ..spec.tree import Json, dig, leaves, map_leaves, whole
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+_TURN_SOMETHING_ON = (("queue",), ("cluster", "queue"), ("head_service", "name"), ("serve_service", "name"))
 
 
 @dataclass
@@ -94,6 +95,8 @@ async def _resolve(value: Any, path: Path, resolved: Resolved, *, secret: bool) 
         inner = await value.future(with_unknowns=True)
         if not await value.is_known():
             return UNKNOWN
+        if inner is None and path in _TURN_SOMETHING_ON:
+            resolved.problems.append(Problem(path, "decides which resources exist, so an Output must give it a value"))
         inner = map_leaves(_copy(inner, path, resolved.problems), lambda _, leaf: whole(leaf))
         return await _resolve(inner, path, resolved, secret=secret or await value.is_secret())
     if isinstance(value, dict):

@@ -98,10 +98,12 @@ class PlanProvider(_Provider):
 class GateProvider(_Provider):
     """Records what last passed. The waiting is done in the program, which can show progress and has no thread limit."""
 
-    compared = ("generation", "revision", "problem")
+    compared = ("generation", "revision", "problem", "queued")
 
     def check(self, olds: Json, news: Json) -> dynamic.CheckResult:
-        news = {**news, "format": FORMAT, "applications": news.get("applications", olds.get("applications", {}))}
+        # A preview sees neither, and must not take that for a change.
+        seen = {"applications": olds.get("applications", {}), "queued": olds.get("queued", False)}
+        news = {**seen, **news, "format": FORMAT}
         if olds.get("revision") == news["revision"]:
             news["summary"] = olds["summary"]
         elif not news["summary"] and UNKNOWN not in (news["spec"], news["generation"]):
@@ -167,6 +169,7 @@ class GateResource(dynamic.Resource, module="raycluster", name="Gate"):
     generation: Output[float]
     summary: Output[str]
     applications: Output[dict[str, str]]
+    queued: Output[bool]
     passed: Output[bool]
 
 

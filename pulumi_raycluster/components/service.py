@@ -48,6 +48,6 @@ class RayService(pulumi.ComponentResource):
         super().__init__(SERVICE_TYPE, resource_name, None, opts)
         wiring = Wiring(self, resource_name, planning, opts or pulumi.ResourceOptions())
         outputs = wiring.outputs(lambda instance: {**cluster_outputs(instance), "generation": instance.generation})
-        outputs["applications"] = wiring.applications
+        outputs["applications"] = wiring.found("applications", {})
         vars(self).update(outputs)
         self.register_outputs(outputs)

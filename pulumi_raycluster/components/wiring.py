@@ -17,7 +17,7 @@ import pulumi
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.settings import get_monitor
 
-from ..render.instance import Instance
+from ..render.instance import Instance, kind_of
 from ..render.objects import cluster_objects, front_objects, redis_cleanup, shared_objects
 from ..render.redis import storage_prefix
 from ..rollout.api.client import Api
@@ -76,10 +76,9 @@ class Wiring:
 
         return {key: output(key) for key in read(self._planning.outline)}
 
-    @property
-    def applications(self) -> pulumi.Output[dict[str, str]]:
-        """Unknown in a preview that changes anything, as `passed` then is."""
-        return pulumi.Output.all(self._gate.passed, self._gate.applications).apply(lambda both: both[1] or {})
+    def found(self, key: str, default: Any) -> pulumi.Output[Any]:
+        """What the gate saw. It is unknown in a preview that changes anything, as `passed` then is."""
+        return pulumi.Output.all(self._gate.passed, getattr(self._gate, key)).apply(lambda both: both[1] or default)
 
     def _hooks(self) -> pulumi.ResourceOptions:
         if pulumi.runtime.is_dry_run() or isinstance(get_monitor(), MockMonitor):
@@ -87,7 +86,7 @@ class Wiring:
 
         async def clear_way(args: pulumi.ResourceHookArgs) -> None:
             if (update := await self._update) and args.new_inputs:
-                await in_thread(update.clear_way, args.new_inputs["kind"], args.new_inputs["metadata"]["name"])
+                await in_thread(update.clear_way, kind_of(dict(args.new_inputs)), args.new_inputs["metadata"]["name"])
 
         # Two components may share a name under different parents.
         hook = pulumi.ResourceHook(f"raycluster-clear-way-{next(_HOOK_NUMBERS)}", clear_way)
@@ -128,8 +127,9 @@ class Wiring:
 
         async def render_all() -> dict[str, Json]:
             final, planned = await instance, await self._planning.planned
-            # With no instance the children are skipped, but they must still be registered.
-            return sketch | hide_guesses(render(final), planned.guessed) if final and planned else sketch
+            if not final or not planned:
+                return sketch  # The children are skipped, but they must still be registered.
+            return sketch | hide_guesses(render(final), planned.guessed, in_gang=final.cluster.gang is not None)
 
         rendered = asyncio.ensure_future(render_all())
 
@@ -187,7 +187,8 @@ class Wiring:
         if not update or not all(created):
             return {**inputs, "problem": ""}
         try:
-            return {**inputs, "problem": "", "applications": await in_thread(update.wait), "verified": True}
+            applications = await in_thread(update.wait)
+            return {**inputs, "problem": "", "applications": applications, "queued": update.queued, "verified": True}
         except RolloutError as error:
             pulumi.log.error(f"{self._name}: {error}", self._component)
             await others_finished()
@@ -197,7 +198,7 @@ class Wiring:
         async def dependencies() -> list[pulumi.Resource]:
             return [self._planning.resource, *await self._holds]
 
-        keys = ("spec", "generation", "revision", "summary", "problem", "applications", "verified")
+        keys = ("spec", "generation", "revision", "summary", "problem", "applications", "queued", "verified")
         props = _fields(self._verdict, keys)
         options = pulumi.ResourceOptions(
             parent=self._component,

@@ -13,6 +13,7 @@ from ..spec.tree import Json, dig, whole
 from .environment import field_variable, variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT
 from .instance import Instance
+from .pools import pools
 from .sidecars import TOKEN_MOUNT, auth_variables, helper_container, role_objects, rule
 from .start_command import START_MARKER, start_flags
 
@@ -59,12 +60,12 @@ def bounds(group: WorkerGroup) -> tuple[int, int]:
 def scaling(instance: Instance, options: Autoscaling) -> Scaling:
     """In the words of the RayCluster resource, which is what Ray's autoscaler expects to read."""
     groups = []
-    for name, group in sorted(instance.cluster.workers.items()):
+    for name, group, elastic in pools(instance.cluster):
         least, most = bounds(group)
         spec = {**_offer(instance, group), "groupName": name, "minReplicas": least, "maxReplicas": most}
         spec |= {"numOfHosts": group.hosts} | ({"priority": group.priority} if group.priority else {})
         spec |= {} if group.idle_timeout_seconds is None else {"idleTimeoutSeconds": whole(group.idle_timeout_seconds)}
-        groups.append(ScaledGroup(deployment=instance.workload_name(name) if group.hosts == 1 else None, spec=spec))
+        groups.append(ScaledGroup(deployment=instance.workload_name(name) if elastic else None, spec=spec))
     settings = {
         "idleTimeoutSeconds": whole(options.idle_timeout_seconds),
         "upscalingMode": options.upscaling_mode.title(),

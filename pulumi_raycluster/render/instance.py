@@ -101,7 +101,13 @@ class Instance:
         """A `stable` object belongs to the whole component, and any other to this cluster."""
         labels = self.common_labels if stable and self.service else self.cluster_labels
         metadata = {"name": name, "namespace": self.namespace, "labels": {**labels, OWNER_LABEL: self.owner}}
-        return {"apiVersion": API_VERSIONS[kind], "kind": kind, "metadata": metadata, **body}
+        return {"apiVersion": API_VERSIONS[kind], "kind": kind.partition(".")[0], "metadata": metadata, **body}
+
+
+def kind_of(manifest: Json) -> str:
+    """A key of API_VERSIONS. Where two projects use one kind, it includes the group."""
+    grouped = f"{manifest['kind']}.{manifest.get('apiVersion', '').partition('/')[0]}"
+    return grouped if grouped in API_VERSIONS else str(manifest["kind"])
 
 
 API_VERSIONS = {
@@ -110,6 +116,8 @@ API_VERSIONS = {
     "Ingress": "networking.k8s.io/v1",
     "Job": "batch/v1",
     "PodDisruptionBudget": "policy/v1",
+    "PodGroup.scheduling.volcano.sh": "scheduling.volcano.sh/v1beta1",
+    "PodGroup.scheduling.x-k8s.io": "scheduling.x-k8s.io/v1alpha1",
     "Role": "rbac.authorization.k8s.io/v1",
     "RoleBinding": "rbac.authorization.k8s.io/v1",
     "Secret": "v1",

@@ -11,7 +11,7 @@ from .pod import pod_template
 from .redis import cleanup_job, storage_config_map
 from .services import cluster_services, stable_services
 from .sidecars import sidecar_objects
-from .workloads import head_revision, workloads
+from .workloads import head_revision, pod_groups, workloads
 
 
 def cluster_objects(instance: Instance) -> dict[str, Json]:
@@ -28,7 +28,7 @@ def cluster_objects(instance: Instance) -> dict[str, Json]:
         objects |= agent_objects(instance, instance.service, head["spec"]["serviceAccountName"])
     if instance.cluster.autoscaling:
         objects |= autoscaler_objects(instance, instance.cluster.autoscaling, head["spec"]["serviceAccountName"])
-    return objects | workloads(instance)
+    return objects | pod_groups(instance) | workloads(instance)
 
 
 def shared_objects(instance: Instance) -> dict[str, Json]:

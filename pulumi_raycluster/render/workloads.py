@@ -1,11 +1,15 @@
 """The StatefulSets and Deployments that keep a cluster's pods alive."""
 
-from ..spec.groups import HEAD_GROUP, WorkerGroup
+from ..spec.groups import HEAD_GROUP
 from ..spec.owned import GROUP_LABEL, HOST_INDEX_LABEL, PREFIX, REPLICA_INDEX_LABEL, REPLICA_NAME_LABEL
 from ..spec.placeholders import digest
 from ..spec.tree import Json, dig
 from .instance import Instance
+from .kueue import gang_additions, queue_labels, single_additions
+from .merge import merge
 from .pod import pod_template, selector
+from .pools import Member, Pool, pools
+from .schedulers import scheduled
 
 WORKLOAD_KINDS = ("StatefulSet", "Deployment")
 _HEAD_REVISION = PREFIX + "head-revision"
@@ -13,32 +17,35 @@ _AUTOSCALED = PREFIX + "autoscaled"
 
 
 def workloads(instance: Instance) -> dict[str, Json]:
-    head = pod_template(instance, HEAD_GROUP, instance.cluster.head)
-    revision = head_revision(instance, head)
+    templates, cluster = _templates(instance), instance.cluster
     # A StatefulSet never runs two heads.
-    pods = selector(instance, HEAD_GROUP, instance.cluster.head)
-    found = {"head": _stateful_set(instance, None, pods, _labelled(head, revision), size=1)}
-    for name, group in sorted(instance.cluster.workers.items()):
-        template = _labelled(pod_template(instance, name, group), revision)
-        if group.hosts > 1:
-            found |= _hosts(instance, name, group, template)
+    found = {
+        "head": _stateful_set(instance, None, selector(instance, HEAD_GROUP, cluster.head), templates[HEAD_GROUP], 1)
+    }
+    for pool in pools(cluster):
+        key, template = f"{pool.name}-worker", templates[pool.name]
+        if pool.group.hosts > 1:
+            found |= _hosts(instance, pool, template)
+        elif cluster.queue and not pool.elastic:
+            # A Deployment would replace a pod that is still stopping, and Kueue would delete each replacement.
+            pods = selector(instance, pool.name, pool.group)
+            found[key] = _stateful_set(instance, pool.name, pods, template, cluster.pods_of(pool.group))
         else:
-            found[f"{name}-worker"] = _deployment(instance, name, group, template)
+            found[key] = _deployment(instance, pool, template)
     for each in found.values() if instance.spec.suspend else ():
         each["spec"]["replicas"] = 0
     return found
 
 
+def pod_groups(instance: Instance) -> dict[str, Json]:
+    options = instance.cluster.scheduler
+    pod_group = scheduled(instance, options, _members(instance)).pod_group if options else None
+    return {"pod-group": pod_group} if pod_group else {}
+
+
 def head_revision(instance: Instance, head: Json) -> dict[str, str]:
     """With this label an edit to a plain cluster's head restarts the workers too, and they cannot join the old head."""
     return {} if instance.service else {_HEAD_REVISION: digest(head)}
-
-
-def assured_pods(instance: Instance, group: WorkerGroup) -> int:
-    """How many pods the group has at least, whatever an autoscaler does."""
-    if instance.spec.suspend or group.suspend:
-        return 0
-    return group.min_replicas * group.hosts if instance.cluster.autoscaling else instance.cluster.pods_of(group)
 
 
 def group_of(workload: Json) -> str:
@@ -50,22 +57,44 @@ def is_autoscaled(workload: Json) -> bool:
     return bool(dig(workload, "metadata", "annotations", _AUTOSCALED))
 
 
-def _deployment(instance: Instance, name: str, group: WorkerGroup, template: Json) -> Json:
+def _members(instance: Instance) -> list[Member]:
+    cluster = instance.cluster
+    sized = [(HEAD_GROUP, cluster.head, 1), *((p.name, p.group, cluster.least_pods(p.group)) for p in pools(cluster))]
+    return [Member(name, group, pod_template(instance, name, group), size) for name, group, size in sized]
+
+
+def _templates(instance: Instance) -> dict[str, Json]:
+    """Each pod template, with what ties it to the other pods."""
+    cluster, members = instance.cluster, _members(instance)
+    revision = head_revision(instance, members[0].template)
+    elastic = {pool.name for pool in pools(cluster) if pool.elastic}
+    gang = gang_additions(instance, members) if cluster.queue else {}
+    scheduler = scheduled(instance, cluster.scheduler, members) if cluster.scheduler else None
+    templates = {}
+    for name, group, template, _ in members:
+        if gang:
+            template = merge(template, single_additions(instance, group, template) if name in elastic else gang[name])
+        templates[name] = _labelled(merge(template, scheduler.additions(name)) if scheduler else template, revision)
+    return templates
+
+
+def _deployment(instance: Instance, pool: Pool, template: Json) -> Json:
     spec = {
-        "replicas": instance.cluster.pods_of(group),
+        "replicas": instance.cluster.pods_of(pool.group),
         # A rolling update would need spare GPUs, and would mix versions of Ray.
         "strategy": {"type": "Recreate"},
-        "selector": {"matchLabels": selector(instance, name, group)},
+        "selector": {"matchLabels": selector(instance, pool.name, pool.group)},
         "template": template,
     }
-    deployment = instance.object("Deployment", instance.workload_name(name), spec=spec)
-    deployment["metadata"] |= {"annotations": {_AUTOSCALED: "true"}} if instance.cluster.autoscaling else {}
+    deployment = instance.object("Deployment", instance.workload_name(pool.name), spec=spec)
+    deployment["metadata"] |= {"annotations": {_AUTOSCALED: "true"}} if pool.elastic else {}
+    deployment["metadata"]["labels"] |= queue_labels(instance, elastic=True) if instance.cluster.queue else {}
     return deployment
 
 
-def _hosts(instance: Instance, name: str, group: WorkerGroup, template: Json) -> dict[str, Json]:
+def _hosts(instance: Instance, pool: Pool, template: Json) -> dict[str, Json]:
     """One StatefulSet a pod: admission webhooks read these labels, and a template gives all its pods the same."""
-    found = {}
+    found, (name, group, _) = {}, pool
     for replica in range(instance.cluster.replicas_of(group)):
         for host in range(group.hosts):
             place = {REPLICA_INDEX_LABEL: str(replica), HOST_INDEX_LABEL: str(host)}

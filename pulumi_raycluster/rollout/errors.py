@@ -11,3 +11,7 @@ class Unreachable(RolloutError):
 
 class Refused(RolloutError):
     """The API server or the login said no, and will again."""
+
+
+class StillQueued(RolloutError):
+    """The time ran out while Kueue had not admitted the cluster."""

@@ -6,8 +6,10 @@ from ..agent.protocol import blank_out
 from ..render.agent import config_digest
 from ..render.instance import Instance
 from ..render.workloads import workloads
+from .admission import Admission
 from .diagnosis import Diagnosis
-from .errors import RolloutError
+from .errors import RolloutError, StillQueued
+from .fault import NEVER
 from .parking import park, wake
 from .readiness import Wanted, pending
 from .scaling import hold_floors
@@ -33,6 +35,10 @@ def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
     try:
         return _wait(session, instance, wanted)
     except RolloutError as error:
+        if isinstance(error, StillQueued) and selected_clusters(session.api, instance.spec.name) <= {instance.name}:
+            raise StillQueued(
+                f"{error}\nIt keeps its place in the queue. Next: run `up` again once it is admitted."
+            ) from None
         raise type(error)("\n".join([str(error), *_make_harmless(session, instance)])) from None
 
 
@@ -47,17 +53,24 @@ def _floors(session: Session, instance: Instance) -> dict[str, dict[str, int]]:
 
 
 def _wait(session: Session, instance: Instance, wanted: Wanted) -> dict[str, str]:
-    diagnosis = Diagnosis(session, wanted, instance.spec.unschedulable_seconds)
-    missing, secrets = None, instance.secret_texts
+    # To a batch scheduler, a gang that fits no node is waiting its turn.
+    diagnosis = Diagnosis(session, wanted, NEVER if instance.cluster.scheduler else instance.spec.unschedulable_seconds)
+    admission = Admission(session, instance, wanted)
+    missing, queued, secrets = None, None, instance.secret_texts
     for _ in session.clock.ticks(instance.spec.timeout_seconds):
         snapshot = observe(session.api, instance.name, has_agent=bool(instance.service))
         if not (missing := pending(wanted, snapshot)):
             applications = snapshot.report["applications"] if snapshot.report else {}
             return {name: app["status"] for name, app in applications.items()}
+        if queued := admission.reason(snapshot):
+            session.progress(f"queued: {queued}")
+            continue
         if fault := diagnosis.final_fault(snapshot):
             raise RolloutError(fault.told(secrets))
         hint = next((each.cause for each in diagnosis.faults if not each.cause.endswith(":")), "")
         session.progress(f"{missing}. {blank_out(hint, secrets)}" if hint else missing)
+    if queued:
+        raise StillQueued(f"Still queued after {instance.spec.timeout_seconds:g} seconds: {queued}")
     heading = f"Not ready after {instance.spec.timeout_seconds:g} seconds: {missing}."
     causes = dict.fromkeys(fault.told(secrets) for fault in diagnosis.faults[:3])
     logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}"

@@ -6,7 +6,7 @@ leftover can be told from another's object of the same name.
 
 from collections.abc import Iterable
 
-from ..render.instance import GENERATION_LABEL, OWNER_LABEL, Instance
+from ..render.instance import GENERATION_LABEL, OWNER_LABEL, Instance, kind_of
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
@@ -20,7 +20,7 @@ _DELETION_SECONDS = 60
 
 
 def key_of(manifest: Json) -> Key:
-    return manifest["kind"], manifest["metadata"]["name"]
+    return kind_of(manifest), manifest["metadata"]["name"]
 
 
 def owned(api: Api, owner: str, kinds: Iterable[str]) -> dict[Key, Json]:

@@ -6,10 +6,12 @@ from typing import TypedDict
 
 from ..agent.protocol import HEARTBEAT_SECONDS, Application, Report, ScalerReport
 from ..render.instance import GENERATION_LABEL, OWNER_LABEL, SERVICE_LABEL
+from ..render.kueue import GANG_LABEL
 from ..spec.groups import HEAD_GROUP
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.problems import nearest
 from ..spec.tree import Json, dig
+from .admission import queue_reason
 from .api.client import Api
 from .errors import RolloutError
 from .evidence import users_part
@@ -33,7 +35,8 @@ class NodeOverview(TypedDict):
 class ClusterOverview(TypedDict):
     name: str
     generation: int | None
-    #: "running" or "suspended". A generation is "starting", "standby", "serving", "suspended", "draining" or "parked".
+    #: "running", "queued" or "suspended".
+    #: A generation is "starting", "standby", "serving", "suspended", "draining" or "parked".
     state: str
     healthy: bool
     wanted_nodes: int
@@ -87,6 +90,8 @@ def _cluster(api: Api, name: str, generation: int | None, selected: bool, events
         # Workers that are on their way are no fault where they come and go.
         healthy = not trouble and any(node["joined"] for node in nodes if node["group"] == HEAD_GROUP)
         problems = [trouble, *problems] if trouble else problems
+    if snapshot.head and snapshot.head.queued:
+        state, problems = "queued", [*_queue_reason(api, snapshot.head), *problems]
     if generation is not None:
         healthy = healthy and bool(report and report["running"] and not _is_stale(report))
         healthy = healthy and any(pod.serving for pod in snapshot.pods)
@@ -133,6 +138,14 @@ def _agent_problems(report: Report | None, *, expected: bool, current: bool) -> 
         yield users_part(report["failure"]["message"])
     if report and current and report["problem"]:
         yield report["problem"]
+
+
+def _queue_reason(api: Api, head: Pod) -> list[str]:
+    try:
+        workload = api.get("Workload", gang) if (gang := head.label(GANG_LABEL)) else None
+        return [f"Queued: {reason}"] if workload and (reason := queue_reason(workload)) else []
+    except RolloutError as error:
+        return [str(error)]
 
 
 def _autoscaler_problem(report: ScalerReport | None) -> str | None:

@@ -1,6 +1,7 @@
 """Scales a cluster to nothing and back. A parked generation keeps its objects and frees its nodes."""
 
 from ..render.instance import OWNER_LABEL
+from ..render.kueue import gang_of
 from ..render.workloads import is_autoscaled
 from ..spec.owned import CLUSTER_LABEL, PREFIX
 from ..spec.tree import Json, dig
@@ -11,6 +12,7 @@ _PARKED_SIZE = PREFIX + "parked-replicas"
 #: With 0 the API server would forget the pod at once, while it still held its GPUs.
 _SHORTEST_GRACE = 1
 _EXIT_SECONDS = 120
+_RELEASE_SECONDS = 30
 
 
 def park(session: Session, owner: str, cluster: str, *, gently: bool = False, remember: bool = True) -> bool:
@@ -30,6 +32,7 @@ def park(session: Session, owner: str, cluster: str, *, gently: bool = False, re
         if any(map(is_autoscaled, workloads)):
             scale_to_nothing()  # The autoscaler may have had one more round.
         if not workloads or not (pods := find_pods(api, cluster)):
+            _wait_for_quota_release(session, workloads)
             return True
         for pod in pods if not gently else ():
             if pod.data["metadata"].get("deletionGracePeriodSeconds", _SHORTEST_GRACE + 1) > _SHORTEST_GRACE:
@@ -56,6 +59,12 @@ def size_when_awake(workload: Json) -> int:
 
 def is_parked(workload: Json) -> bool:
     return not workload["spec"]["replicas"] and not dig(workload, "status", "replicas")
+
+
+def _wait_for_quota_release(session: Session, workloads: list[Json]) -> None:
+    gang = next(filter(None, map(gang_of, workloads)), None)
+    if gang and all(session.api.get("Workload", gang) for _ in session.clock.ticks(_RELEASE_SECONDS)):
+        session.warn(f"Kueue has not released Workload {gang!r}. Check that it is running.")
 
 
 def _resize(session: Session, workload: Json, size: int, parked_size: str | None) -> None:

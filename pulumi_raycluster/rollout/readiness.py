@@ -92,10 +92,12 @@ def _is_current(workload: Json | None) -> bool:
     return bool(workload["status"].get("updatedReplicas", 0) == workload["status"].get("replicas", 0))
 
 
-_STAGES = ["scheduling", "pulling the image", "running init containers", "restarting", "starting Ray"]
+_STAGES = ["queued", "scheduling", "pulling the image", "running init containers", "restarting", "starting Ray"]
 
 
 def stage_of(pod: Pod) -> str:
+    if pod.queued:
+        return "queued"
     if pod.condition("PodScheduled").get("status") != "True":
         return "scheduling"
     reason = dig(pod.ray, "state", "waiting", "reason")

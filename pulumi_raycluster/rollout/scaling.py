@@ -2,6 +2,7 @@
 
 from ..render.autoscaler import bounds, scaling
 from ..render.instance import OWNER_LABEL, Instance
+from ..render.pools import pools
 from ..render.workloads import group_of, is_autoscaled, workloads
 from ..spec.autoscaling import Autoscaling
 from ..spec.owned import CLUSTER_LABEL
@@ -18,13 +19,14 @@ def hold_floors(session: Session, instance: Instance, options: Autoscaling) -> W
     """Asks the autoscaler to keep the workers that the gate waits for, idle or not."""
     api, cluster = session.api, instance.cluster
     first = not read_scaler_request(api, instance.name)
-    floors = {name: cluster.pods_of(group) if first else 0 for name, group in cluster.workers.items()}
+    groups = {pool.name: pool.group for pool in pools(cluster)}
+    floors = {name: cluster.pods_of(group) if first else 0 for name, group in groups.items()}
     for old in selected_clusters(api, instance.spec.name) - {instance.name}:
         for workload in find_workloads(api, {OWNER_LABEL: instance.owner, CLUSTER_LABEL: old}):
             floors[group_of(workload)] = max(floors.get(group_of(workload), 0), size_when_awake(workload))
     wanted = {}
     for workload in filter(is_autoscaled, workloads(instance).values()):
-        least, most = bounds(cluster.workers[group_of(workload)])
+        least, most = bounds(groups[group_of(workload)])
         wanted[workload["metadata"]["name"]] = min(max(least, floors[group_of(workload)]), most), most
     request = send_scaler_request(api, instance.name, floors, instance.spec.timeout_seconds)
     return WantedScaling(request, scaling(instance, options)["digest"], wanted)

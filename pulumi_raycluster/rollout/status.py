@@ -20,6 +20,7 @@ from ..agent.protocol import (
     ray_status,
 )
 from ..render.instance import GENERATION_LABEL, SERVICE_LABEL
+from ..render.kueue import ADMISSION_GATE
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
 from ..spec.tree import Json, dig
@@ -59,6 +60,10 @@ class Pod:
     @property
     def serving(self) -> bool:
         return self.ready and self.label(SERVE_LABEL) == "true"
+
+    @property
+    def queued(self) -> bool:
+        return {"name": ADMISSION_GATE} in dig(self.data, "spec", "schedulingGates", default=[])
 
     @property
     def containers(self) -> list[Json]:

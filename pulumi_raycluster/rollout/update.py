@@ -4,6 +4,7 @@ from ..render.instance import Instance
 from ..render.objects import all_objects, cluster_objects, front_objects, redis_cleanup, shared_objects
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.tree import Json, dig
+from .admission import LeftQueued
 from .api.rights import check_rights
 from .drain import retire_others
 from .errors import RolloutError
@@ -23,11 +24,13 @@ class Update:
         self._wanted = {key_of(each) for each in all_objects(instance)}
         self._kinds = {kind for kind, _ in self._wanted} | {"Deployment"}
         self._existing: dict[Key, Json] = {}
+        self.queued = False
 
     def prepare(self) -> None:
         """Before any object is created or changed: refuses what cannot work, and makes room."""
         session, instance = self._session, self._instance
         kinds = self._kinds | ({"Job"} if redis_cleanup(instance) else set())
+        kinds |= {"Workload"} if instance.cluster.queue else set()
         picks = instance.cluster.autoscaling or any(
             each.workers_to_delete for each in instance.cluster.workers.values()
         )
@@ -54,7 +57,12 @@ class Update:
         for kind, name in sorted(self._existing.keys() - self._wanted) if not self._instance.service else ():
             if kind in WORKLOAD_KINDS:
                 self._session.api.patch(kind, name, {"spec": {"replicas": 0}})
-        return pass_gate(self._session, self._instance)
+        try:
+            return pass_gate(self._session, self._instance)
+        except LeftQueued as reason:
+            self._session.warn(f"is queued, and starts by itself once it is admitted: {reason}")
+            self.queued = True
+            return {}
 
     def finish(self) -> None:
         """Once the Services lead to this cluster."""

@@ -8,8 +8,9 @@ from pydantic import Field
 
 from .autoscaling import Autoscaling
 from .fault_tolerance import FaultTolerance
-from .fields import SWITCH, Accepts, DnsName, Env, GroupName, Image, Model, Plain, matching
+from .fields import SWITCH, Accepts, Count, DnsName, Env, GroupName, Image, Model, Plain, matching
 from .groups import HEAD_GROUP, Group, Head, WorkerGroup
+from .scheduling import Scheduler
 
 OLDEST_RAY = (2, 46)
 
@@ -33,6 +34,14 @@ class Cluster(Model):
     """Turns on GCS fault tolerance."""
     autoscaling: Annotated[Autoscaling | None, SWITCH, Accepts(bool), Plain()] = None
     """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
+    queue: DnsName | None = None
+    """A Kueue LocalQueue in the namespace. The head and the workers are admitted together or not at all."""
+    priority_class: DnsName | None = None
+    """With a `queue`, the WorkloadPriorityClass."""
+    max_queue_roles: Annotated[Count, Field(ge=1)] = 8
+    """How many groups, the head included, your Kueue takes in one gang: 8 up to 0.17, 10 in 0.18, then 18."""
+    scheduler: Annotated[Scheduler | None, Plain()] = None
+    """Hands the pods to a batch scheduler, as one gang."""
     cluster_domain: DnsName = "cluster.local"
     """The DNS suffix of the Kubernetes cluster."""
     probes: bool = True
@@ -52,6 +61,17 @@ class Cluster(Model):
 
     def pods_of(self, group: WorkerGroup) -> int:
         return 0 if group.suspend else self.replicas_of(group) * group.hosts
+
+    def least_pods(self, group: WorkerGroup) -> int:
+        """How many pods the group has whatever an autoscaler does. They are its part of a gang."""
+        return group.min_replicas * group.hosts if self.autoscaling and not group.suspend else self.pods_of(group)
+
+    @property
+    def gang(self) -> dict[str, int] | None:
+        """The groups' sizes, where every pod carries them, and a resize therefore replaces every pod."""
+        if not self.queue and not (self.scheduler and self.scheduler.name == "yunikorn"):
+            return None
+        return {name: size for name, group in sorted(self.workers.items()) if (size := self.least_pods(group))}
 
     def image_of(self, group: Group) -> str | None:
         image: str | None = group.image or group.ray_container.get("image") or self.image

@@ -50,6 +50,8 @@ class RayClusterSpec(Cluster, Component):
     """The start of each Kubernetes object's name. By default it is the Pulumi resource's name."""
     serve_service: Annotated[ServiceOptions | None, SWITCH, Accepts(bool), Plain()] = None
     """True, or settings, adds the Service `<name>-serve-svc`, for applications that you start on the cluster."""
+    wait: bool = True
+    """With a `queue`, False lets `up` succeed while the cluster is queued. The output `queued` then says so."""
 
     @property
     def cluster(self) -> Cluster:

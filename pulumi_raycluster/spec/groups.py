@@ -20,6 +20,7 @@ from .fields import (
     Plain,
     Seconds,
 )
+from .scheduling import Topology
 from .start_params import DEFAULT_PORTS, StartParams, whole_number
 from .tree import Json, dig
 
@@ -66,6 +67,8 @@ class Group(Model):
     """Replaces the container's command. It must start Ray, which `$KUBERAY_GEN_RAY_START_CMD` does."""
     container_name: DnsLabel | None = None
     """The Ray container's name. By default it is `ray-head` or `ray-worker`."""
+    topology: Topology | None = None
+    """With a `queue`, where Kueue places the group's pods."""
     pod_template: KubernetesData = Field(default_factory=dict)
     """A partial PodTemplateSpec, in camelCase, merged over the generated one by container name."""
 

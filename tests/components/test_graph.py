@@ -73,6 +73,7 @@ def test_a_clusters_outputs_give_its_addresses(run):
         "client_address": "ray://batch-head-svc.ml.svc.cluster.local:10001",
         "dashboard_url": "http://batch-head-svc.ml.svc.cluster.local:8265",
         "worker_counts": {"cpu": 4},
+        "queued": False,
     }
 
 

@@ -29,12 +29,14 @@ def readable(value):
         ("serve.applications.0.runtime_env.env_vars", {"TOKEN": CANARY}, "api-1-serve-config"),
     ],
 )
-def test_a_secret_reaches_one_kubernetes_secret_and_the_plan_and_makes_nothing_else_secret(run, path, value, holder):
+def test_a_secret_reaches_only_kubernetes_secrets_and_the_plan_and_makes_nothing_else_secret(run, path, value, holder):
     stack = run(lambda: RayService("api", **edited(BASE, path, Output.secret(value))))
     inputs = {(name, key): each for name, found in stack.registered.items() for key, each in found.inputs.items()}
     assert {place: is_rpc_secret(each) for place, each in inputs.items() if CANARY in readable(each)} == {
         ("api-plan", "secrets"): True,
         (holder, "data"): True,
+        # The agent must know every secret to keep it out of its reports.
+        ("api-1-serve-config", "data"): True,
     }
     assert {key for (_, key), each in inputs.items() if is_rpc_secret(each)} == {"data", "login", "secrets"}
 

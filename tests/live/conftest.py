@@ -80,3 +80,10 @@ def traefik():
     with ingress_controller() as address:
         eventually(lambda: get(address).startswith("v"), 60, "traefik routes to the service")
         yield address
+
+
+@pytest.fixture(scope="module")
+def kueue():
+    subprocess.run([ROOT / "lab/kueue", "up"], check=True)
+    yield
+    subprocess.run([ROOT / "lab/kueue", "down"], check=True)

@@ -4,7 +4,7 @@ from tests.live.service import edited
 from tests.live.stack import declaration
 
 _EXPORTS = """
-for key in "gcs_address client_address dashboard_url head_service_name worker_counts".split():
+for key in "gcs_address client_address dashboard_url head_service_name worker_counts queued".split():
     pulumi.export(key, getattr(batch, key))
 """
 

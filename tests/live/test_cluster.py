@@ -65,6 +65,7 @@ def test_the_outputs_give_the_addresses(batch):
         "dashboard_url": f"http://{host}:8265",
         "head_service_name": "batch-head-svc",
         "worker_counts": {"slotPool": 1, "own": 1},
+        "queued": False,
     }
 
 

@@ -1,5 +1,6 @@
 """Every example runs, and so does the README's demo."""
 
+import os
 import shutil
 import subprocess
 
@@ -9,7 +10,14 @@ from tests.live.lab import ROOT
 
 #: The demo runs this one, through the checkout's own Pulumi.yaml.
 FIRST = "hello"
-OTHERS = sorted(each.parent.name for each in ROOT.glob("examples/*/__main__.py") if each.parent.name != FIRST)
+OTHERS = sorted({each.parent.name for each in ROOT.glob("examples/*/__main__.py")} - {FIRST, "platform"})
+UNDER_THE_LABS_KUEUE = """
+def label(args):
+    if args.type_.endswith(":Namespace"):
+        args.props["metadata"]["labels"]["kueue-lab"] = "true"
+        return pulumi.ResourceTransformResult(args.props, args.opts)
+pulumi.runtime.register_resource_transform(label)
+"""
 
 
 def test_the_demo_calls_both_versions_and_leaves_nothing(stack):
@@ -28,3 +36,16 @@ def test_an_example_deploys(stack, example):
     stack.up().succeeds()
     assert stack.outputs()
     assert all(pod["status"]["phase"] == "Running" for pod in stack.namespace.find("pods"))
+
+
+@pytest.mark.soak
+def test_the_platform_example_leaves_twenty_teams_queued_side_by_side(stack, kueue):
+    """It makes namespaces, so it runs as an administrator. The lab has no room for even one of its clusters."""
+    shutil.copytree(ROOT / "examples/platform", stack.folder, dirs_exist_ok=True)
+    stack.env["KUBECONFIG"] = os.environ["KUBECONFIG"]
+    stack.write(UNDER_THE_LABS_KUEUE + (stack.folder / "__main__.py").read_text())
+    try:
+        assert "ClusterQueue shared doesn't exist" in stack.up().succeeds().output
+        assert list(stack.outputs()["queued"].values()) == [True] * 20
+    finally:
+        stack.destroy().succeeds()

@@ -14,6 +14,7 @@ KINDS = {
     "/apis/apps/v1": ["Deployment", "StatefulSet"],
     "/apis/batch/v1": ["Job"],
     "/apis/discovery.k8s.io/v1": ["EndpointSlice"],
+    "/apis/kueue.x-k8s.io/v1beta2": ["Workload"],
     "/apis/networking.k8s.io/v1": ["Ingress"],
     "/apis/policy/v1": ["PodDisruptionBudget"],
     "/apis/rbac.authorization.k8s.io/v1": ["Role", "RoleBinding"],
@@ -86,7 +87,8 @@ class FakeKubernetes:
             return httpx.Response(201, json={"status": {"allowed": allowed}})
         root, _, rest = path.partition("/namespaces/ml/")
         resource, name, part = [*rest.split("/"), "", ""][:3]
-        kind = ROUTES[root, resource]
+        if not (kind := ROUTES.get((root, resource))):
+            return httpx.Response(404, text="404 page not found")
         if (request.method, kind) in self.forbidden:
             return httpx.Response(403, json={"message": f"the deployer cannot use {resource}"})
         if part == "log":

@@ -13,7 +13,12 @@ from tests.specs import cluster, service
 def swept(ray):
     before = set(ray.kubernetes.objects)
     wanted = {key_of(each) for each in all_objects(ray.instance)}
-    sweep(ray.session, ray.instance, owned(ray.kubernetes.api, "rendered", API_VERSIONS), wanted)
+    sweep(
+        ray.session,
+        ray.instance,
+        owned(ray.kubernetes.api, "rendered", [kind for kind in API_VERSIONS if "PodGroup" not in kind]),
+        wanted,
+    )
     return before - set(ray.kubernetes.objects)
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import httpx
 
-from ...render.instance import API_VERSIONS
+from ...render.instance import API_VERSIONS, kind_of
 from ...spec.tree import Json
 from ..clock import Clock
 from ..errors import Refused, Unreachable
 
 _VERSIONS = API_VERSIONS | {"Pod": "v1", "Event": "v1", "EndpointSlice": "discovery.k8s.io/v1"}
+_VERSIONS |= dict.fromkeys(("Workload", "ClusterQueue"), "kueue.x-k8s.io/v1beta2")
 _FIELD_MANAGER = "pulumi-raycluster"
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 _AUTHORIZATION = "/apis/authorization.k8s.io/v1"
@@ -22,7 +23,7 @@ def api_group(kind: str) -> str:
 
 
 def plural(kind: str) -> str:
-    kind, slash, part = kind.lower().partition("/")
+    kind, slash, part = kind.partition(".")[0].lower().partition("/")
     return kind + ("es" if kind.endswith("s") else "s") + slash + part
 
 
@@ -40,8 +41,12 @@ class Api:
     ) -> list[Json]:
         query = {"labelSelector": ",".join(f"{key}={value}" for key, value in labels.items()), "fieldSelector": fields}
         headers = {"Accept": _METADATA_ONLY} if metadata_only else {}
-        items = _body(self._send("GET", self._path(kind), params=query, headers=headers))["items"] or []
-        return [{**item, "kind": kind} for item in items]
+        response = self._send("GET", self._path(kind), params=query, headers=headers)
+        if response.status_code == 404:
+            raise Refused(
+                f"Kubernetes does not serve {plural(kind)} of {_VERSIONS[kind]}.\nNext: install what provides them."
+            )
+        return [{**item, "kind": kind} for item in _body(response)["items"] or []]
 
     def patch(self, kind: str, name: str, change: Json) -> bool:
         """Returns whether the object exists."""
@@ -49,7 +54,7 @@ class Api:
         return response.status_code != 404 and bool(_body(response))
 
     def create(self, manifest: Json) -> None:
-        response = self._write("POST", self._path(manifest["kind"]), manifest, "application/json")
+        response = self._write("POST", self._path(kind_of(manifest)), manifest, "application/json")
         # An attempt whose reply was lost may have succeeded.
         if response.status_code != 409:
             _body(response)
@@ -85,7 +90,8 @@ class Api:
 
     def _path(self, kind: str, name: str = "") -> str:
         root = "apis" if api_group(kind) else "api"
-        return f"/{root}/{_VERSIONS[kind]}/namespaces/{self.namespace}/{plural(kind)}/{name}".rstrip("/")
+        scope = "" if kind == "ClusterQueue" else f"/namespaces/{self.namespace}"
+        return f"/{root}/{_VERSIONS[kind]}{scope}/{plural(kind)}/{name}".rstrip("/")
 
     def _write(self, method: str, path: str, body: Json, content_type: str) -> httpx.Response:
         headers = {"Content-Type": content_type}

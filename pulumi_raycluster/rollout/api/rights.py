@@ -14,7 +14,8 @@ _PICK_PODS = {"Pod": ("list", "patch", "delete"), "Deployment/scale": ("get", "p
 
 def needed_rights(kinds: Iterable[str], *, picks_pods: bool = False) -> dict[str, tuple[str, ...]]:
     """The verbs for each kind, for a component that has objects of these kinds."""
-    return {**dict.fromkeys(sorted(kinds), _MANAGE), **_OBSERVE, **(_PICK_PODS if picks_pods else {})}
+    own = {kind: ("get",) if kind == "Workload" else _MANAGE for kind in sorted(kinds)}
+    return {**own, **_OBSERVE, **(_PICK_PODS if picks_pods else {})}
 
 
 def check_rights(api: Api, kinds: Iterable[str], *, picks_pods: bool = False) -> None:

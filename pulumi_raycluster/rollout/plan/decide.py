@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 from ...render.instance import RENDER_VERSION
 from ...spec.components import RayServiceSpec
 from ...spec.problems import Problem, SpecError
-from ...spec.tree import Json
-from .edits import part_digests
+from ...spec.tree import Json, dig
+from .edits import changed_paths, part_digests
 from .generations import Entry, pick
 from .secrets import number_secrets
 from .stored import assume_unchanged, restore, store
@@ -57,11 +57,21 @@ def _next_table(
 ) -> list[Entry]:
     # After a failed attempt an earlier generation may still serve. Under "none" there was no such attempt.
     stay = before is not None and before.get("strategy") == "none"
-    parts = part_digests(after, spec.cluster.version)
+    parts = part_digests(after, spec.cluster)
     picked = pick(table, parts, serve_in_place=spec.update_serve_in_place, stay=stay)
     allowed = [entry["generation"] for entry in (table[:1] if stay else table)]
     if before and frozen and picked[0]["generation"] not in allowed:
         advice = "undo the edit, or set strategy to 'blue_green' or 'recreate'"
         message = f"'none' forbids new pods, which are needed because {rolling_reasons(before, after)}; {advice}"
         raise SpecError(f"RayService {spec.name!r}", [Problem(("strategy",), message)])
+    if before and spec.strategy == "blue_green" and dig(before, "cluster", "queue") and spec.cluster.queue:
+        _refuse_new_priority(spec, before, after, known=picked[0]["generation"] in allowed)
     return picked
+
+
+def _refuse_new_priority(spec: RayServiceSpec, before: Json, after: Json, *, known: bool) -> None:
+    """Which of two classes is higher cannot be read from inside a namespace."""
+    changed = [path for path in changed_paths(before, after) if path[-1] in ("priority_class", "priorityClassName")]
+    if changed and not known:
+        message = "could let the new generation preempt the one that serves; set strategy to 'recreate' for this edit"
+        raise SpecError(f"RayService {spec.name!r}", [Problem(path, message) for path in changed])

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from ...spec.cluster import Cluster
 from ...spec.groups import SIZES
 from ...spec.placeholders import digest, has_unknown
 from ...spec.problems import Path
@@ -24,6 +25,7 @@ _OUTSIDE_PODS = (
     "timeout_seconds",
     "unschedulable_seconds",
     "update_serve_in_place",
+    "wait",
 )
 _LIVE_GROUP_SETTINGS = (*SIZES, "workers_to_delete", "idle_timeout_seconds", "priority")
 #: Options whose mere presence turns something on.
@@ -63,7 +65,7 @@ def part_of(path: Path) -> str | None:
             return None
         case ("cluster", "autoscaling", "idle_timeout_seconds" | "upscaling_mode"):
             return None
-        case ("cluster", "fault_tolerance", "cleanup_timeout_seconds"):
+        case ("cluster", "fault_tolerance", "cleanup_timeout_seconds") | ("cluster", "max_queue_roles"):
             return None
         case ("cluster", "workers", name, *_):
             return f"{GROUP} {name}"
@@ -76,14 +78,14 @@ def part_of(path: Path) -> str | None:
     return PODS
 
 
-def part_digests(data: Json, ray_version: tuple[int, int] | None) -> dict[str, str]:
+def part_digests(data: Json, cluster: Cluster) -> dict[str, str]:
     """A stored spec holds no defaults, so a field that a later release adds changes no digest."""
-    parts: dict[str, list[Any]] = {PODS: []}
+    parts: dict[str, list[Any]] = {PODS: [] if cluster.gang is None else [cluster.gang]}
     parts |= {f"{GROUP} {name}": [] for name in data["cluster"].get("workers", {})}
     for path, value in sorted(settings(data).items()):
         if part := part_of(path):
             parts.setdefault(part, []).append([path, map_leaves(value, lambda _, leaf: whole(leaf))])
-        elif path[:2] == ("serve", "applications") and (ray_version or (0, 0)) < (2, 60):
+        elif path[:2] == ("serve", "applications") and (cluster.version or (0, 0)) < (2, 60):
             # Older Ray keeps an override in force after it is removed from the config.
             parts[f"{OVERRIDE} {path[2]}.{path[4]}.{path[5]}"] = []
     return {part: digest(values) for part, values in parts.items()}

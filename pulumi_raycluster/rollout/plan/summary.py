@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from ...render.autoscaler import bounds
 from ...render.instance import Instance
+from ...render.kueue import gang_of
 from ...render.workloads import workloads
 from ...spec.components import RayServiceSpec
-from ...spec.groups import HEAD_GROUP
+from ...spec.groups import HEAD_GROUP, SIZES
 from ...spec.owned import GROUP_LABEL
 from ...spec.problems import Path, dotted
 from ...spec.serve import ServeConfig
@@ -63,7 +64,8 @@ def describe_cluster(before: Json | None, after: Json) -> str:
     restarted = [name for name, template in new_pods.items() if old_pods.get(name, template) != template]
     rest = _clause("needs {}", needs(capacity(new), capacity(old))) + _shrinkage(old, new)
     if HEAD_GROUP in restarted or old.namespace != new.namespace:
-        return f"restarts the head and all workers, because {changes}; running work is lost{rest}"
+        gang = " as a new gang, which queues again" if _gang(old) != _gang(new) and _gang(new) else ""
+        return f"restarts the head and all workers{gang}, because {changes}; running work is lost{rest}"
     doubt = f"may restart pods, because {_not_known(unknown)}" if unknown else ""
     if restarted:
         return f"restarts the workers of {join(restarted)}, because {changes}{_clause('{}', doubt)}{rest}"
@@ -80,7 +82,9 @@ def rolling_reasons(before: Json, after: Json) -> str:
     kept = {part for part in old & new if part.startswith(GROUP) or not after.get("update_serve_in_place")}
     edits = _fields(path for path in changed if part_of(path) in (PODS, *kept))
     removed = [f"{part} was removed" for part in sorted(old - new) if part.startswith(GROUP)]
-    reasons = join([*_switched(before, after), *([f"{edits} changed"] if edits else []), *removed])
+    gangs = [restore(each)[0].cluster.gang for each in (before, after)]
+    resized = ["a resize is a new gang"] if None not in gangs and gangs[0] != gangs[1] else []
+    reasons = join([*_switched(before, after), *([f"{edits} changed"] if edits else []), *removed, *resized])
     # Otherwise the cause is an override that older Ray cannot unset, or an earlier attempt.
     return reasons or _changes(before, after, changed) or "an earlier attempt changed its pods"
 
@@ -89,11 +93,12 @@ def _assumed(before: Json, after: Json) -> tuple[Json, list[Path], list[Path]]:
     """`after` as if no unknown value has changed; the unknowns that could restart pods; and the other unknowns."""
     assumed = assume_unchanged(after, before)
     added = _named_parts(assumed) - _named_parts(before)
+    in_gang = restore(assumed)[0].cluster.gang is not None
 
     def may_restart(path: Path) -> bool:
         part = part_of(_as_in_service(path))
         live = path[:2] == ("serve", "applications") and after.get("update_serve_in_place")
-        return part is not None and part not in added and not live
+        return (in_gang and path[-1] in SIZES) or (part is not None and part not in added and not live)
 
     unknown = unknown_paths(after)
     return assumed, list(filter(may_restart, unknown)), [path for path in unknown if not may_restart(path)]
@@ -156,6 +161,7 @@ def _creation(data: Json) -> str:
         return "creates a suspended cluster, with no pod"
     workers = _count(sum(map(instance.cluster.pods_of, instance.cluster.workers.values())), "worker")
     workers += ", with autoscaling" if instance.cluster.autoscaling else ""
+    workers += f", as one gang in queue {instance.cluster.queue}" if instance.cluster.queue else ""
     doubt = " (some values are not known yet)" if guessed else ""
     return f"creates a head and {workers}{_clause('needs {}', needs(capacity(instance)).replace(' more', ''))}{doubt}"
 
@@ -181,6 +187,10 @@ def _suspension(old: Instance, new: Instance) -> str:
 def _templates(instance: Instance) -> dict[str, Json]:
     templates = [each["spec"]["template"] for each in workloads(instance).values()]
     return {each["metadata"]["labels"][GROUP_LABEL]: each for each in templates}
+
+
+def _gang(instance: Instance) -> str | None:
+    return gang_of(workloads(instance)["head"])
 
 
 def _count(number: int, noun: str) -> str:

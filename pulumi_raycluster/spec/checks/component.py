@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..cluster import OLDEST_RAY, Cluster
-from ..components import RayServiceSpec, Spec
+from ..components import RayClusterSpec, RayServiceSpec, Spec
 from ..groups import HEAD_GROUP, SIZES, Group, Head, WorkerGroup
 from ..owned import object_name_part
 from ..placeholders import is_placeholder
@@ -12,6 +12,7 @@ from ..problems import ANY, Path, Problem, dotted
 from .endpoints import check_endpoints
 from .group import check_group, check_labels, check_variables, in_ray_container
 from .scaling import check_scaling
+from .scheduling import check_group_scheduling, check_scheduling, check_scheduling_keys
 from .serve import check_serve
 
 _MAX_FILE_BYTES = 900_000
@@ -31,6 +32,11 @@ def check_component(spec: Spec) -> Iterator[Problem]:
     serve = spec.serve_config if isinstance(spec, RayServiceSpec) else None
     for name, group in cluster.groups():
         yield from check_group(cluster, group, serve, group_path(spec, name, group))
+        yield from check_group_scheduling(cluster, group, path, group_path(spec, name, group))
+    yield from check_scheduling(cluster, path)
+    yield from check_scheduling_keys(cluster, spec.labels, ("labels",))
+    if isinstance(spec, RayClusterSpec) and not spec.wait and not spec.queue:
+        yield Problem(("wait",), "False has no effect without `queue`", reads=(("queue",),))
     yield from _check_images(spec)
     yield from _check_cluster(cluster, path)
     yield from check_labels(spec.labels, ("labels",))

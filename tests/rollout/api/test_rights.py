@@ -36,7 +36,7 @@ def test_the_documented_role_grants_what_is_needed_and_beyond_that_only_reads_lo
     }
     needed = {
         (api_group(kind), plural(kind), verb)
-        for kind, verbs in needed_rights(API_VERSIONS, picks_pods=True).items()
+        for kind, verbs in needed_rights([*API_VERSIONS, "Workload"], picks_pods=True).items()
         for verb in verbs
     }
     assert granted == needed | {

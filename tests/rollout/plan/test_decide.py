@@ -230,3 +230,18 @@ def test_autoscaling_needs_new_pods_and_its_time_outs_do_not():
     fixed = edited(BASE, "cluster.head.cpu", 1)
     options = [True, {"idle_timeout_seconds": 5, "upscaling_mode": "conservative"}, {"memory": "1Gi"}, False]
     assert picks(fixed, *(edited(fixed, "cluster.autoscaling", each) for each in options)) == [1, 2, 2, 3, 1]
+
+
+@pytest.mark.parametrize("gang", [{"queue": "team"}, {"scheduler": {"name": "yunikorn"}}])
+def test_where_every_pod_carries_the_gangs_size_a_resize_needs_new_pods(gang):
+    base = edited(BASE, "cluster", {**BASE["cluster"], **gang})
+    edits = [(f"{CPU}.max_replicas", 8), (f"{CPU}.replicas", 3), ("cluster.workers.gpu", {}), ("suspend", True)]
+    assert picks(base, *(edited(base, path, value) for path, value in edits)) == [1, 1, 2, 3, 1]
+
+
+def test_a_new_priority_is_refused_beside_the_old_generation_and_allowed_after_it():
+    base = edited(BASE, "cluster.queue", "team")
+    raised = edited(base, "cluster.priority_class", "high")
+    with pytest.raises(SpecError, match="priority_class: could let the new generation preempt the one that serves"):
+        picks(base, raised)
+    assert picks(base, edited(raised, "strategy", "recreate")) == [1, 2]

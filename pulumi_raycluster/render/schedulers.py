@@ -1,0 +1,95 @@
+"""The batch schedulers. Each is one function, from a gang to what that scheduler needs to see."""
+
+import json
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from ..spec.placeholders import UNKNOWN, has_unknown
+from ..spec.quantity import canonical_quantity
+from ..spec.scheduling import Scheduler
+from ..spec.tree import Json
+from .instance import Instance
+from .pools import Member, pod_requests
+
+
+class Scheduled(NamedTuple):
+    scheduler_name: str
+    labels: dict[str, str]
+    #: By the name of the pod's group.
+    annotations: Callable[[str], dict[str, str]] = lambda _: {}
+    pod_group: Json | None = None
+
+    def additions(self, group_name: str) -> Json:
+        metadata = {"labels": self.labels, "annotations": self.annotations(group_name)}
+        return {"metadata": metadata, "spec": {"schedulerName": self.scheduler_name}}
+
+
+def scheduled(instance: Instance, options: Scheduler, members: list[Member]) -> Scheduled:
+    makers = {"volcano": _volcano, "yunikorn": _yunikorn, "scheduler-plugins": _scheduler_plugins, "kai": _kai}
+    return makers[options.name](instance, options, members)
+
+
+def _volcano(instance: Instance, options: Scheduler, members: list[Member]) -> Scheduled:
+    name, topology = (
+        f"ray-{instance.name}-pg",
+        _set(mode=options.network_topology, highestTierAllowed=options.highest_tier),
+    )
+    own = _set(queue=options.queue, priorityClassName=options.priority_class, networkTopology=topology or None)
+    return Scheduled(
+        "volcano",
+        _set(**{"volcano.sh/queue-name": options.queue}),
+        lambda group: {"scheduling.k8s.io/group-name": name, "volcano.sh/task-spec": group},
+        instance.object("PodGroup.scheduling.volcano.sh", name, spec=_minimum(instance, members) | own),
+    )
+
+
+def _scheduler_plugins(instance: Instance, _: Scheduler, members: list[Member]) -> Scheduled:
+    pod_group = instance.object("PodGroup.scheduling.x-k8s.io", instance.name, spec=_minimum(instance, members))
+    return Scheduled(
+        "scheduler-plugins-scheduler", {"scheduling.x-k8s.io/pod-group": instance.name}, pod_group=pod_group
+    )
+
+
+def _yunikorn(instance: Instance, options: Scheduler, members: list[Member]) -> Scheduled:
+    def task_group(member: Member) -> Json:
+        pod = member.template["spec"]
+        placement = _set(**{key: pod.get(key) for key in ("nodeSelector", "tolerations", "affinity")})
+        return {
+            "name": member.name,
+            "minMember": member.size,
+            "minResource": _quantities(pod_requests(pod)),
+            **placement,
+        }
+
+    groups = {each.name: task_group(each) for each in members if each.size}
+    text = UNKNOWN if has_unknown(groups) else json.dumps(list(groups.values()), sort_keys=True, separators=(",", ":"))
+
+    def annotations(group: str) -> dict[str, str]:
+        # YuniKorn refuses a task group with no members, and schedules a pod that names none like any other.
+        own = {"yunikorn.apache.org/task-group-name": group} if group in groups else {}
+        return {"yunikorn.apache.org/task-groups": text, **own}
+
+    application = f"{instance.namespace}-{instance.name}"[-63:].lstrip("-")
+    return Scheduled("yunikorn", _set(applicationId=application, queue=options.queue), annotations)
+
+
+def _kai(_: Instance, options: Scheduler, _members: list[Member]) -> Scheduled:
+    return Scheduled("kai-scheduler", _set(**{"kai.scheduler/queue": options.queue}))
+
+
+def _minimum(instance: Instance, members: list[Member]) -> Json:
+    """A suspended cluster asks for no resources, as Volcano would keep them reserved."""
+    total: dict[str, Fraction] = {}
+    for member in () if instance.spec.suspend else members:
+        for name, amount in pod_requests(member.template["spec"]).items():
+            total[name] = total.get(name, 0) + amount * member.size
+    return {"minMember": sum(each.size for each in members), "minResources": _quantities(total)}
+
+
+def _quantities(amounts: dict[str, Fraction]) -> dict[str, str]:
+    return {name: canonical_quantity(f"{int(amount * 1000)}m") for name, amount in sorted(amounts.items()) if amount}
+
+
+def _set(**values: object) -> Json:
+    return {key: value for key, value in values.items() if value is not None}

@@ -1,0 +1,72 @@
+"""One service under real Kueue, in a queue that holds one generation. The tests run in order."""
+
+import pytest
+
+from tests.live.lab import eventually
+from tests.live.queue import Queue
+from tests.live.service import Service
+from tests.live.traffic import Load
+
+pytestmark = [pytest.mark.soak, pytest.mark.usefixtures("kueue")]
+
+
+@pytest.fixture(scope="module")
+def queue(shared_stack):
+    return Queue(shared_stack.namespace, cpu="320m")
+
+
+@pytest.fixture(scope="module")
+def service(shared_stack, queue):
+    made = Service(shared_stack, {"cluster.queue": "team"})
+    made.deploy()
+    return made
+
+
+def test_traffic_never_moves_to_a_queued_generation(service, queue):
+    pods = service.namespace.pods()
+    output = service.propose({**service.next_version(), "timeout_seconds": 15}).up().fails().output
+    assert "If the queue cannot hold both, strategy='recreate' needs quota for one generation only" in output
+    assert "Still queued after 15 seconds" in output
+    assert (service.get(), service.namespace.pods(), len(queue.workloads())) == ("v1", pods, 1)
+
+
+def test_a_deployer_who_may_read_the_quota_is_told_early_that_both_never_fit(service, queue):
+    queue.let_the_deployer_read_the_quota()
+    output = service.propose(service.next_version()).up().fails().output
+    assert "The queue has too little cpu for both generations" in output
+    assert "api-2 is parked, and api-1 keeps the traffic." in output
+
+
+def test_a_higher_priority_for_the_new_generation_is_refused_in_the_preview(service):
+    output = service.propose({"cluster.priority_class": "urgent"}).preview().fails().output
+    assert "cluster.priority_class: could let the new generation preempt the one that serves" in output
+
+
+def test_with_room_for_both_no_request_is_lost_and_retirement_releases_the_quota(service, queue):
+    queue.set_quota("420m")
+    with Load(service.address) as load:
+        service.deploy(service.next_version())
+    assert (load.failures, set(load.replies)) == ([], {"v1", "v2"})
+    assert (len(queue.workloads()), queue.used_cpu()) == (1, "210m")
+
+
+def test_a_preempted_gang_comes_back_whole_and_answers_again(service, queue):
+    before = service.namespace.pods()
+    queue.start_urgent_pod("400m")
+    eventually(lambda: queue.used_cpu() == "400m", 120, "the gang gives way")
+    service.namespace.kubectl("delete", "pod", "urgent")
+    eventually(lambda: service.get(seconds=2) == "v2", 180, "the service answers")
+    assert service.namespace.pods().keys() == before.keys()
+    assert not service.namespace.pods().items() & before.items()
+
+
+def test_a_resize_is_a_new_generation_and_recreate_needs_quota_for_only_one(service, queue):
+    changes = {"cluster.workers.cpu.replicas": 2, "strategy": "recreate"}
+    assert "api: recreate, because a resize is a new gang" in service.propose(changes).preview().succeeds().output
+    service.deploy(changes)
+    assert (service.get(), list(queue.workloads().values())) == ("v2", [{"headgroup": 1, "cpu": 2}])
+
+
+def test_destroy_while_admitted_releases_the_quota(service, queue):
+    service.stack.destroy().succeeds()
+    queue.assert_released()
