@@ -36,8 +36,8 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [get]
-  # Only with the `scheduler` volcano or scheduler-plugins.
-  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+  # Only with a `scheduler` other than yunikorn.
+  - apiGroups: [scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
     resources: [podgroups]
     verbs: *manage
   # To wait, to explain a failure, and to stop a drained generation at once.

@@ -41,7 +41,7 @@ def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
         resized = len(path) == 1 or path[-2] == group_of(manifest).removesuffix(EXTRA)
         return ["replicas"] * resized + ["template"] * (in_gang and len(path) > 1)
     if kind == "PodGroup":
-        return ["minMember", "minResources"] if {"head", "workers", "suspend"} & set(path[:2]) else []
+        return list(manifest["spec"]) if {"head", "workers", "suspend", "scheduler"} & set(path[:2]) else []
     if kind in WORKLOAD_KINDS:
         return ["template"] if part_of(path if path[0] != "workers" else ("cluster", *path)) else []
     if kind == "Ingress":

@@ -74,8 +74,17 @@ def _yunikorn(instance: Instance, options: Scheduler, members: list[Member]) -> 
     return Scheduled("yunikorn", _set(applicationId=application, queue=options.queue), annotations)
 
 
-def _kai(_: Instance, options: Scheduler, _members: list[Member]) -> Scheduled:
-    return Scheduled("kai-scheduler", _set(**{"kai.scheduler/queue": options.queue}))
+def _kai(instance: Instance, options: Scheduler, members: list[Member]) -> Scheduled:
+    """Left to itself KAI groups pods by their owner, which would part the head from the workers."""
+    spec = _set(
+        minMember=sum(each.size for each in members), queue=options.queue, priorityClassName=options.priority_class
+    )
+    return Scheduled(
+        "kai-scheduler",
+        _set(**{"kai.scheduler/queue": options.queue}),
+        lambda _: {"pod-group-name": instance.name, "kai.scheduler/skip-podgrouper": "true"},
+        instance.object("PodGroup.scheduling.run.ai", instance.name, spec=spec),
+    )
 
 
 def _minimum(instance: Instance, members: list[Member]) -> Json:

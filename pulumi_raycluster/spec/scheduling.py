@@ -26,7 +26,7 @@ class Scheduler(Model):
     queue: LabelValue | None = None
     """Its queue. KAI needs one, and scheduler-plugins has none."""
     priority_class: DnsName | None = None
-    """For Volcano, the PriorityClass of the PodGroup."""
+    """For Volcano and KAI, the PriorityClass of the PodGroup."""
     network_topology: Literal["hard", "soft"] | None = None
     """For Volcano, whether the pods must or should share a network domain."""
     highest_tier: Count | None = None

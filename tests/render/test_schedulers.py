@@ -63,7 +63,10 @@ def test_yunikorn_gets_one_task_group_for_each_group_with_the_size_of_one_pod():
     assert metadata["labels"].items() >= {("applicationId", "ml-batch"), ("queue", "root.ml")}
 
 
-def test_kai_gets_its_queue():
+def test_kai_gets_its_queue_and_a_pod_group_in_place_of_its_own():
+    assert rendered(under("kai", queue="ml"))["PodGroup/batch"]["spec"] == {"minMember": 4, "queue": "ml"}
+    annotations = pod(under("kai", queue="ml"))["metadata"]["annotations"]
+    assert (annotations["pod-group-name"], annotations["kai.scheduler/skip-podgrouper"]) == ("batch", "true")
     template = pod(under("kai", queue="ml"))
     assert (template["spec"]["schedulerName"], template["metadata"]["labels"]["kai.scheduler/queue"]) == (
         "kai-scheduler",

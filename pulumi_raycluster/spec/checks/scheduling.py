@@ -13,13 +13,13 @@ _SETTINGS = {
     "volcano": ("queue", "priority_class", "network_topology", "highest_tier"),
     "yunikorn": ("queue",),
     "scheduler-plugins": (),
-    "kai": ("queue",),
+    "kai": ("queue", "priority_class"),
 }
 _SCHEDULERS_KEYS = {
     "volcano": ("scheduling.k8s.io/group-name", "volcano.sh/task-spec", "volcano.sh/queue-name"),
     "yunikorn": ("applicationId", "queue", "yunikorn.apache.org/task-groups", "yunikorn.apache.org/task-group-name"),
     "scheduler-plugins": ("scheduling.x-k8s.io/pod-group",),
-    "kai": ("kai.scheduler/queue",),
+    "kai": ("kai.scheduler/queue", "kai.scheduler/skip-podgrouper", "pod-group-name"),
 }
 
 
