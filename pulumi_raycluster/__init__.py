@@ -5,11 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .components.cluster import RayCluster
+    from .components.from_kuberay import from_kuberay
     from .components.service import RayService
 
-__all__ = ["RayCluster", "RayService"]
+__all__ = ["RayCluster", "RayService", "from_kuberay"]
 
-_HOMES = {"RayCluster": ".components.cluster", "RayService": ".components.service"}
+_HOMES = {
+    "RayCluster": ".components.cluster",
+    "RayService": ".components.service",
+    "from_kuberay": ".components.from_kuberay",
+}
 
 if not TYPE_CHECKING:
 

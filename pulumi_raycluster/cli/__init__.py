@@ -1,22 +1,32 @@
 """The `pulumi-raycluster` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
+from ..kuberay.source import ManifestError
 from ..rollout.errors import RolloutError
-from . import status
+from . import convert, render, status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="pulumi-raycluster", description="Tools for Ray on Kubernetes with Pulumi.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    status.add_command(commands)
+    for command in (convert, render, status):
+        command.add_command(commands)
     options = parser.parse_args(arguments)
     try:
         return int(options.run(options))
+    except ManifestError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
     except RolloutError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130

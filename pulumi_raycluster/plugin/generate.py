@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ..kuberay.reference import fields_text
 from .reference import reference_text
 from .schema import schema_text
 from .surface import components
@@ -20,6 +21,7 @@ def generated_files() -> dict[str, str]:
         _ARGS: tidied(args_text(described)),
         "schema.json": schema_text(described),
         "docs/reference.md": reference_text(described),
+        "docs/kuberay-fields.md": fields_text(),
     }
 
 

@@ -1,0 +1,74 @@
+"""Deploys a file of KubeRay manifests as it is."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from typing import Any
+
+import pulumi
+
+from ..kuberay.files import read_file
+from ..kuberay.importer import Model, import_text
+from ..kuberay.objects import SECRET_FIELDS, Object, in_stages
+from ..kuberay.source import ManifestError, Sensitive
+from ..spec.tree import Json, map_leaves
+from .cluster import RayCluster
+from .inputs import Arguments
+from .service import RayService
+
+
+def from_kuberay(
+    path: str | os.PathLike[str],
+    namespace: pulumi.Input[str] | None = None,
+    opts: pulumi.ResourceOptions | None = None,
+    *,
+    overrides: Mapping[str, Mapping[str, Any]] | None = None,
+    skip: Sequence[str] | bool = (),
+) -> dict[str, Any]:
+    """Deploys the RayClusters and RayServices in a file, and its other objects before them.
+
+    :param path: A YAML or JSON file.
+    :param namespace: The namespace of everything, in place of the manifests' own.
+    :param opts: Options of every resource.
+    :param overrides: Arguments to merge over a component's, by its name in the file, or "*" for all.
+    :param skip: What to leave out, as "Kind" or "Kind/name". True leaves out all but the components.
+    :return: Each RayCluster and RayService, by its name in the file.
+    """
+    if namespace is not None and not isinstance(namespace, str):
+        namespace = pulumi.Output.from_input(namespace)
+    try:
+        imported = import_text(*read_file(path), namespace, overrides, skip, _outline)
+    except ManifestError as error:
+        raise pulumi.RunError(str(error)) from None
+    for notice in imported.notices:
+        pulumi.log.warn(notice)
+
+    options = opts or pulumi.ResourceOptions()
+    for stage in in_stages(imported.objects):
+        options = options.merge(pulumi.ResourceOptions(depends_on=[_register(each, options) for each in stage]))
+    components = {}
+    for name, each in imported.components.items():
+        component = RayService if each.kind == "RayService" else RayCluster
+        components[name] = component(each.resource_name, options, **map_leaves(each.arguments, _marked))
+    return components
+
+
+def _outline(model: Model, arguments: Json) -> Json:
+    """The component reports what is wrong with an Output or a file, in its own words."""
+    return Arguments(model, arguments).outline().data
+
+
+def _marked(_: object, leaf: Any) -> Any:
+    return pulumi.Output.secret(leaf.text) if isinstance(leaf, Sensitive) else leaf
+
+
+def _register(found: Object, options: pulumi.ResourceOptions) -> pulumi.CustomResource:
+    """The typed classes of pulumi_kubernetes give the same resource, but take a second to import."""
+    hidden = list(SECRET_FIELDS) if found.kind == "Secret" else []
+    props = {key: pulumi.Output.secret(value) if key in hidden else value for key, value in found.for_pulumi.items()}
+    own = pulumi.ResourceOptions(
+        version=version("pulumi-kubernetes"),
+        additional_secret_outputs=hidden or None,
+        retain_on_delete=found.retained or None,
+    )
+    return pulumi.CustomResource(found.token, found.resource_name, props, options.merge(own))

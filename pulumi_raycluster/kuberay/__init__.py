@@ -1,0 +1,1 @@
+"""KubeRay manifests, turned into this package's own arguments. No Pulumi and no cluster."""

@@ -1,0 +1,83 @@
+"""The Ray container's command. KubeRay runs it before Ray, in bash, unless it is told that it starts Ray itself."""
+
+import re
+from typing import Any
+
+from ..spec.groups import START_COMMAND_VARIABLE
+from ..spec.owned import is_owned_variable
+from .source import Node
+
+OVERWRITE = "ray.io/overwrite-container-cmd"
+BASH = ["/bin/bash", "-c"]
+_SHELL = re.compile(r"(\S*/)?(a|ba|da|k|z)?sh( -[-\w]*)*")
+_EXPANSION = r"\$\$|\$\((\w+)\)"
+_SHELL_TOKEN = re.compile(rf"""'[^']*'|"(?:\\.|[^"\\])*"|{_EXPANSION}|\\[^$]""", re.DOTALL)
+
+
+def starts_ray_itself(container: Node, *, overwrite: bool) -> bool:
+    """KubeRay looks for the words anywhere, so that an `echo` of them gives a pod with no Ray."""
+    script = re.sub(r"\becho\b[^;&|\n]*", "", " ".join(_words(container)))
+    return overwrite or "ray start" in script or START_COMMAND_VARIABLE in script
+
+
+def take_own_command(container: Node, *, overwrite: bool) -> dict[str, Any]:
+    words = _words(container)
+    if container.given and not words:
+        container["command"].error(f"is required under {OVERWRITE}; name the image's entrypoint here")
+    if not overwrite and "ray start" not in " ".join(words):
+        _place(container).notice("starts Ray through its variable, so nothing is appended to it")
+        if _script_index(words) is None:
+            container["args"].take()
+            return {"command": container["command"].take().becomes([*BASH, " ".join(words)])}
+    return {} if container["args"].value else {"command": container["command"].take()}
+
+
+def take_setup(container: Node, assignments: list[str]) -> dict[str, Any]:
+    """`assignments` are further lines that the start flags need."""
+    words, place, shell = _words(container), _place(container), BASH
+    container["command"].take()
+    container["args"].take()
+    if _SHELL.fullmatch(" ".join(words)):
+        place.notice("names a shell and no script, so it becomes the shell that starts Ray")
+        has_c = any(re.fullmatch(r"-\w*c\w*", word) for word in " ".join(words).split())
+        shell, words = " ".join(words).split() + ([] if has_c else ["-c"]), []
+    elif (index := _script_index(words)) and not words[index].startswith(("'", '"')):
+        # KubeRay joins the words without quotes, which hands the shell only the script's first word.
+        shell, words = words[:index] if words[0].endswith("bash") else BASH, words[index:]
+    if words:
+        place.notice("runs before Ray, as `setup`. If it fails the pod now fails, where KubeRay started Ray anyway")
+    lines = [*([for_shell(" ".join(words), container)] if words else []), *assignments]
+    if not lines:
+        return {"shell": place.becomes(shell).unless(BASH)}
+    return {"setup": place.becomes("\n".join(lines)), "shell": place.becomes(shell)}
+
+
+def for_shell(text: str, container: Node) -> str:
+    """Has the shell do what the kubelet did to a command: expand `$(NAME)` if it is a variable, and halve `$$`."""
+    names = {each["name"].text for each in container["env"]} | {"RAY_ADDRESS", "RAY_PORT", "REDIS_PASSWORD"}
+
+    def expand(match: re.Match[str], form: str) -> str:
+        if not (name := match[1]):
+            return "$"
+        guessed = name.isupper() and (container["envFrom"].value or "_SERVICE_" in name)
+        return form % name if name in names or is_owned_variable(name) or guessed else match[0]
+
+    def token(match: re.Match[str]) -> str:
+        form = "'\"${%s}\"'" if match[0].startswith("'") else "${%s}"
+        return re.sub(_EXPANSION, lambda inner: expand(inner, form), match[0])
+
+    return _SHELL_TOKEN.sub(token, text)
+
+
+def _words(container: Node) -> list[str]:
+    return [each.text for each in (*container["command"], *container["args"])]
+
+
+def _place(container: Node) -> Node:
+    return container["command" if container["command"].value else "args"]
+
+
+def _script_index(words: list[str]) -> int | None:
+    """Where the script is, if the words are `sh -c SCRIPT`."""
+    is_shell = _SHELL.fullmatch(" ".join(words[:-1])) and any(re.fullmatch(r"-\w*c\w*", each) for each in words[:-1])
+    return len(words) - 1 if is_shell else None

@@ -1,0 +1,181 @@
+"""Imports a whole file: its components, its ordinary objects, and what the user should know."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..spec.components import RayClusterSpec, RayServiceSpec, Spec
+from ..spec.parse import parse
+from ..spec.placeholders import key_for_secret, secret_placeholder
+from ..spec.problems import Path, Problem, SpecError, dotted
+from ..spec.tree import Json, dig, leaves, map_leaves
+from .component import map_component
+from .files import COMPONENT_KINDS, JOB_KINDS, manifests
+from .objects import Object, move, read_object, why_generated
+from .overrides import EVERY_COMPONENT, overridden, overrides_for
+from .source import ManifestError, Node, Report, Sensitive, in_order
+from .unsupported import refuse_job
+
+Model = type[RayClusterSpec] | type[RayServiceSpec]
+#: Gives arguments as plain data. The caller knows what its own leaves, such as Outputs, stand for.
+Outline = Callable[[Model, Json], Json]
+
+
+@dataclass(frozen=True)
+class Component:
+    kind: str
+    #: Its name in Pulumi: the manifest's, or an override that is plain text.
+    resource_name: str
+    #: Keyword arguments of the component. A password is a `Sensitive`.
+    arguments: Json
+    #: The same, checked. `secrets` holds the values behind its placeholders.
+    spec: Spec
+    secrets: dict[str, str] = field(repr=False)
+
+
+@dataclass
+class Imported:
+    #: By the name in the manifest.
+    components: dict[str, Component] = field(default_factory=dict)
+    objects: list[Object] = field(default_factory=list)
+    #: Where the import differs from the manifest.
+    notices: list[str] = field(default_factory=list)
+    #: What the components would also say about the same arguments written by hand.
+    warnings: list[str] = field(default_factory=list)
+
+
+def import_text(
+    text: str,
+    file: str,
+    namespace: Any = None,
+    overrides: Mapping[str, Mapping[str, Any]] | None = None,
+    skip: Sequence[str] | bool = (),
+    outline: Outline = lambda _, arguments: arguments,
+) -> Imported:
+    """Raises ManifestError with every problem of the file."""
+    report, imported = Report(file), Imported()
+    whole_file = Node(None, report)
+    chosen = _chosen(manifests(text, report), skip, whole_file)
+    ours = [each for each in chosen if each["kind"].value in COMPONENT_KINDS]
+    if not ours and not report.errors:
+        whole_file.error("holds no RayCluster or RayService")
+    overrides = _usable(overrides or {}, [each["metadata"]["name"].text for each in ours], whole_file)
+    if isinstance(namespace, str):
+        for old in (each["metadata"]["namespace"] for each in chosen):
+            if old.value and old.value != namespace:
+                old.notice(f"becomes {namespace!r}, as asked")
+
+    seen = set()
+    for manifest in chosen:
+        metadata, kind = manifest["metadata"], manifest["kind"].text
+        # Components are returned by name alone.
+        scope = () if kind in COMPONENT_KINDS else (kind, "" if namespace is not None else metadata["namespace"].text)
+        if (identity := (*scope, metadata["name"].text)) in seen and metadata["name"].given:
+            metadata["name"].error("is also the name of an earlier one in this file; rename one, or split the file")
+        seen.add(identity)
+        if kind in COMPONENT_KINDS:
+            _add_component(imported, manifest, namespace, overrides, outline)
+        elif found := read_object(manifest):
+            imported.objects.append(found)
+    if len({each.resource_name for each in imported.components.values()}) < len(imported.components):
+        whole_file.error("would have two components of one name; give each its own")
+    if report.errors:
+        raise ManifestError(file, in_order(report.errors))
+    if namespace is not None:
+        move(imported.objects, namespace)
+    imported.notices = in_order(report.notices)
+    return imported
+
+
+def _chosen(found: list[Node], skip: Sequence[str] | bool, whole_file: Node) -> list[Node]:
+    patterns = [] if isinstance(skip, bool) else [skip] if isinstance(skip, str) else list(skip)
+    names = [f"{each['kind'].text}/{each['metadata']['name'].text}" for each in found]
+    chosen, unused = [], set(patterns)
+    for manifest, name in zip(found, names, strict=True):
+        kind = manifest["kind"].text
+        matches = {each for each in patterns if each.lower() in (kind.lower(), name.lower())}
+        unused -= matches
+        if matches or (skip is True and kind not in COMPONENT_KINDS):
+            continue
+        owners = [f"{each['kind'].text}/{each['name'].text}" for each in manifest["metadata"]["ownerReferences"]]
+        # A cluster whose owner is elsewhere was exported for its own sake.
+        wanted = kind in COMPONENT_KINDS and not any(each in names for each in owners)
+        if not wanted and (reason := why_generated(manifest)):
+            manifest.notice(f"{name} is left out: {reason}")
+        elif kind in JOB_KINDS:
+            refuse_job(manifest)
+        else:
+            chosen.append(manifest)
+    for pattern in sorted(unused):
+        whole_file.error(f"has no {pattern!r} to skip; it has {', '.join(names) or 'nothing'}")
+    return chosen
+
+
+def _usable(overrides: Mapping[str, Any], names: list[str], whole_file: Node) -> Json:
+    for name, given in overrides.items():
+        if name not in (*names, EVERY_COMPONENT):
+            whole_file.error(f"has no component {name!r} to override; it has {', '.join(names) or 'none'}")
+        elif not isinstance(given, Mapping):
+            whole_file.error(f"the override of {name!r} is not a dict of arguments")
+    return {name: given for name, given in overrides.items() if isinstance(given, Mapping)}
+
+
+def _add_component(imported: Imported, manifest: Node, namespace: Any, overrides: Json, outline: Outline) -> None:
+    kind, name = manifest["kind"].text, manifest["metadata"]["name"].text
+    service = kind == "RayService"
+    model: Model = RayServiceSpec if service else RayClusterSpec
+    given = overrides_for(overrides, name, service=service)
+    given = given if namespace is None else {"namespace": namespace, **given}
+    resource_name = given["name"] if isinstance(given.get("name"), str) else name
+    traced, added = map_component(manifest, resource_name)
+    _note_new_groups(traced, given)
+    arguments = {"name": resource_name} | overridden(traced.plain, given, service=service)
+    for each in added:
+        each.place_in(arguments.get("namespace"))
+    imported.objects += added
+
+    secrets = {key_for_secret(path): leaf.text for path, leaf in leaves(arguments) if isinstance(leaf, Sensitive)}
+    earlier = [node for node, _ in manifest.report.errors if manifest.holds(node)]
+    try:
+        parsed = parse(model, outline(model, map_leaves(arguments, _hidden)), name)
+    except SpecError as error:
+        for problem in error.problems:
+            place, message = _traced(problem, traced, given)
+            # A value that was wrong has been removed, and its absence is no second mistake.
+            if not any(place.holds(each) or each.holds(place) or _is_beside(place, each) for each in earlier):
+                place.error(message)
+        return
+    imported.warnings += in_order([_traced(each, traced, given) for each in parsed.warnings])
+    if not earlier:
+        arguments = {key: value for key, value in arguments.items() if key != "name" or not isinstance(value, str)}
+        arguments = {key: value for key, value in arguments.items() if key != "head" or value != {}}
+        imported.components[name] = Component(kind, resource_name, arguments, parsed.spec, secrets)
+
+
+def _note_new_groups(traced: Node, given: Json) -> None:
+    """A misspelt name would otherwise pass for one more group."""
+    workers = (traced["cluster"] if traced["cluster"].given else traced)["workers"]
+    named = dig(given, "cluster", "workers") or given.get("workers")
+    for name in named if isinstance(named, dict) else ():
+        if not workers[name].given:
+            workers.notice(f"has no group {name!r}, so its override {'adds one' if named[name] else 'does nothing'}")
+
+
+def _hidden(path: Path, leaf: Any) -> Any:
+    return secret_placeholder(key_for_secret(path)) if isinstance(leaf, Sensitive) else leaf
+
+
+def _is_beside(missing: Node, wrong: Node) -> bool:
+    return not missing.given and missing.path[:-1] == wrong.path[:-1]
+
+
+def _traced(problem: Problem, traced: Node, given: Json) -> tuple[Node, str]:
+    """Where in the manifest the argument came from, and the problem as it reads there."""
+    override = dig(given, *problem.path) if problem.path else None
+    if override is not None and (problem.in_key or not isinstance(override, dict)):
+        return Node(True, traced.report), f"the override {problem}"
+    place = traced.at(problem.path)
+    if problem.in_key and place["groupName"].path[-3:-2] == ("workerGroupSpecs",):
+        place = place["groupName"]
+    same_name = not problem.path or place.path[-1:] == problem.path[-1:]
+    return place, problem.message if same_name else f"{problem.message} (as the argument {dotted(problem.path)})"

@@ -1,0 +1,86 @@
+"""The page of the docs that gives each field's fate."""
+
+from collections.abc import Iterator
+
+from .fields import ANNOTATIONS, CHANGED, LABELS, SCHEDULER_KEYS, SCHEDULERS, SECTIONS, Field
+
+_INTRODUCTION = """\
+<!-- Written by scripts/generate from pulumi_raycluster/kuberay/fields.py. -->
+
+# KubeRay's fields
+
+What [the importer](kuberay.md) does with each field of `ray.io/v1` and `ray.io/v1alpha1`, up to KubeRay 1.7.
+A field that is not listed is an error. Names in the last column are [this package's arguments](reference.md).
+
+- **honoured**: it does what it did, with the exceptions that its row names.
+- **changed**: the import goes ahead with a notice.
+- **refused**: the import fails with the reason and a way out.
+
+| In | Field | Fate | What becomes of it |
+|---|---|---|---|
+"""
+_TEMPLATES = """
+## Pod templates
+
+The first container is the Ray container, whatever its name. What no typed field can say stays in `pod_template`.
+
+| In the template | What becomes of it |
+|---|---|
+"""
+_TEMPLATE_ROWS = {
+    "`image`, `env`, `serviceAccountName`": (
+        "Typed fields, on the cluster where all groups agree. A variable that uses `$(NAME)`, or a source other "
+        "than a Secret, stays in the template."
+    ),
+    "CPU, memory and GPU requests and limits": (
+        "`cpu`, `cpu_request`, `memory`, `memory_request`, `gpu` and `gpu_resource`."
+    ),
+    "`command` and `args`": (
+        "`setup`, run by bash, with a notice: if it fails, the pod fails. They stay as written if they start Ray "
+        "themselves. A shell with no script becomes `shell`."
+    ),
+    "`ports`": (
+        "They stay. If `gcs-server`, `dashboard`, `client`, `metrics` or `serve` is not where Ray listens, the "
+        "name moves there, with a notice. With a sidecar, `dashboard` and `serve` are taken to be its proxy."
+    ),
+    "Probes": "They replace ours, with Kubernetes' default timing.",
+    "`lifecycle.preStop`": (
+        "It stays, and in a service it replaces the drain of an evicted pod, with a notice. There a plain `ray "
+        "stop` is left out instead."
+    ),
+    "`restartPolicy`": "`Never` and `OnFailure` are left out, with a notice.",
+    "`activeDeadlineSeconds`": "Refused: Deployments and StatefulSets do not allow it.",
+    "No `automountServiceAccountToken`": (
+        "Pods that name a ServiceAccount keep its token. Others get none, and a service's pods and an autoscaled "
+        "head run under an account of their own, not `default`."
+    ),
+    "No `enableServiceLinks`": "Off, unless the template mentions a `_SERVICE_HOST` or `_SERVICE_PORT` variable.",
+    "Labels and variables that the operator sets": "Left out, with a notice.",
+}
+_SETTINGS = """
+## The operator's own settings
+
+| Setting | Override | Flag |
+|---|---|---|
+| `CLUSTER_DOMAIN` | `cluster_domain` | `--cluster-domain` |
+| `ENABLE_PROBES_INJECTION=false` | `probes=False` | `--no-probes` |
+| `ENABLE_INIT_CONTAINER_INJECTION=false` | `wait_for_head=False` | `--no-wait-for-head` |
+| `ENABLE_LOGIN_SHELL=true` | A group's `shell=["/bin/bash", "-lc"]` | |
+| `ENABLE_ZERO_DOWNTIME=false` | `strategy="none"` | |
+| Default sidecars, variables, labels and annotations | `pod_template`, `env` and `labels` | |
+"""
+
+
+def fields_text() -> str:
+    rows = (f"| {section} | {name} | {field.fate} | {field.note} |\n" for section, name, field in _rows())
+    templates = (f"| {part} | {fate} |\n" for part, fate in _TEMPLATE_ROWS.items())
+    return "".join([_INTRODUCTION, *rows, _TEMPLATES, *templates, _SETTINGS])
+
+
+def _rows() -> Iterator[tuple[str, str, Field]]:
+    for section, fields in {**SECTIONS, "Annotations": ANNOTATIONS, "Labels": LABELS}.items():
+        yield from ((section, f"`{name}`", field) for name, field in fields.items())
+    for key in SCHEDULER_KEYS:
+        yield "Annotations, Labels", f"`{key}*`" if key.endswith("/") else f"`{key}`", SCHEDULERS
+    yield "Annotations", "any other", Field(str, CHANGED, "It goes to the dashboard's Ingress, if there is one.")
+    yield "Labels", "any other", Field(str, CHANGED, "Left out. It reached no pod under KubeRay either.")

@@ -1,0 +1,65 @@
+"""Checks a manifest against the table of fields. A wrong value is removed, so that the rest can still be read."""
+
+from typing import Any
+
+from ..spec.problems import nearest
+from .fields import CHANGED, SECTIONS, TEXTS
+from .source import Node
+
+_NAMES = {str: "text", int: "a whole number", bool: "true or false", dict: "a map", list: "a list"}
+
+
+def check_shape(node: Node, shape: Any) -> None:
+    """No message quotes a value, which may be a password."""
+    if isinstance(shape, tuple):
+        if node.value not in (*shape, ""):
+            node.take().error(f"must be {' or '.join(shape)}")
+    elif isinstance(shape, list):
+        for each in node if has_type(node, list) else ():
+            check_shape(each, shape[0])
+    elif isinstance(shape, type):
+        has_type(node, shape)
+    elif has_type(node, dict):
+        if shape == TEXTS:
+            for _, each in node.items():
+                if isinstance(each.value, dict | list):
+                    has_type(each, str)
+        else:
+            _check_section(node, shape)
+
+
+def has_type(node: Node, expected: type) -> bool:
+    if expected is int and isinstance(node.value, float) and node.value.is_integer():
+        node.value = int(node.value)
+    if expected is object or type(node.value) is expected:
+        return True
+    advice = "; put it in quotes" if expected is str and not isinstance(node.value, list) else ""
+    advice = "; write it without quotes" if expected in (int, bool) and isinstance(node.value, str) else advice
+    if node.take().given:
+        node.error(f"is not {_NAMES[expected]}{advice}")
+    return False
+
+
+def _check_section(node: Node, section: str) -> None:
+    fields = SECTIONS[section]
+    written = {key for key, each in node.items() if each.value != ""}
+    for key, child in list(node.value.items()):
+        if key in fields:
+            if child.given:
+                check_shape(child, fields[key].shape)
+            if child.given and fields[key].fate == CHANGED:
+                child.notice(fields[key].note)
+        elif meant := nearest(key, fields):
+            written.add(meant)
+            child.take().error(f"unknown field; did you mean {meant!r}?")
+        else:
+            child.take().error(f"unknown field; {section} has {', '.join(sorted(fields))}")
+    for key, field in fields.items():
+        if field.required and key not in written:
+            node[key].take().error("is required")
+
+
+def copied(node: Node, section: str) -> dict[str, Node]:
+    """The section's fields that an argument takes as they are."""
+    fields = SECTIONS[section].items()
+    return {field.argument: node[key].unless(field.default) for key, field in fields if field.argument}

@@ -1,0 +1,48 @@
+"""What cannot be imported, each with its way out."""
+
+from .fields import SCHEDULER_KEYS, SCHEDULERS, SECTIONS
+from .source import Node
+
+
+def refuse(holder: Node, section: str, key: str) -> None:
+    if holder[key].value:
+        holder[key].error(SECTIONS[section][key].note)
+
+
+def refuse_job(manifest: Node) -> None:
+    kind = manifest["kind"]
+    kind.error(
+        f"a {kind.text} is a run, not something to deploy. Make its rayClusterSpec the spec of a RayCluster, and "
+        "submit with `ray job submit --address <dashboard_url> -- <entrypoint>`, from a CronJob if it recurs. "
+        f"To import the rest of the file, skip {kind.text!r}."
+    )
+
+
+def refuse_schedulers(metadata: Node, templates: list[Node]) -> None:
+    """A pod's own scheduler settings need nothing from the operator, but Kueue would hold its pods back."""
+    holders = [(metadata, SCHEDULER_KEYS), *((each["metadata"], ("kueue.x-k8s.io/",)) for each in templates)]
+    for holder, beginnings in holders:
+        for key, each in holder["labels"].items() + holder["annotations"].items():
+            if key.startswith(beginnings):
+                each.take().error(SCHEDULERS.note)
+
+
+def refuse_multikueue(spec: Node) -> None:
+    if spec["managedBy"].text.startswith("kueue"):
+        spec["managedBy"].error("MultiKueue needs the operator. Remove it, and give Pulumi that cluster's provider.")
+
+
+def refuse_auth(cluster: Node) -> None:
+    if cluster["authOptions"].given and cluster["authOptions"].plain != {"mode": "disabled"}:
+        cluster["authOptions"].error(SECTIONS["RayClusterSpec"]["authOptions"].note)
+
+
+def refuse_tls(cluster: Node) -> None:
+    if cluster["tlsOptions"].plain != {"enabled": False}:
+        refuse(cluster, "RayClusterSpec", "tlsOptions")
+
+
+def refuse_network_policy(cluster: Node) -> None:
+    """An empty one denies all traffic."""
+    if cluster["networkPolicy"].given:
+        cluster["networkPolicy"].error(SECTIONS["RayClusterSpec"]["networkPolicy"].note)

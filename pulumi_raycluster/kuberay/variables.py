@@ -1,0 +1,53 @@
+"""A container's variables. Those that the kubelet does not interpret become the typed `env`."""
+
+import re
+
+from ..spec.owned import is_owned_variable
+from .source import Node, Sensitive
+
+REFERENCE = re.compile(r"\$\(([-.\w]+)\)")
+
+
+def secret_reference(holder: Node) -> Node:
+    """`valueFrom` in the form of our arguments, if it is a required key of a Secret."""
+    source = holder["valueFrom"]["secretKeyRef"]
+    plain = {key for key, each in source.items() if each.value is not False} == {"name", "key"}
+    only = len(holder["valueFrom"].items()) == 1 and not holder["value"].value
+    return source.becomes({"secret": source["name"], "key": source["key"]} if plain and only else None)
+
+
+def hide_passwords(pod: Node) -> None:
+    for container in (*pod["containers"], *pod["initContainers"]):
+        for entry in container["env"]:
+            text = entry["value"].text
+            if entry["name"].value == "REDIS_PASSWORD" and text and not REFERENCE.search(text):
+                entry["value"] = Sensitive(text.replace("$$", "$"))
+
+
+def take_variables(container: Node) -> Node:
+    """The rest stay in order. Typed ones come before them in the pod, so references to those still resolve."""
+    _drop_overridden(container["env"])
+    typed, awaited = {}, set[str]()
+    for entry in container["env"]:
+        name, text = entry["name"].text, entry["value"].text
+        awaited |= set(REFERENCE.findall(text))
+        literal = not entry["valueFrom"].given and not re.search(r"\$[$(]", text)
+        value = entry.becomes(entry["value"].value or "") if literal else secret_reference(entry)
+        # A reference to a later variable stays as it is written, and moving that one up would expand it.
+        if value.given and name not in awaited and re.fullmatch(r"[A-Za-z_][-.\w]*", name, re.ASCII):
+            typed[name] = value
+            entry.take()
+    return container["env"].becomes(typed or None)
+
+
+def _drop_overridden(env: Node) -> None:
+    unused: dict[str, Node] = {}
+    for entry in env:
+        name = entry["name"].text
+        for used in REFERENCE.findall(entry["value"].text):
+            unused.pop(used, None)
+        if is_owned_variable(name):
+            entry.drop(f"the package sets {name}, as the operator did")
+        elif name in unused:
+            unused[name].drop(f"a later entry sets {name} again")
+        unused[name] = entry

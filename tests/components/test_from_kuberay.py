@@ -1,0 +1,90 @@
+import json
+import runpy
+
+import pulumi
+import pytest
+
+from pulumi_raycluster import RayCluster, RayService, from_kuberay
+from tests.kuberay.manifests import ROOT, as_text, cluster, plain_object, pod_of, service, worker
+
+
+@pytest.fixture
+def file(tmp_path):
+    def file(*documents):
+        (tmp_path / "ray.yaml").write_text(as_text(*documents))
+        return tmp_path / "ray.yaml"
+
+    return file
+
+
+def in_the_open(value):
+    """What the engine would store unencrypted."""
+    if isinstance(value, dict):
+        secret = pulumi.runtime.rpc._special_sig_key in value
+        return "" if secret else " ".join(map(in_the_open, value.values()))
+    return " ".join(map(in_the_open, value)) if isinstance(value, list) else json.dumps(value)
+
+
+def test_components_come_back_by_name_and_outputs_may_override(run, file):
+    path = file(service(), cluster(None, worker({"image": "gpu:1"}), metadata={"name": "batch"}))
+
+    def program():
+        overrides = {"demo": {"name": "new"}, "batch": {"image": pulumi.Output.from_input("built:1")}}
+        found = from_kuberay(path, pulumi.Output.from_input("ml"), overrides=overrides)
+        assert {name: type(each) for name, each in found.items()} == {"demo": RayService, "batch": RayCluster}
+        return {"url": found["demo"].url}
+
+    stack = run(program)
+    assert stack.outputs == {"url": "http://new-serve-svc.ml.svc.cluster.local:8000"}
+    assert pod_of(stack.objects["batch-cpu-worker"])["containers"][0]["image"] == "built:1"
+
+
+def test_ordinary_objects_come_first_and_are_not_awaited(run, file):
+    redis = plain_object("Service", "redis", spec={"ports": [{"port": 6379}]})
+    path = file(cluster(), redis, plain_object("Namespace", "ml"), plain_object("ConfigMap", "there"))
+    stack = run(lambda: from_kuberay(path, "ml", skip=["ConfigMap/there"]) and None)
+    assert stack.all_before("demo-head") >= {"ml", "ml/redis"}
+    assert stack.all_before("ml/redis") == {"ml"}
+    assert "ml/there" not in stack.objects
+    assert stack.objects["ml"]["metadata"] == {"name": "ml"}
+    assert stack.objects["ml/redis"]["metadata"]["annotations"] == {"pulumi.com/skipAwait": "true"}
+
+
+def test_no_password_is_stored_in_the_open(run, file):
+    manifest = cluster(gcsFaultToleranceOptions={"redisAddress": "r:1", "redisPassword": {"value": "hunter2"}})
+    path = file(manifest, plain_object("Secret", "own", stringData={"a": "hunter2"}, data={"b": "aHVudGVyMg=="}))
+    stack = run(lambda: from_kuberay(path) and None)
+    assert "hunter2" in json.dumps(stack.objects["own"])
+    assert "aHVudGVyMg==" in json.dumps(stack.objects["demo-secrets"])
+    visible = in_the_open([each.inputs for each in stack.registered.values()])
+    assert "hunter2" not in visible
+    assert "aHVudGVyMg==" not in visible
+
+
+@pytest.mark.parametrize("option", ["provider", "providers"])
+def test_options_reach_every_object(run, file, option):
+    path = file(cluster(), plain_object("ConfigMap", "code"))
+
+    def program():
+        provider = pulumi.ProviderResource("kubernetes", "prod", {"namespace": "ml"})
+        from_kuberay(path, opts=pulumi.ResourceOptions(**{option: provider if option == "provider" else [provider]}))
+
+    stack = run(program)
+    assert {stack.registered[name].provider for name in stack.objects} == {"prod"}
+
+
+def test_notices_are_logged_and_a_refusal_is_a_plain_error(run, refusal, file, monkeypatch):
+    logged = []
+    monkeypatch.setattr(pulumi.log, "warn", lambda message, *_: logged.append(message))
+    path = file(cluster(upgradeStrategy={"type": "None"}))
+    run(lambda: from_kuberay(path) and None)
+    assert [each.split(": ")[:3] for each in logged] == [[f"{path}:13", "spec.upgradeStrategy", "is left out"]]
+    file(cluster(suspnd=True))
+    assert f"{path}:13: spec.suspnd: unknown field; did you mean 'suspend'?" in refusal(lambda: from_kuberay(path))
+
+
+def test_the_example_runs(run):
+    stack = run(lambda: runpy.run_path(str(ROOT / "examples/kuberay/__main__.py")) and None)
+    ray = pod_of(stack.objects["greeter-1-cpu-worker"])["containers"][0]
+    assert {"name": "GREETING", "value": "Hello"} in ray["env"]
+    assert "greeter-code" in stack.all_before("greeter-1-head")

@@ -1,0 +1,209 @@
+"""Fields of the cluster and of the service: autoscaling, fault tolerance, upgrades, and what is refused."""
+
+import base64
+import json
+
+import pytest
+
+from pulumi_raycluster.kuberay.source import Sensitive
+from tests.kuberay.manifests import (
+    IMAGE,
+    annotated,
+    arguments,
+    cluster,
+    env,
+    errors,
+    from_secret,
+    head,
+    head_container,
+    load,
+    notices,
+    objects,
+    pod_of,
+    service,
+    worker,
+)
+
+SIZED = {"resources": {"limits": {"cpu": 1}}}
+LEGACY = annotated(ft_enabled="true")
+
+
+def autoscaled(*workers, **options):
+    return cluster(head(SIZED), *workers, enableInTreeAutoscaling=True, autoscalerOptions=options)
+
+
+def with_storage(**options):
+    return cluster(None, worker(), gcsFaultToleranceOptions=options)
+
+
+def test_autoscaling_and_its_options():
+    group = worker(SIZED, {"restartPolicy": "Never"}, replicas=1, maxReplicas=4, idleTimeoutSeconds=5, priority=2)
+    manifest = autoscaled(group, version="v1", idleTimeoutSeconds=30, upscalingMode="Conservative", **env(A="b"))
+    found = arguments(manifest)
+    assert found["autoscaling"] == {"idle_timeout_seconds": 30, "upscaling_mode": "conservative", "env": {"A": "b"}}
+    assert found["workers"]["cpu"] == {
+        "replicas": 1,
+        "max_replicas": 4,
+        "idle_timeout_seconds": 5,
+        "priority": 2,
+        "cpu": 1,
+    }
+    assert "restartPolicy: is left out" in notices(manifest)
+    assert "version: is left out: version 2" in notices(manifest)
+    assert arguments(autoscaled(image=IMAGE, upscalingMode="Aggressive", envFrom=[]))["autoscaling"] is True
+
+
+def test_the_autoscalers_container_settings_replace_ours():
+    manifest = autoscaled(image="own:1", resources={"limits": {"memory": "1Gi"}, "requests": {"cpu": "2"}})
+    sidecar = pod_of(objects(manifest)["StatefulSet/demo-head"])["containers"][1]
+    assert sidecar["image"] == "own:1"
+    assert sidecar["resources"] == {"requests": {"cpu": "2", "memory": "1Gi"}, "limits": {"memory": "1Gi"}}
+
+
+def test_redis_options_and_the_older_annotations_give_the_same():
+    password = from_secret("redis", "password")
+    options = with_storage(
+        redisAddress="redis:6379", redisPassword={"valueFrom": password}, externalStorageNamespace="prod"
+    )
+    variables = env(RAY_REDIS_ADDRESS="redis:6379", REDIS_PASSWORD=password)
+    flags = {"redis-password": "$REDIS_PASSWORD"}
+    metadata = annotated(ft_enabled="true", external_storage_namespace="prod")
+    older = cluster(head(variables, rayStartParams=flags), worker(variables, rayStartParams=flags), metadata=metadata)
+    assert arguments(older) == arguments(options)
+    assert arguments(older)["fault_tolerance"] == {
+        "redis_address": "redis:6379",
+        "redis_password": {"secret": "redis", "key": "password"},
+        "storage_prefix": "prod",
+    }
+
+
+def test_a_pinned_storage_namespace_is_never_used_as_it_is():
+    manifest = service(with_storage(redisAddress="redis:6379", externalStorageNamespace="prod"))
+    found = {
+        each["value"]
+        for image in ("a:1", "b:1")
+        for each in head_container(manifest, overrides={"demo": {"image": image}})["env"]
+        if each["name"] == "RAY_external_storage_namespace"
+    }
+    assert [each[:12] for each in found] == ["prod-demo-1-"] * 2
+    assert "fresh storage namespace" in notices(manifest)
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        with_storage(redisAddress="redis:6379", redisPassword={"value": "hunter2"}),
+        with_storage(redisAddress="rediss://me:hunter2@redis:6379"),
+        cluster(head(env(RAY_REDIS_ADDRESS="r:1"), rayStartParams={"redis-password": "'hunter2'"}), metadata=LEGACY),
+        cluster(head(env(RAY_REDIS_ADDRESS="r:1", REDIS_PASSWORD="hunter2")), metadata=LEGACY),
+        cluster(head(env(REDIS_PASSWORD="hunter2"))),
+        cluster(head(sidecars=[{"name": "exporter", "image": "x", **env(REDIS_PASSWORD="hunter2")}])),
+    ],
+)
+def test_a_literal_redis_password_travels_only_in_a_secret(manifest):
+    found = objects(manifest)
+    assert [base64.b64decode(each) for each in found["Secret/demo-secrets"]["data"].values()] == [b"hunter2"]
+    assert "hunter2" not in json.dumps(found) + notices(manifest) + repr(load(manifest))
+
+
+def test_credentials_leave_the_uri():
+    assert arguments(with_storage(redisAddress="rediss://me:p%40ss@redis:6379"))["fault_tolerance"] == {
+        "redis_address": "rediss://redis:6379",
+        "redis_username": "me",
+        "redis_password": Sensitive("p@ss"),
+    }
+
+
+def test_rocksdb_becomes_a_claim_that_follows_the_name():
+    manifest = with_storage(backend="rocksdb", storage={"size": "5Gi", "subPath": "gcs", "deletionPolicy": "Retain"})
+    found = objects(manifest, overrides={"demo": {"name": "new"}})
+    assert found["PersistentVolumeClaim/new-gcs-pvc"]["spec"] == {
+        "accessModes": ["ReadWriteOnce"],
+        "resources": {"requests": {"storage": "5Gi"}},
+    }
+    pod = pod_of(found["StatefulSet/new-head"])
+    assert {"name": "gcs-storage", "persistentVolumeClaim": {"claimName": "new-gcs-pvc"}} in pod["volumes"]
+    assert {"name": "gcs-storage", "mountPath": "/data/gcs", "subPath": "gcs"} in pod["containers"][0]["volumeMounts"]
+    assert arguments(manifest)["head"]["env"] == {"RAY_gcs_storage": "rocksdb", "RAY_gcs_storage_path": "/data/gcs"}
+    assert [each.retained for each in load(manifest).objects] == [True]
+    assert load(with_storage(backend="rocksdb", storage={"claimName": "mine"})).objects == []
+
+
+def test_the_history_collector_joins_every_pod():
+    options = {"collectorOptions": {"image": "collector:1", **env(STORAGE_BACKEND="S3")}}
+    found = objects(cluster(None, worker(), historyServerOptions=options))
+    for name, role in (("StatefulSet/demo-head", "Head"), ("Deployment/demo-cpu-worker", "Worker")):
+        ray, collector = pod_of(found[name])["containers"]
+        assert {"name": "RAY_enable_ray_event", "value": "true"} in ray["env"]
+        assert collector["volumeMounts"] == [{"name": "ray-logs", "mountPath": "/tmp/ray"}] == ray["volumeMounts"][1:]
+        assert all(each in collector["env"] for each in env(RAY_ROLE=role, STORAGE_BACKEND="S3")["env"])
+
+
+def test_a_services_own_fields():
+    inner = cluster(None, worker(replicas=1), metadata=annotated(initializing_timeout="1h30m"))
+    manifest = service(
+        inner,
+        serveConfigV2="applications: [{import_path: 'a:b', route_prefix: null}]",
+        excludeHeadPodFromServeSvc=True,
+        rayClusterDeletionDelaySeconds=120,
+        upgradeStrategy={"type": "None"},
+        suspend=True,
+    )
+    assert arguments(manifest) == {
+        "cluster": {"image": IMAGE, "head": {}, "workers": {"cpu": {}}},
+        "serve": {"applications": [{"import_path": "a:b", "route_prefix": None}]},
+        "serve_on_head": False,
+        "strategy": "none",
+        "update_serve_in_place": True,
+        "drain": {"deadline_seconds": 120},
+        "timeout_seconds": 5400,
+        "suspend": True,
+    }
+
+
+@pytest.mark.parametrize(
+    ("manifest", "notice"),
+    [
+        (service(upgradeStrategy={"type": "NewClusterWithIncrementalUpgrade"}), "type: becomes blue/green"),
+        (service(upgradeStrategy={"clusterUpgradeOptions": {"gatewayClassName": "istio"}}), "No Gateway is created"),
+        (service(serviceUnhealthySecondThreshold=900), "serviceUnhealthySecondThreshold: It has no effect"),
+        (cluster(upgradeStrategy={"type": "None"}), "upgradeStrategy: is left out"),
+        (cluster(autoscalerOptions={"version": "v2"}), "no effect without enableInTreeAutoscaling"),
+        (cluster(None, worker(priority=1)), "priority: is left out"),
+        (cluster(None, worker(replicas=5, maxReplicas=2)), "replicas: is outside the group's bounds"),
+        (cluster(metadata=annotated(disable_provisioned_head_restart="true")), "A lost head is always replaced"),
+        (cluster(metadata={"labels": {"team": "ml"}}), "labels: no custom resource is left to carry team"),
+        (cluster(head({"image": "$IMAGE"})), "image: looks like a placeholder"),
+    ],
+)
+def test_a_change_gets_a_notice(manifest, notice):
+    assert notice in notices(manifest)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        (cluster(authOptions={"mode": "token"}), "spec.authOptions: Token auth cannot be imported yet"),
+        (cluster(tlsOptions={"enabled": True}), "spec.tlsOptions: Managed TLS cannot be imported yet"),
+        (cluster(networkPolicy={}), "spec.networkPolicy: A managed policy cannot be imported yet"),
+        (cluster(metadata={"labels": {"kueue.x-k8s.io/queue-name": "q"}}), "queue-name: A batch scheduler or queue"),
+        (service(managedBy="kueue.x-k8s.io/multikueue"), "spec.managedBy: MultiKueue needs the operator"),
+        ({**cluster(), "kind": "RayJob"}, "submit with `ray job submit"),
+        (autoscaled(command=["own"]), "autoscalerOptions.command: The sidecar runs this package's code"),
+        (service(with_storage(backend="rocksdb")), "backend: cannot serve two generations"),
+        (service(serveConfig={"importPath": "a.b"}), "serveConfig: Ray has dropped"),
+        (cluster(metadata=LEGACY), "ft-enabled: needs the variable RAY_REDIS_ADDRESS"),
+        (
+            with_storage(redisAddress="r:1", redisPassword={"valueFrom": {"fieldRef": {}}}),
+            "must be a required secretKeyRef",
+        ),
+        (cluster(metadata=annotated(ft_enable="true")), "did you mean 'ray.io/ft-enabled'?"),
+    ],
+)
+def test_a_refusal_gives_the_reason(manifest, message):
+    (error,) = errors(manifest)
+    assert message in error
+
+
+def test_a_feature_that_is_switched_off_is_not_refused():
+    assert arguments(cluster(authOptions={"mode": "disabled"}, tlsOptions={"enabled": False})) == {"image": IMAGE}
