@@ -12,6 +12,9 @@ from .source import ManifestError, Node, Report, located
 COMPONENT_KINDS = ("RayCluster", "RayService")
 JOB_KINDS = ("RayJob", "RayCronJob")
 _MAX_BYTES = 4 * MAX_CHARACTERS
+_COMMON_KINDS = """ClusterRole ClusterRoleBinding ConfigMap Deployment Ingress Job Namespace NetworkPolicy
+    PersistentVolumeClaim Pod Role RoleBinding Secret Service ServiceAccount StatefulSet"""
+_EXAMPLES = {"apiVersion": "ray.io/v1", "kind": "RayCluster"}
 _FORMS = {"apiVersion": r"([-.a-z0-9]+/)?v[a-z0-9]+", "kind": r"[A-Z][A-Za-z0-9]*"}
 
 
@@ -68,7 +71,11 @@ def _has_kind(manifest: Node) -> bool:
     if kind.value not in ours and (version.text.startswith("ray.io/") or nearest(kind.text, ours, cutoff=0.9)):
         kind.error(f"must be {' or '.join(COMPONENT_KINDS)}")
         return False
+    for meant in _COMMON_KINDS.split():
+        if kind.text != meant and kind.text.lower() == meant.lower():
+            kind.error(f"must be spelt {meant}")
+            return False
     wrong = [key for key, form in _FORMS.items() if not re.fullmatch(form, manifest[key].text)]
     for key in wrong:
-        manifest[key].error(f"is not a valid {key}" if manifest[key].given else "is required")
+        manifest[key].error(f"is not a valid {key}, such as {_EXAMPLES[key]}" if manifest[key].given else "is required")
     return not wrong

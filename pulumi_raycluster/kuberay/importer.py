@@ -148,7 +148,9 @@ def _add_component(imported: Imported, manifest: Node, namespace: Any, overrides
     imported.warnings += in_order([_traced(each, traced, given) for each in parsed.warnings])
     if not earlier:
         arguments = {key: value for key, value in arguments.items() if key != "name" or not isinstance(value, str)}
-        arguments = {key: value for key, value in arguments.items() if key != "head" or value != {}}
+        cluster = arguments["cluster"] if service else arguments
+        if isinstance(cluster, dict) and cluster.get("head") == {}:
+            del cluster["head"]
         imported.components[name] = Component(kind, resource_name, arguments, parsed.spec, secrets)
 
 
@@ -156,9 +158,9 @@ def _note_new_groups(traced: Node, given: Json) -> None:
     """A misspelt name would otherwise pass for one more group."""
     workers = (traced["cluster"] if traced["cluster"].given else traced)["workers"]
     named = dig(given, "cluster", "workers") or given.get("workers")
-    for name in named if isinstance(named, dict) else ():
+    for name, group in named.items() if isinstance(named, dict) else ():
         if not workers[name].given:
-            workers.notice(f"has no group {name!r}, so its override {'adds one' if named[name] else 'does nothing'}")
+            workers.notice(f"has no group {name!r}, so its override {'adds one' if group else 'does nothing'}")
 
 
 def _hidden(path: Path, leaf: Any) -> Any:

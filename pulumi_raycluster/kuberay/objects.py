@@ -90,6 +90,8 @@ def read_object(manifest: Node) -> Object | None:
     has_type(metadata["namespace"], str)
     if not has_type(metadata["name"], str):
         return None
+    if not re.fullmatch(r"[-\w.:@]{1,253}", metadata["name"].text, re.ASCII):
+        metadata["name"].error("is not a Kubernetes name; use lower-case letters, digits, '-' and '.'")
     if metadata["uid"].given and spec["clusterIP"].value != "None":
         for key in _ASSIGNED.get(kind, ()):
             spec[key].take()

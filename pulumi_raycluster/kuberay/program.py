@@ -18,7 +18,7 @@ _STAGES = ("prerequisites", "objects")
 
 
 def program_text(imported: Imported) -> str:
-    statements, exports, needed = [], [], []
+    statements, exports, needed = [], [], list[str]()
     for name, stage in zip(_STAGES, in_stages(imported.objects), strict=True):
         if stage:
             statements.append(source([_object(each, needed) for each in stage], f"{name} = "))

@@ -82,7 +82,7 @@ def _custom_resources(group: Node) -> Node:
     with suppress(ValueError):
         amounts = parse_resources(params["resources"].text)
         return params["resources"].take().becomes(amounts or None)
-    custom = {}
+    custom: dict[str, Node] = {}
     for name, each in group["resources"].items():
         try:
             amount = parse_quantity(each.value)

@@ -13,6 +13,11 @@ MAX_DEPTH = 100
 MAX_VALUES = 1_000_000
 
 _OVER_THE_LIMIT = f"it is over the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values"
+_HINTS = {
+    r"\{\{": "if this is a Helm template, give the output of `helm template` instead",
+    r"^ *\t": "indent with spaces, not tabs",
+    r"^```": "remove the Markdown fence",
+}
 _TAG = "tag:yaml.org,2002:"
 _JSON_KINDS = ("null", "bool", "int", "float", "str", "seq", "map")
 _SURROGATE_PAIR = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..", re.IGNORECASE)
@@ -141,9 +146,9 @@ def _problem(error: yaml.MarkedYAMLError, text: str) -> str:
         return _OVER_THE_LIMIT  # libyaml reads ahead, and may meet its own limit first.
     problem = re.sub(r"(undefined alias|tag handle) '.*", r"\1", str(error.problem))
     line = "".join(text.splitlines()[error.problem_mark.line :][:1]) if error.problem_mark else ""
-    if "{{" in line:
-        return f"{problem}; if this is a Helm template, give the output of `helm template` instead"
-    return f"{problem}; indent with spaces, not tabs" if re.match(r" *\t", line) else problem
+    hints = (hint for pattern, hint in _HINTS.items() if re.search(pattern, line))
+    unseen = "the file has a no-break space, which YAML does not count as a space" if "\xa0" in text else None
+    return "; ".join(filter(None, [problem, next(hints, unseen)]))
 
 
 def _is_json(text: str) -> bool:

@@ -150,7 +150,7 @@ def test_a_services_own_fields():
         suspend=True,
     )
     assert arguments(manifest) == {
-        "cluster": {"image": IMAGE, "head": {}, "workers": {"cpu": {}}},
+        "cluster": {"image": IMAGE, "workers": {"cpu": {}}},
         "serve": {"applications": [{"import_path": "a:b", "route_prefix": None}]},
         "serve_on_head": False,
         "strategy": "none",

@@ -12,7 +12,7 @@ def ports(found, name):
 
 def test_the_usual_ports_are_left_out():
     usual = declaring(**{"gcs-server": 6379}, dashboard=8265, client=10001, serve=8000)
-    assert arguments(service(cluster(head(usual))))["cluster"]["head"] == {}
+    assert arguments(service(cluster(head(usual))))["cluster"].keys() == {"image"}
 
 
 def test_services_follow_where_ray_listens_and_keep_declared_names():

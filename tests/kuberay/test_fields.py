@@ -10,7 +10,8 @@ from pulumi_raycluster.kuberay.reference import fields_text
 from pulumi_raycluster.spec.documents import load_document
 from tests.kuberay.manifests import ROOT
 
-CRDS = Path(os.environ.get("ENGINE") or Path.home() / ".cache/ray-lab-engine") / "kuberay-config/crd/bases"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CRDS = Path(os.environ.get("LAB_ENGINE") or CACHE / "ray-lab-engine") / "kuberay-config/crd/bases"
 
 
 def test_the_docs_show_the_table():
