@@ -35,7 +35,7 @@ rules:
   # Only with `queue`.
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
-    verbs: [get]
+    verbs: [get, list]
   # Only with a `scheduler` other than yunikorn.
   - apiGroups: [scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
     resources: [podgroups]

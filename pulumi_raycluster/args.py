@@ -201,7 +201,7 @@ class SchedulerArgs(TypedDict, total=False):
     queue: pulumi.Input[str | int | float | None]
     """Its queue. KAI needs one, and scheduler-plugins has none."""
     priority_class: pulumi.Input[str | None]
-    """For Volcano, the PriorityClass of the PodGroup."""
+    """For Volcano and KAI, the PriorityClass of the PodGroup."""
     network_topology: pulumi.Input[Literal["hard", "soft"] | None]
     """For Volcano, whether the pods must or should share a network domain."""
     highest_tier: pulumi.Input[int | None]

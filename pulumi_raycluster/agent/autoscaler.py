@@ -18,7 +18,7 @@ import time
 from typing import Any
 
 from .kubernetes import Kubernetes
-from .protocol import SCALER_SETTINGS_VARIABLE, ScalerSettings
+from .protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScalerSettings
 from .rounds import Rounds
 from .workers import Workers
 
@@ -32,16 +32,24 @@ class UnknownRay(Exception):
 
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    # Process 1 ignores a signal that it has no handler for, and Ray's loop may be inside a long call.
-    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+    settings = ScalerSettings(**json.loads(os.environ[SCALER_SETTINGS_VARIABLE]))
     if sys.argv[1:] == ["run"]:
-        _run(ScalerSettings(**json.loads(os.environ[SCALER_SETTINGS_VARIABLE])))
-    # Ray's autoscaler exits when the head restarts. If the container did, the head would leave its Services.
-    while True:
-        _wait_for_gcs()
-        code = subprocess.call([sys.executable, "-Bum", __spec__.name, "run"])
-        logging.warning("the autoscaler ended with code %d, and starts again", code)
-        time.sleep(5)
+        _run(settings)
+    # Process 1 ignores a signal that it has no handler for. The exception also ends the child.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        # Ray's autoscaler exits when the head restarts. If the container did, the head would leave its Services.
+        while True:
+            _wait_for_gcs()
+            code = subprocess.call([sys.executable, "-Bum", __spec__.name, "run"])
+            logging.warning("the autoscaler ended with code %d, and starts again", code)
+            time.sleep(5)
+    finally:
+        kubernetes = Kubernetes(settings.namespace)
+        if described := kubernetes.get("configmaps", settings.scaling):
+            Workers(kubernetes, settings.namespace, settings.cluster).give_way(
+                json.loads(described["data"][SCALING_KEY])
+            )
 
 
 def _run(settings: ScalerSettings) -> None:

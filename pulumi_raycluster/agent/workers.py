@@ -74,6 +74,13 @@ class Workers:
             doomed = change.get("scaleStrategy", {}).get("workersToDelete") or []
             self._change(self._groups[index], change.get("replicas"), doomed)
 
+    def give_way(self, scaling: Scaling) -> None:
+        """If Kueue is evicting the gang, stops the workers outside it, which would hold the quota for its return."""
+        pods = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster},ray.io/node-type=head")["items"]
+        if any(_has_condition(pod, "TerminationTarget") for pod in pods):
+            for deployment in filter(None, (group["deployment"] for group in scaling["groups"])):
+                self._kubernetes.patch("deployments", f"{deployment}/scale", {"spec": {"replicas": 0}})
+
     def _group_view(self, group: ScaledGroup, floors: dict[str, int]) -> dict[str, Any]:
         spec = group["spec"]
         if not group["deployment"]:
@@ -98,7 +105,7 @@ class Workers:
             if present := [_name(pod) for pod in own() if _name(pod) in doomed]:
                 for name in present:
                     self._kubernetes.patch("pods", name, _LOWEST_COST)
-                unready = lambda: not any(_name(pod) in present and _is_ready(pod) for pod in own())  # noqa: E731
+                unready = lambda: not any(_name(pod) in present and _has_condition(pod, "Ready") for pod in own())  # noqa: E731
                 if not self._wait(unready, _UNREADY_SECONDS):
                     logging.warning("%s stay ready without Ray; check their readiness probe", present)
                 self._sleep(1)  # For the controller to see both changes before the next.
@@ -130,8 +137,8 @@ def _label(pod: Pod, key: str) -> str | None:
     return value
 
 
-def _is_ready(pod: Pod) -> bool:
-    return any(each["type"] == "Ready" and each["status"] == "True" for each in pod["status"].get("conditions", []))
+def _has_condition(pod: Pod, kind: str) -> bool:
+    return any(each["type"] == kind and each["status"] == "True" for each in pod["status"].get("conditions", []))
 
 
 def _has_restarted(pod: Pod) -> bool:

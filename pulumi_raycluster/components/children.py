@@ -35,16 +35,17 @@ def register_objects(
     after: pulumi.Input[Sequence[pulumi.Resource]],
 ) -> list[pulumi.CustomResource]:
     """Registers a child for each key of `outline` at once. Its body follows from `final`."""
-    children: list[pulumi.CustomResource] = []
+    children: dict[str, pulumi.CustomResource] = {}
     # Pods need the other objects when they start, and the kubelet is slow to retry.
     for workloads in (False, True):
-        needed = pulumi.Output.from_input(after).apply(lambda first, rest=tuple(children): [*first, *rest])  # type: ignore[misc]
+        needed = pulumi.Output.from_input(after).apply(lambda first, rest=tuple(children.values()): [*first, *rest])  # type: ignore[misc]
         for key, manifest in outline.items():
             if (manifest["kind"] in WORKLOAD_KINDS) == workloads:
                 kept = ["spec.replicas"] if is_autoscaled(manifest) else _KEPT_AS_CREATED.get(key)
                 own = pulumi.ResourceOptions(parent=parent, depends_on=needed, ignore_changes=kept)
-                children.append(_register(f"{name}-{key}", key, manifest, final, options.merge(own)))
-    return children
+                role = children[key.removesuffix("-binding")] if manifest["kind"] == "RoleBinding" else None
+                children[key] = _register(f"{name}-{key}", key, manifest, final, options.merge(own), role)
+    return list(children.values())
 
 
 def unknown() -> pulumi.Output[Any]:
@@ -56,7 +57,12 @@ def with_unknowns(value: Any) -> Any:
 
 
 def _register(
-    name: str, key: str, outline: Json, final: Callable[[str], Awaitable[Json]], options: pulumi.ResourceOptions
+    name: str,
+    key: str,
+    outline: Json,
+    final: Callable[[str], Awaitable[Json]],
+    options: pulumi.ResourceOptions,
+    role: pulumi.CustomResource | None,
 ) -> pulumi.CustomResource:
     """The typed classes of pulumi_kubernetes give the same resource, but take a second to import."""
     group, _, api_version = outline["apiVersion"].rpartition("/")
@@ -66,6 +72,10 @@ def _register(
         value = (await final(key))[field]
         if field == "metadata":
             value = {**value, "annotations": value.get("annotations", {}) | _ANNOTATIONS}
+        if role and field == "roleRef":
+            # Only an administrator may bind a Role that does not exist yet, even in the dry run of a preview.
+            # An unknown value makes the provider skip that.
+            return role.id.apply(lambda _: with_unknowns(value))
         if is_secret and field == "data":
             return pulumi.Output.secret(with_unknowns(value)) if value else None
         return with_unknowns(value)

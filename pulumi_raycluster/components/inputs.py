@@ -116,7 +116,7 @@ async def _resolve(value: Any, path: Path, resolved: Resolved, *, secret: bool) 
 
 def _with_serve_file(resolved: Resolved) -> Resolved:
     serve = resolved.data.get("serve")
-    names_a_file = isinstance(serve, str) and serve.endswith(_CONFIG_SUFFIXES) and "\n" not in serve
+    names_a_file = isinstance(serve, str) and serve.lower().endswith(_CONFIG_SUFFIXES) and "\n" not in serve
     if isinstance(serve, PurePath) or names_a_file:
         try:
             raw = FilePath(str(serve)).read_bytes()

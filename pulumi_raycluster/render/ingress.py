@@ -3,6 +3,7 @@
 from ..spec.endpoints import Ingress
 from ..spec.tree import Json
 from .instance import Instance
+from .services import way_in
 
 
 def ingresses(instance: Instance) -> dict[str, Json]:
@@ -18,7 +19,8 @@ def _ingress(instance: Instance, service: str, port: str, options: Ingress) -> J
     annotations = dict(options.annotations)
     # The API server refuses the old annotation beside the field.
     class_name = annotations.pop("kubernetes.io/ingress.class", options.class_name)
-    backend = {"service": {"name": instance.stable(f"{service}-svc"), "port": {"name": port}}}
+    name, entry = way_in(instance, service, port)
+    backend = {"service": {"name": name, "port": {"name": entry["name"]}}}
     rule: Json = {"http": {"paths": [{"path": options.path, "pathType": options.path_type, "backend": backend}]}}
     spec: Json = {"rules": [rule | ({"host": options.host} if options.host else {})]}
     if class_name:

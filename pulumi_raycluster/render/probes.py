@@ -27,9 +27,11 @@ def probes(instance: Instance, group: Group) -> dict[str, Json]:
     raylet: Json = {"port": group.port("dashboard-agent-listen-port"), "path": _RAYLET}
     ready, alive = raylet, dict[str, Json](httpGet=raylet)
     if isinstance(group, Head) and group.has_dashboard:
-        ready = {"port": group.port("dashboard-port"), "path": _GCS}
-        urls = [f"http://localhost:{check['port']}{check['path']}" for check in (raylet, ready)]
+        gcs = {"port": group.port("dashboard-port"), "path": _GCS}
+        urls = [f"http://localhost:{check['port']}{check['path']}" for check in (raylet, gcs)]
         alive = {"exec": {"command": ["python3", "-IS", "-c", _ALL_ANSWER, *urls]}}
+        # The kubelet cannot reach a dashboard that listens on the loopback address only.
+        ready = raylet if group.ray_start_params.get("dashboard-host") in ("127.0.0.1", "localhost", "::1") else gcs
     if instance.serve and takes_traffic(instance, group):
         ready = {"port": instance.serve.http_port, "path": "/-/healthz", "scheme": instance.serve.scheme.upper()}
     return {

@@ -12,6 +12,8 @@ from ..spec.tree import Json
 from .instance import Instance
 from .pools import Member, pod_requests
 
+VOLCANO_KIND = "PodGroup.scheduling.volcano.sh"
+
 
 class Scheduled(NamedTuple):
     scheduler_name: str
@@ -30,9 +32,13 @@ def scheduled(instance: Instance, options: Scheduler, members: list[Member]) -> 
     return makers[options.name](instance, options, members)
 
 
+def volcano_group_name(cluster: str) -> str:
+    return f"ray-{cluster}-pg"
+
+
 def _volcano(instance: Instance, options: Scheduler, members: list[Member]) -> Scheduled:
     name, topology = (
-        f"ray-{instance.name}-pg",
+        volcano_group_name(instance.name),
         _set(mode=options.network_topology, highestTierAllowed=options.highest_tier),
     )
     own = _set(queue=options.queue, priorityClassName=options.priority_class, networkTopology=topology or None)
@@ -40,7 +46,7 @@ def _volcano(instance: Instance, options: Scheduler, members: list[Member]) -> S
         "volcano",
         _set(**{"volcano.sh/queue-name": options.queue}),
         lambda group: {"scheduling.k8s.io/group-name": name, "volcano.sh/task-spec": group},
-        instance.object("PodGroup.scheduling.volcano.sh", name, spec=_minimum(instance, members) | own),
+        instance.object(VOLCANO_KIND, name, spec=_minimum(instance, members) | own),
     )
 
 

@@ -2,9 +2,8 @@
 
 from ..spec.endpoints import ServiceOptions
 from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
-from ..spec.ports import AGENT_PORT, named_ports, serve_ports
-from ..spec.serve import ServeConfig
-from ..spec.tree import Json, dig
+from ..spec.ports import AGENT_PORT, head_ports, is_serve_port
+from ..spec.tree import Json
 from .instance import Instance
 from .merge import merge
 
@@ -13,27 +12,13 @@ _PLAIN = ServiceOptions()
 _UNREADY_TOO = {"publishNotReadyAddresses": True}
 
 
-def head_ports(instance: Instance) -> dict[str, int]:
-    """Ray's own ports, and any others that the head declares. A plain cluster gets Serve's default port too."""
-    head = instance.cluster.head
-    declared = {
-        each.get("name") or f"{each['containerPort']}-port": each["containerPort"]
-        for each in dig(head.ray_container, "ports", default=[])
-    }
-    ports = named_ports(head, instance.serve)
-    for name, number in (serve_ports(ServeConfig({})) | declared).items():
-        if number not in ports.values() and (name in declared or not instance.service):
-            ports.setdefault(name, number)
-    return ports
-
-
 def cluster_services(instance: Instance, head_revision: dict[str, str]) -> dict[str, Json]:
     """How the pods of one cluster find each other.
 
     The head has a virtual address: a headless name is cached as missing while the head starts, and goes stale
     when the head is replaced.
     """
-    ports = head_ports(instance) | ({"agent": AGENT_PORT} if instance.service else {})
+    ports = _head_ports(instance) | ({"agent": AGENT_PORT} if instance.service else {})
     spec = {**_leading_to(instance, {NODE_TYPE_LABEL: "head", **head_revision}, ports), **_UNREADY_TOO}
     options = _PLAIN if instance.service or instance.spec.head_service.name else instance.spec.head_service
     found = {"head-svc": _service(instance.object("Service", instance.own("head-svc")), spec, options)}
@@ -46,14 +31,14 @@ def cluster_services(instance: Instance, head_revision: dict[str, str]) -> dict[
 
 def stable_services(instance: Instance) -> dict[str, Json]:
     """How clients reach the component. A service's lead to the generation that last passed the gate."""
-    head = {**_leading_to(instance, {NODE_TYPE_LABEL: "head"}, head_ports(instance)), **_UNREADY_TOO}
+    head = {**_leading_to(instance, {NODE_TYPE_LABEL: "head"}, _head_ports(instance)), **_UNREADY_TOO}
     found = _usual_and_named(instance, "head", head, instance.spec.head_service)
     if not instance.service:
         del found["head-svc"]  # It is the one that the workers use.
     if instance.spec.serve_service:
         # In a plain cluster nothing tells which workers have a proxy, and the head always has one.
         pods = {SERVE_LABEL: "true"} if instance.service else {NODE_TYPE_LABEL: "head"}
-        ports = {name: port for name, port in head_ports(instance).items() if name.partition("-")[0] == "serve"}
+        ports = {name: port for name, port in _head_ports(instance).items() if is_serve_port(name)}
         found |= _usual_and_named(instance, "serve", _leading_to(instance, pods, ports), instance.spec.serve_service)
     if instance.spec.dashboard_agent_service:
         ports = {"dashboard-agent": instance.cluster.head.port("dashboard-agent-listen-port")}
@@ -61,27 +46,37 @@ def stable_services(instance: Instance) -> dict[str, Json]:
     return found
 
 
-def addresses(instance: Instance) -> dict[str, str]:
+def way_in(instance: Instance, role: str, port: str) -> tuple[str, Json]:
+    """The Service that clients use and its entry for one of the head's ports, either of which the user may rename."""
     services = cluster_services(instance, {}) | stable_services(instance)
+    service = services.get(f"{role}-named-svc") or services[f"{role}-svc"]
+    listed = service["spec"]["ports"]
+    target = _head_ports(instance).get(port) or instance.cluster.head.port("dashboard-port")
+    matches = [
+        each for each in listed if each["name"] == port or each.get("targetPort", each.get("port")) in (target, port)
+    ]
+    return service["metadata"]["name"], next(iter(matches), {"name": port, "port": target})
 
-    def name(role: str) -> str:
-        return str((services.get(f"{role}-named-svc") or services[f"{role}-svc"])["metadata"]["name"])
 
-    def address(role: str, port: str, default: int = 0) -> str:
-        listed = (services.get(f"{role}-named-svc") or services[f"{role}-svc"])["spec"]["ports"]
-        target = head_ports(instance).get(port, default)
-        number = next((each["port"] for each in listed if target == each.get("targetPort", each["port"])), target)
-        return f"{instance.host(name(role))}:{number}"
+def addresses(instance: Instance) -> dict[str, str]:
+    def address(role: str, port: str) -> str:
+        name, entry = way_in(instance, role, port)
+        return f"{instance.host(name)}:{entry['port']}"
 
     found = {
-        "head_service_name": name("head"),
+        "head_service_name": way_in(instance, "head", "gcs-server")[0],
         "gcs_address": address("head", "gcs-server"),
         "client_address": f"ray://{address('head', 'client')}",
-        "dashboard_url": f"http://{address('head', 'dashboard', instance.cluster.head.port('dashboard-port'))}",
+        "dashboard_url": f"http://{address('head', 'dashboard')}",
     }
     if serve := instance.serve:
-        found |= {"serve_service_name": name("serve"), "url": f"{serve.scheme}://{address('serve', 'serve')}"}
+        found["serve_service_name"] = way_in(instance, "serve", "serve")[0]
+        found["url"] = f"{serve.scheme}://{address('serve', 'serve')}"
     return found
+
+
+def _head_ports(instance: Instance) -> dict[str, int]:
+    return head_ports(instance.cluster.head, instance.serve)
 
 
 def _leading_to(instance: Instance, pods: dict[str, str], ports: dict[str, int]) -> Json:
@@ -110,9 +105,10 @@ def _merged_ports(generated: list[Json], given: object) -> list[Json]:
     """By name. One that the user has only renamed is not listed twice."""
     ours = {each["name"]: each for each in generated}
     listed = [each for each in given if isinstance(each, dict)] if isinstance(given, list) else []
-    theirs = [ours.pop(each["name"], {}) | each for each in listed]
-    theirs = [{"port": each.get("targetPort", 0), **each} for each in theirs]
-    taken = {each["port"] for each in theirs}
+    theirs = [
+        ours.pop(each["name"], {}) | {key: value for key, value in each.items() if value is not None} for each in listed
+    ]
+    taken = {each.get("port") for each in theirs}
     return sorted(
         [*theirs, *(each for each in ours.values() if each["port"] not in taken)], key=lambda each: each["name"]
     )

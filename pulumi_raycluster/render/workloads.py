@@ -80,7 +80,8 @@ def _templates(instance: Instance) -> dict[str, Json]:
 
 def _deployment(instance: Instance, pool: Pool, template: Json) -> Json:
     spec = {
-        "replicas": instance.cluster.pods_of(pool.group),
+        # Single workers must not take the quota ahead of their gang. The autoscaler starts them once that runs.
+        "replicas": 0 if instance.cluster.queue else instance.cluster.pods_of(pool.group),
         # A rolling update would need spare GPUs, and would mix versions of Ray.
         "strategy": {"type": "Recreate"},
         "selector": {"matchLabels": selector(instance, pool.name, pool.group)},

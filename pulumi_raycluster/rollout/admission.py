@@ -6,6 +6,7 @@ from fractions import Fraction
 from ..render.instance import OWNER_LABEL, Instance
 from ..render.kueue import GANG_LABEL, gang_of
 from ..render.pools import pod_requests
+from ..render.workloads import is_autoscaled
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.quantity import parse_quantity
 from ..spec.scheduling import KUEUE
@@ -28,7 +29,7 @@ class LeftQueued(Exception):
 
 class Admission:
     def __init__(self, session: Session, instance: Instance, wanted: Wanted) -> None:
-        self._session, self._instance = session, instance
+        self._session, self._instance, self._wanted = session, instance, wanted
         members = {name: each for name, each in wanted.workloads.items() if gang_of(each)}
         self._members, self._size = list(members), sum(map(wanted.size, members))
         self._gang = next(map(gang_of, members.values()), None)
@@ -47,10 +48,18 @@ class Admission:
             raise RolloutError(
                 "This Kueue would never let a lost pod be replaced.\nNext: upgrade it to 0.16.1 or later."
             )
-        if len(pods) < self._size or not any(pod.queued for pod in pods):
+        if any(pod.queued for pod in pods):
+            self._stop_single_workers(snapshot)
+            held = len(pods) >= self._size
+            workload = self._session.api.get("Workload", self._gang) if held else None
+        else:
+            held = bool(single := self._queued_single(snapshot))
+            owned = single and self._session.api.find("Workload", {KUEUE + "job-uid": single.data["metadata"]["uid"]})
+            workload = owned[0] if owned else None
+        if not held:
             self._lasted(None)
             return None
-        if not (workload := self._session.api.get("Workload", self._gang)):
+        if not workload:
             if self._lasted("no workload") >= _NO_WORKLOAD_SECONDS:
                 raise RolloutError(
                     "Kueue has not taken up the pods, so they are held and nothing runs.\nNext: check that Kueue runs "
@@ -62,6 +71,20 @@ class Admission:
         if self._lasted(reason and "queued") >= _SETTLE_SECONDS and reason:
             self._give_up_early(workload, reason)
         return reason
+
+    def _stop_single_workers(self, snapshot: Snapshot) -> None:
+        """They would take the quota that their gang waits for, and are of no use without its head."""
+        for name, workload in snapshot.workloads.items():
+            if is_autoscaled(workload) and workload["spec"]["replicas"]:
+                self._session.api.patch(workload["kind"], name, {"spec": {"replicas": 0}})
+
+    def _queued_single(self, snapshot: Snapshot) -> Pod | None:
+        """A worker outside the gang that the gate waits for, and that is not admitted."""
+        for name in self._wanted.workloads.keys() - self._members:
+            pods = [pod for pod in snapshot.pods_of(self._wanted.workloads[name]) if pod.alive]
+            if (queued := [pod for pod in pods if pod.queued]) and len(pods) - len(queued) < self._wanted.size(name):
+                return queued[0]
+        return None
 
     def _lasted(self, state: str | None) -> float:
         now = self._session.clock.now()

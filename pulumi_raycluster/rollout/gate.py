@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..agent.protocol import blank_out
 from ..render.agent import config_digest
 from ..render.instance import Instance
-from ..render.workloads import workloads
+from ..render.workloads import is_autoscaled, workloads
 from .admission import Admission
 from .diagnosis import Diagnosis
 from .errors import RolloutError, StillQueued
@@ -27,7 +27,10 @@ def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
     rendered = {each["metadata"]["name"]: each for each in workloads(instance).values()}
     autoscaling = instance.cluster.autoscaling
     wanted = Wanted(rendered, scaling=hold_floors(session, instance, autoscaling) if autoscaling else None)
-    wake(session, instance.owner, instance.name, {name: wanted.size(name) for name in rendered})
+    single = [name for name, each in rendered.items() if instance.cluster.queue and is_autoscaled(each)]
+    wake(
+        session, instance.owner, instance.name, {name: 0 if name in single else wanted.size(name) for name in rendered}
+    )
     if service := instance.service:
         config = config_digest(service)
         request = send_request(session.api, instance.name, config, _floors(session, instance))

@@ -1,10 +1,12 @@
 """A component's state for people and scripts, from the cluster alone. It writes nothing."""
 
+import json
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timezone
 from typing import TypedDict
 
-from ..agent.protocol import HEARTBEAT_SECONDS, Application, Report, ScalerReport
+from ..agent.protocol import HEARTBEAT_SECONDS, SCALING_KEY, Application, Report, ScalerReport
 from ..render.instance import GENERATION_LABEL, OWNER_LABEL, SERVICE_LABEL
 from ..render.kueue import GANG_LABEL
 from ..spec.groups import HEAD_GROUP
@@ -35,8 +37,8 @@ class NodeOverview(TypedDict):
 class ClusterOverview(TypedDict):
     name: str
     generation: int | None
-    #: "running", "queued" or "suspended".
-    #: A generation is "starting", "standby", "serving", "suspended", "draining" or "parked".
+    #: "queued", "suspended", and for a plain cluster "running".
+    #: A generation may also be "starting", "standby", "serving", "draining" or "parked".
     state: str
     healthy: bool
     wanted_nodes: int
@@ -88,7 +90,8 @@ def _cluster(api: Api, name: str, generation: int | None, selected: bool, events
     if wanted and has_autoscaler(snapshot.workloads):
         trouble = _autoscaler_problem(snapshot.scaler)
         # Workers that are on their way are no fault where they come and go.
-        healthy = not trouble and any(node["joined"] for node in nodes if node["group"] == HEAD_GROUP)
+        joined = Counter(node["group"] for node in nodes if node["joined"])
+        healthy = not trouble and all(joined[group] >= least for group, least in _minimums(api, name).items())
         problems = [trouble, *problems] if trouble else problems
     if snapshot.head and snapshot.head.queued:
         state, problems = "queued", [*_queue_reason(api, snapshot.head), *problems]
@@ -97,8 +100,8 @@ def _cluster(api: Api, name: str, generation: int | None, selected: bool, events
         healthy = healthy and any(pod.serving for pod in snapshot.pods)
         busy = dig(report, "drain", "open_requests")
         if selected:
-            state = "serving" if wanted else "suspended"
-        else:
+            state = "serving" if state == "running" else state
+        elif state != "queued":
             state = "parked" if not wanted else "draining" if busy else "standby" if healthy else "starting"
         # A parked generation has no head, and its last report says why it was parked.
         problems = [
@@ -138,6 +141,12 @@ def _agent_problems(report: Report | None, *, expected: bool, current: bool) -> 
         yield users_part(report["failure"]["message"])
     if report and current and report["problem"]:
         yield report["problem"]
+
+
+def _minimums(api: Api, cluster: str) -> dict[str, int]:
+    described = json.loads(dig(api.get("ConfigMap", f"{cluster}-scaling"), "data", SCALING_KEY, default="{}"))
+    groups = [each["spec"] for each in described.get("groups", [])]
+    return {HEAD_GROUP: 1} | {each["groupName"]: each["minReplicas"] * each["numOfHosts"] for each in groups}
 
 
 def _queue_reason(api: Api, head: Pod) -> list[str]:

@@ -1,11 +1,14 @@
 """The rollout's side of a group's size: the floors that an autoscaler holds, and the removal of named workers."""
 
+from collections import Counter
+
 from ..render.autoscaler import bounds, scaling
 from ..render.instance import OWNER_LABEL, Instance
 from ..render.pools import pools
 from ..render.workloads import group_of, is_autoscaled, workloads
 from ..spec.autoscaling import Autoscaling
 from ..spec.owned import CLUSTER_LABEL
+from ..spec.scheduling import EXTRA
 from .parking import size_when_awake
 from .readiness import WantedScaling
 from .session import Session
@@ -18,18 +21,31 @@ _LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-delet
 def hold_floors(session: Session, instance: Instance, options: Autoscaling) -> WantedScaling:
     """Asks the autoscaler to keep the workers that the gate waits for, idle or not."""
     api, cluster = session.api, instance.cluster
-    first = not read_scaler_request(api, instance.name)
     groups = {pool.name: pool.group for pool in pools(cluster)}
-    floors = {name: cluster.pods_of(group) if first else 0 for name, group in groups.items()}
-    for old in selected_clusters(api, instance.spec.name) - {instance.name}:
-        for workload in find_workloads(api, {OWNER_LABEL: instance.owner, CLUSTER_LABEL: old}):
-            floors[group_of(workload)] = max(floors.get(group_of(workload), 0), size_when_awake(workload))
+    # The starting sizes count until a run has passed with them, and has released its floors.
+    earlier = read_scaler_request(api, instance.name)
+    floors = {name: cluster.pods_of(group) for name, group in groups.items()}
+    floors = {name: min(size, earlier["floors"].get(name, 0)) if earlier else size for name, size in floors.items()}
+    for name, size in _serving_sizes(session, instance).items():
+        if cluster.queue and name + EXTRA in groups:
+            name, size = name + EXTRA, size - cluster.least_pods(groups[name])
+        floors[name] = max(floors.get(name, 0), size)
     wanted = {}
     for workload in filter(is_autoscaled, workloads(instance).values()):
         least, most = bounds(groups[group_of(workload)])
         wanted[workload["metadata"]["name"]] = min(max(least, floors[group_of(workload)]), most), most
     request = send_scaler_request(api, instance.name, floors, instance.spec.timeout_seconds)
     return WantedScaling(request, scaling(instance, options)["digest"], wanted)
+
+
+def _serving_sizes(session: Session, instance: Instance) -> Counter[str]:
+    """What each group has grown to in the generation that this one replaces."""
+    sizes = Counter[str]()
+    for old in sorted(selected_clusters(session.api, instance.spec.name) - {instance.name})[:1]:
+        for workload in find_workloads(session.api, {OWNER_LABEL: instance.owner, CLUSTER_LABEL: old}):
+            name = group_of(workload)
+            sizes[name if name in instance.cluster.workers else name.removesuffix(EXTRA)] += size_when_awake(workload)
+    return sizes
 
 
 def release_floors(session: Session, instance: Instance) -> None:

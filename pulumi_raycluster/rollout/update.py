@@ -1,8 +1,9 @@
 """The steps of one `pulumi up` for one component, in the order in which they run between the engine's own."""
 
-from ..render.instance import Instance
+from ..render.instance import GENERATION_LABEL, Instance
 from ..render.objects import all_objects, cluster_objects, front_objects, redis_cleanup, shared_objects
 from ..render.workloads import WORKLOAD_KINDS
+from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
 from .admission import LeftQueued
 from .api.rights import check_rights
@@ -53,10 +54,7 @@ class Update:
     def wait(self) -> dict[str, str]:
         """Once the cluster's objects exist. Returns each application's status."""
         self._recreate_missing([*shared_objects(self._instance).values(), *cluster_objects(self._instance).values()])
-        # The engine deletes a plain cluster's dropped group last, and its successor may need its nodes.
-        for kind, name in sorted(self._existing.keys() - self._wanted) if not self._instance.service else ():
-            if kind in WORKLOAD_KINDS:
-                self._session.api.patch(kind, name, {"spec": {"replicas": 0}})
+        self._stop_dropped_workloads()
         try:
             return pass_gate(self._session, self._instance)
         except LeftQueued as reason:
@@ -69,6 +67,9 @@ class Update:
         session, instance = self._session, self._instance
         self._recreate_missing(list(front_objects(instance).values()))
         if instance.service:
+            for kind, name, labels in self._dropped("Service"):
+                if GENERATION_LABEL not in labels:
+                    session.api.patch(kind, name, {"spec": {"selector": {CLUSTER_LABEL: instance.name}}})
             if selected_clusters(session.api, instance.spec.name) != {instance.name}:
                 raise RolloutError(
                     f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or "
@@ -77,9 +78,22 @@ class Update:
             if not instance.spec.suspend:
                 self._wait_for_endpoints()
             retire_others(session, instance, instance.service.drain)
-        if instance.cluster.autoscaling:
+        if instance.cluster.autoscaling and not instance.spec.suspend and not self.queued:
             release_floors(session, instance)
         sweep(session, instance, self._existing, self._wanted)
+
+    def _dropped(self, *kinds: str) -> list[tuple[str, str, Json]]:
+        """The kind, name and labels of what the engine deletes only at the very end."""
+        keys = sorted(key for key in self._existing.keys() - self._wanted if key[0] in kinds)
+        return [(*key, self._existing[key]["metadata"]["labels"]) for key in keys]
+
+    def _stop_dropped_workloads(self) -> None:
+        """The cluster must pass without them, and their successors may need their nodes."""
+        for kind, name, labels in self._dropped(*WORKLOAD_KINDS):
+            if any((other, name) in self._wanted for other in WORKLOAD_KINDS):
+                remove(self._session, kind, name)  # It has changed its kind, and workloads are known by name.
+            elif labels[CLUSTER_LABEL] == self._instance.name:
+                self._session.api.patch(kind, name, {"spec": {"replicas": 0}})
 
     def _recreate_missing(self, manifests: list[Json]) -> None:
         """The state can list an object that is gone, as after a run that was killed while deleting it."""

@@ -53,7 +53,9 @@ def explain(model: type[BaseModel], data: Json, detail: ErrorDetails) -> Problem
         return Problem(path, f"the name {shown(detail['input'])} {message}", in_key=True)
     if detail["type"] == "string_type" and isinstance(detail["input"], int | float):
         message += "; put it in quotes"
-    return Problem(path, f"{shown(detail['input'])} {message}")
+    # A whole document may hold a password, and its message gives the line.
+    is_document = isinstance(detail["input"], str) and "\n" in detail["input"] and path == ("serve",)
+    return Problem(path, message if is_document else f"{shown(detail['input'])} {message}")
 
 
 def _unknown_key(model: type[BaseModel], path: Path) -> Problem:

@@ -48,7 +48,9 @@ class Namespace:
         self.kubectl("create", "rolebinding", "deployer", "--role=raycluster-deployer", account)
 
     def delete(self):
-        self.kubectl("delete", "statefulsets,deployments", "--all")
+        # A pod that its controller has begun to stop would use up its whole grace period.
+        for kinds in ("statefulsets,deployments", "replicasets"):
+            self.kubectl("delete", kinds, "--all", "--cascade=orphan")
         self.kubectl("delete", "pods", "--all", "--grace-period=1")
         kubectl("delete", "namespace", self.name, "--wait=false")
 

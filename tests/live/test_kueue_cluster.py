@@ -137,10 +137,27 @@ def test_the_minimum_is_the_gang_further_workers_are_admitted_singly_and_a_full_
         eventually(lambda: sorted(gated(stack.namespace)) == [False] * 3 + [True], 60, "the quota admits one more")
         assert gang.items() < queue.workloads().items()
         assert len(queue.workloads()) == 3
-        batch.ray("from ray.autoscaler.sdk import request_resources\nrequest_resources(num_cpus=0)")
+
+        queue.start_urgent_pod("350m")
+        eventually(lambda: gated(stack.namespace) == [True] * 2, 120, "only the gang is left, and it is queued")
+        stack.namespace.kubectl("delete", "pod", "urgent")
+        eventually(lambda: stack.status("batch").returncode == 0, 120, "the gang is back")
 
         queue.set_quota("1m")
         assert "warning" not in stack.destroy().succeeds().output
         assert redis.storage_namespaces() == set()
     eventually(lambda: not queue.workloads(), 15, "the single workers' Workloads follow their pods")
     queue.assert_released()
+
+
+def test_a_running_cluster_moves_into_a_queue(stack):
+    queue, batch = (
+        Queue(stack.namespace, cpu="200m"),
+        Cluster(stack, {"image": IMAGE, "head": HEAD, "workers": {"cpu": SMALL}}),
+    )
+    batch.deploy()
+    batch.deploy({"queue": "team"})
+    assert (list(queue.workloads().values()), list(batch.workers())) == (
+        [{"headgroup": 1, "cpu": 1}],
+        ["batch-cpu-worker-0"],
+    )

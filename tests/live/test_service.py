@@ -47,6 +47,13 @@ def test_an_unchanged_program_shows_no_diff_even_after_a_refresh(service):
     assert "api:" not in service.stack.preview("--expect-no-changes").succeeds().output
 
 
+def test_the_deployers_own_rights_are_enough_to_preview_a_new_generation(service):
+    assert (
+        "RoleBinding api-2-agent-role-binding create"
+        in service.propose(service.next_version()).preview().succeeds().output
+    )
+
+
 def test_a_preview_needs_no_cluster_and_says_what_why_and_the_cost(service, monkeypatch, tmp_path):
     config = json.loads(service.stack.kubeconfig.read_text())
     config["clusters"][0]["cluster"]["server"] = "https://127.0.0.1:1"

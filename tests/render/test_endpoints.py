@@ -142,3 +142,18 @@ def test_what_a_service_cannot_have_is_refused():
 def test_a_plain_clusters_gcs_port_cannot_be_moved_under_its_workers():
     (error,) = errors(cluster(head_service={"spec": {"ports": [{"name": "gcs-server", "port": 7000}]}}))
     assert error.startswith("head_service.spec.ports[0].port: the workers reach the head at 6379")
+
+
+def test_an_ingress_follows_a_renamed_port_and_a_named_service():
+    data = service(ingress={}, serve_service={"name": "chat", "spec": {"ports": [{"name": "http", "port": 8000}]}})
+    (path,) = rendered(data)["Ingress/api-serve-ingress"]["spec"]["rules"][0]["http"]["paths"]
+    assert path["backend"]["service"] == {"name": "chat", "port": {"name": "http"}}
+
+
+def test_a_port_of_ones_own_needs_a_number_and_a_generated_one_keeps_its_own():
+    assert errors(service(serve_service={"spec": {"ports": [{"name": "http", "targetPort": [1]}]}})) == [
+        "serve_service.spec.ports[0].port: is required, as 'http' is none of serve",
+        "serve_service.spec.ports[0].targetPort: [1] is not a whole number",
+    ]
+    data = service(serve_service={"spec": {"ports": [{"name": "serve", "port": None}]}})
+    assert rendered(data)["Service/api-serve-svc"]["spec"]["ports"][0]["port"] == 8000

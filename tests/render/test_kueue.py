@@ -74,7 +74,7 @@ def test_under_autoscaling_the_minimum_is_the_gang_and_the_rest_is_admitted_sing
     found = rendered(data)
     assert own(data, "head", "annotations")["pod-group-total-count"] == "2"
     assert found["StatefulSet/batch-cpu-worker"]["spec"]["replicas"] == 1
-    assert found["Deployment/batch-cpu-extra-worker"]["spec"]["replicas"] == 2
+    assert found["Deployment/batch-cpu-extra-worker"]["spec"]["replicas"] == 0
     assert own(data, "cpu-extra", "labels") == {"queue-name": "team", "managed": "true"}
     assert gang(edited(data, "workers.cpu.max_replicas", 9)) == gang(data)
 

@@ -197,3 +197,8 @@ def test_with_an_own_command_the_templates_python_path_is_added_to_and_not_resto
     env = by_name(ray_container(service({"pod_template": own}))["env"])
     assert env["PYTHONPATH"]["value"] == "/opt/pulumi-raycluster/agent:$(RAYCLUSTER_USER_PYTHONPATH)"
     assert env["RAYCLUSTER_USER_PYTHONPATH"]["value"] == "/mine"
+
+
+def test_a_dashboard_on_the_loopback_address_is_not_probed_from_outside():
+    head = ray_container(cluster(head={"ray_start_params": {"dashboard-host": "127.0.0.1"}}), "head")
+    assert head["readinessProbe"]["httpGet"] == {"port": 52365, "path": "/api/local_raylet_healthz"}

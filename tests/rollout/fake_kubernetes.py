@@ -18,6 +18,7 @@ KINDS = {
     "/apis/networking.k8s.io/v1": ["Ingress"],
     "/apis/policy/v1": ["PodDisruptionBudget"],
     "/apis/rbac.authorization.k8s.io/v1": ["Role", "RoleBinding"],
+    "/apis/scheduling.volcano.sh/v1beta1": ["PodGroup"],
 }
 ROUTES = {
     (root, "ingresses" if kind == "Ingress" else f"{kind.lower()}s"): kind for root in KINDS for kind in KINDS[root]

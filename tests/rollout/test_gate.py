@@ -2,7 +2,7 @@ import pytest
 
 from pulumi_raycluster.rollout.errors import Refused, RolloutError
 from pulumi_raycluster.rollout.gate import pass_gate
-from pulumi_raycluster.rollout.parking import park
+from pulumi_raycluster.rollout.parking import park, wake
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service
 
@@ -133,3 +133,13 @@ def test_a_secret_is_blanked_before_the_log_is_cut_and_indented(secret, log):
     batch = FakeCluster(cluster(), secrets={"env.KEY": secret})
     batch.stop(batch.head, {"terminated": {"exitCode": 2, "message": log.format(secret)}})
     assert "canary" not in "".join(failure(batch))
+
+
+def test_a_parked_generation_reserves_nothing_in_volcano_until_it_is_woken():
+    api = FakeCluster(service({"cpu": 2}, cluster={"scheduler": {"name": "volcano"}})).run_agent()
+    group = api.kubernetes.objects["PodGroup/ray-api-1-pg"]["spec"]
+    before = dict(group["minResources"])
+    park(api.session, "rendered", api.name)
+    assert "minResources" not in group
+    wake(api.session, "rendered", api.name)
+    assert group["minResources"] == before

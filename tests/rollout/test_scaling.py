@@ -5,7 +5,7 @@ import pytest
 from pulumi_raycluster.render.autoscaler import scaling
 from pulumi_raycluster.rollout.errors import RolloutError
 from pulumi_raycluster.rollout.gate import pass_gate
-from pulumi_raycluster.rollout.scaling import hold_floors
+from pulumi_raycluster.rollout.scaling import hold_floors, release_floors
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import cluster, service
 
@@ -35,7 +35,7 @@ def batch(**group):
 
 def test_workers_above_the_minimum_need_not_have_joined_and_are_left_alone():
     ray = with_autoscaler(batch(min_replicas=1))
-    pass_gate(ray.session, ray.instance)
+    release_floors(ray.session, ray.instance)
     ray.unready(*ray.pods[2:])
     assert (pass_gate(ray.session, ray.instance), ray.sizes) == ({}, [1, 3])
 
@@ -64,3 +64,19 @@ def test_a_new_generation_must_reach_the_old_ones_live_size_within_its_own_bound
     green = FakeCluster(data, blue.kubernetes, generation=2)
     wanted = hold_floors(green.session, green.instance, green.instance.cluster.autoscaling)
     assert wanted.bounds == {"api-2-cpu-worker": (floor, most)}
+
+
+def test_a_starting_size_that_was_never_reached_is_asked_for_again():
+    ray = with_autoscaler(batch())
+    ray.unschedule(ray.worker)
+    for _ in range(2):
+        with pytest.raises(RolloutError, match="fits no node"):
+            pass_gate(ray.session, ray.instance)
+
+
+def test_under_a_queue_the_workers_above_the_gang_make_up_the_old_size():
+    blue = FakeCluster(service({"cpu": 1, "replicas": 8}, cluster=SCALED)).select()
+    data = service({"cpu": 1, "min_replicas": 3}, cluster={**SCALED, "queue": "team"})
+    green = FakeCluster(data, blue.kubernetes, generation=2)
+    wanted = hold_floors(green.session, green.instance, green.instance.cluster.autoscaling)
+    assert wanted.bounds["api-2-cpu-extra-worker"][0] == 5

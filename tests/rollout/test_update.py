@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 
 from pulumi_raycluster.rollout.errors import RolloutError
@@ -86,3 +88,20 @@ def test_nothing_is_retired_while_the_services_or_their_endpoints_lead_to_the_ol
     with pytest.raises(RolloutError, match="'api-serve-svc' has no ready endpoint in api-2"):
         update.finish()
     assert blue.kubernetes.writes == []
+
+
+def test_a_service_that_is_dropped_in_the_same_edit_does_not_hold_the_old_generation(blue):
+    FakeCluster(service(dashboard_agent_service=True), blue.kubernetes).select()
+    green = FakeCluster(service(), blue.kubernetes, generation=2).run_agent()
+    update = prepared(green)
+    route_to(green.select())
+    update.finish()
+    assert blue.kubernetes.objects["Service/api-dashboard-svc"]["spec"]["selector"]["ray.io/cluster"] == "api-2"
+
+
+def test_a_group_that_changes_its_kind_loses_its_old_workload_before_the_wait():
+    plain = FakeCluster(cluster())
+    update = prepared(FakeCluster(cluster(queue="team", timeout_seconds=1), plain.kubernetes))
+    with suppress(RolloutError):
+        update.wait()
+    assert "Deployment/batch-cpu-worker" not in plain.kubernetes.objects

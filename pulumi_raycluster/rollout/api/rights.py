@@ -14,7 +14,7 @@ _PICK_PODS = {"Pod": ("list", "patch", "delete"), "Deployment/scale": ("get", "p
 
 def needed_rights(kinds: Iterable[str], *, picks_pods: bool = False) -> dict[str, tuple[str, ...]]:
     """The verbs for each kind, for a component that has objects of these kinds."""
-    own = {kind: ("get",) if kind == "Workload" else _MANAGE for kind in sorted(kinds)}
+    own = {kind: ("get", "list") if kind == "Workload" else _MANAGE for kind in sorted(kinds)}
     return {**own, **_OBSERVE, **(_PICK_PODS if picks_pods else {})}
 
 

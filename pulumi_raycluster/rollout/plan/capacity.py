@@ -4,8 +4,9 @@ from collections import Counter
 from fractions import Fraction
 
 from ...render.instance import Instance
+from ...render.pools import pools
 from ...render.start_command import gpu_count
-from ...render.workloads import workloads
+from ...render.workloads import group_of, is_autoscaled, workloads
 from ...spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
 from ...spec.quantity import parse_quantity
 from ...spec.tree import dig
@@ -13,7 +14,10 @@ from ...spec.tree import dig
 _UNITS = {"GPU": "{} more GPU{}", "TPU": "{} more TPU{}", "CPU": "{} more CPU{}", "memory": "{} GiB more memory"}
 
 
-def capacity(instance: Instance) -> dict[str, Fraction]:
+def capacity(instance: Instance, *, assured: bool = False) -> dict[str, Fraction]:
+    """At the start, or if `assured`, at the minimums that an autoscaler keeps to."""
+    cluster = instance.cluster
+    sizes = {pool.name: (cluster.least_pods if assured else cluster.pods_of)(pool.group) for pool in pools(cluster)}
     total = dict.fromkeys(_UNITS, Fraction(0))
     for workload in workloads(instance).values():
         pod: Counter[str] = Counter()
@@ -26,8 +30,9 @@ def capacity(instance: Instance) -> dict[str, Fraction]:
             pod["TPU"] += int(parse_quantity(asked.get("google.com/tpu", 0)))
             pod["CPU"] += int(parse_quantity(asked.get("cpu", 0)) * 1000)
             pod["memory"] += int(parse_quantity(asked.get("memory", 0)))
+        size = sizes[group_of(workload)] if is_autoscaled(workload) else workload["spec"]["replicas"]
         for unit, scale in (("GPU", 1), ("TPU", 1), ("CPU", 1000), ("memory", 2**30)):
-            total[unit] += Fraction(pod[unit] * workload["spec"]["replicas"], scale)
+            total[unit] += Fraction(pod[unit] * size, scale)
     return total
 
 

@@ -25,7 +25,7 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
         return _creation(after)
     after, unknown, harmless = _assumed(before, after)
     old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
-    if suspension := _suspension(old, new):
+    if suspension := _suspension(old, new, harmless):
         return suspension
     assert isinstance(new.spec, RayServiceSpec)
     recreate = new.spec.strategy == "recreate"
@@ -40,7 +40,7 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
         return f"may roll, because {_not_known(unknown)}; if that changes, {outcome}"
 
     changes = _changes(before, after, changed_paths(before, after))
-    growth = _clause("needs {}", needs(capacity(new), capacity(old))) + _shrinkage(old, new)
+    growth = _resizing(old, new)
     if returns:
         state = "which starts again if it was stopped" if recreate else "which still serves; no pod restarts"
         return f"back to generation {generation}, {state}{_clause('{}', changes)}{growth}"
@@ -57,12 +57,12 @@ def describe_cluster(before: Json | None, after: Json) -> str:
         return _creation(after)
     after, unknown, harmless = _assumed(before, after)
     old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
-    if suspension := _suspension(old, new):
+    if suspension := _suspension(old, new, harmless):
         return suspension
     changes = _changes(before, after, changed_paths(before, after))
     old_pods, new_pods = _templates(old), _templates(new)
-    restarted = [name for name, template in new_pods.items() if old_pods.get(name, template) != template]
-    rest = _clause("needs {}", needs(capacity(new), capacity(old))) + _shrinkage(old, new)
+    restarted = [name for name, template in sorted(new_pods.items()) if old_pods.get(name, template) != template]
+    rest = _resizing(old, new)
     if HEAD_GROUP in restarted or old.namespace != new.namespace:
         gang = " as a new gang, which queues again" if _gang(old) != _gang(new) and _gang(new) else ""
         return f"restarts the head and all workers{gang}, because {changes}; running work is lost{rest}"
@@ -166,6 +166,15 @@ def _creation(data: Json) -> str:
     return f"creates a head and {workers}{_clause('needs {}', needs(capacity(instance)).replace(' more', ''))}{doubt}"
 
 
+def _resizing(old: Instance, new: Instance) -> str:
+    growth = _clause("needs {}", needs(capacity(new, assured=True), capacity(old, assured=True)))
+    pairs = [(old.cluster.workers.get(name, group), group) for name, group in new.cluster.workers.items()]
+    named = sorted({pod for then, now in pairs for pod in now.workers_to_delete if pod not in then.workers_to_delete})
+    idle = old.cluster.autoscaling and new.cluster.autoscaling and any(a.replicas != b.replicas for a, b in pairs)
+    note = "; under autoscaling, replicas is only the size that a new cluster starts at" if idle else ""
+    return growth + _shrinkage(old, new) + _clause("deletes {}", join(named)) + note
+
+
 def _shrinkage(old: Instance, new: Instance) -> str:
     if old.cluster.autoscaling and new.cluster.autoscaling:
         groups = [(group, new.cluster.workers.get(name)) for name, group in old.cluster.workers.items()]
@@ -176,17 +185,19 @@ def _shrinkage(old: Instance, new: Instance) -> str:
     return f"; stops {_count(lost, 'worker')}" if lost and not old.spec.suspend else ""
 
 
-def _suspension(old: Instance, new: Instance) -> str:
+def _suspension(old: Instance, new: Instance, unknown: list[Path]) -> str:
+    if ("suspend",) in unknown:
+        return "may suspend, which stops every pod, because suspend is not known yet"
     if new.spec.suspend and not old.spec.suspend:
         return "suspends, which stops every pod; " + ("the service is DOWN" if new.service else "running work is lost")
     if old.spec.suspend and not new.spec.suspend:
-        return "resumes" + _clause("needs {}", needs(capacity(new)))
+        return "resumes" + _clause("needs {}", needs(capacity(new, assured=True)))
     return "stays suspended" if new.spec.suspend else ""
 
 
 def _templates(instance: Instance) -> dict[str, Json]:
     templates = [each["spec"]["template"] for each in workloads(instance).values()]
-    return {each["metadata"]["labels"][GROUP_LABEL]: each for each in templates}
+    return {each["metadata"]["labels"][GROUP_LABEL]: each for each in reversed(templates)}
 
 
 def _gang(instance: Instance) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any
 from ..components import RayServiceSpec, Spec
 from ..endpoints import Ingress, ServiceOptions
 from ..placeholders import UNKNOWN
+from ..ports import head_ports, is_serve_port
 from ..problems import Path, Problem, misspelt_keys, required, shown
 from ..tree import dig
 from .group import check_labels
@@ -38,7 +39,7 @@ def _check_service(spec: Spec, options: ServiceOptions, role: str) -> Iterator[P
     for key in sorted(options.spec.keys() & _ELSEWHERE):
         yield Problem((*path, "spec", key), _ELSEWHERE[key])
     yield from misspelt_keys(options.spec, [*_SPEC_KEYS.split(), *_ELSEWHERE], (*path, "spec"), "Kubernetes")
-    yield from _check_ports(ports := options.spec.get("ports"), (*path, "spec", "ports"))
+    yield from _check_ports(ports := options.spec.get("ports"), (*path, "spec", "ports"), _generated_ports(spec, role))
     gcs, used_by_workers = spec.cluster.head.port("port"), role == "head" and spec.cluster is spec and not options.name
     for index, port in enumerate(ports) if used_by_workers and isinstance(ports, list) else ():
         if dig(port, "name") == "gcs-server" and dig(port, "port", default=gcs) not in (gcs, UNKNOWN):
@@ -50,7 +51,12 @@ def _check_service(spec: Spec, options: ServiceOptions, role: str) -> Iterator[P
             )
 
 
-def _check_ports(ports: Any, path: Path) -> Iterator[Problem]:
+def _generated_ports(spec: Spec, role: str) -> list[str]:
+    serve = spec.serve_config if isinstance(spec, RayServiceSpec) else None
+    return [name for name in head_ports(spec.cluster.head, serve) if role == "head" or is_serve_port(name)]
+
+
+def _check_ports(ports: Any, path: Path, generated: list[str]) -> Iterator[Problem]:
     if ports is None or ports == UNKNOWN:
         return
     if not isinstance(ports, list):
@@ -61,8 +67,13 @@ def _check_ports(ports: Any, path: Path) -> Iterator[Problem]:
             yield from misspelt_keys(port, _PORT_KEYS.split(), (*path, index), "Kubernetes")
             if not isinstance(port.get("name"), str):
                 yield required((*path, index, "name"))
-            if port.get("port") not in (None, UNKNOWN) and type(port["port"]) is not int:
-                yield Problem((*path, index, "port"), f"{shown(port['port'])} is not a whole number")
+            elif port.get("port") is None and port["name"] not in (*generated, UNKNOWN):
+                message = f"is required, as {port['name']!r} is none of {', '.join(generated)}"
+                yield Problem((*path, index, "port"), message, reads=(("head",), ("cluster", "head"), ("serve",)))
+            for key in sorted(port.keys() & {"nodePort", "port", "targetPort"}):
+                named = key == "targetPort" and isinstance(port[key], str)
+                if port[key] not in (None, UNKNOWN) and type(port[key]) is not int and not named:
+                    yield Problem((*path, index, key), f"{shown(port[key])} is not a whole number")
         elif port != UNKNOWN:
             yield Problem((*path, index), f"{shown(port)} is not a dict")
 

@@ -142,7 +142,7 @@ def test_turning_autoscaling_on_or_off_is_announced():
     fixed = cluster({"cpu": 1, "replicas": 1}, head={"cpu": 1})
     before, after = (parsed(each).dump() for each in (edited(fixed, "autoscaling", True), fixed))
     assert describe_cluster(before, after) == (
-        "restarts the head and all workers, because autoscaling was turned off; running work is lost"
+        "restarts the head and all workers, because autoscaling was turned off; running work is lost; needs 1 more CPU"
     )
 
 
@@ -150,3 +150,39 @@ def test_suspending_and_resuming_are_announced():
     suspended = edited(SERVICE, "suspend", True)
     assert summary(SERVICE, suspended) == "suspends, which stops every pod; the service is DOWN"
     assert summary(suspended, SERVICE) == "resumes; needs 2 more GPUs and 18 more CPUs"
+
+
+@pytest.mark.parametrize(
+    ("before", "path", "value", "line"),
+    [
+        (cluster(), "suspend", UNKNOWN, "may suspend, which stops every pod, because suspend is not known yet"),
+        (
+            cluster({"hosts": 2}),
+            "workers.cpu.replicas",
+            2,
+            "in place, because workers.cpu.replicas changed; no pod restarts",
+        ),
+        (
+            cluster(),
+            "workers.cpu.workers_to_delete",
+            ["a"],
+            "in place, because workers.cpu.workers_to_delete changed; no pod restarts; deletes a",
+        ),
+        (
+            cluster({"cpu": 2}, head={"cpu": 1}, autoscaling=True),
+            "workers.cpu.replicas",
+            5,
+            "in place, because workers.cpu.replicas changed; no pod restarts; "
+            "under autoscaling, replicas is only the size that a new cluster starts at",
+        ),
+        (
+            cluster(queue="team"),
+            "workers.cpu.replicas",
+            2,
+            "restarts the head and all workers as a new gang, which queues again, because workers.cpu.replicas "
+            "changed; running work is lost",
+        ),
+    ],
+)
+def test_the_line_for_a_change_of_size(before, path, value, line):
+    assert describe_cluster(parsed(before).dump(), parsed(edited(before, path, value)).dump()) == line
