@@ -20,6 +20,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--skip", action="append", default=[], metavar="KIND[/NAME]", help="leave out; may be repeated")
     operator = parser.add_argument_group("settings that the operator had")
     operator.add_argument("--cluster-domain", metavar="DOMAIN", help="CLUSTER_DOMAIN")
+    operator.add_argument("--scheduler", metavar="NAME", help="--batch-scheduler")
     off: dict[str, Any] = {"action": "store_false", "default": None}
     operator.add_argument("--no-probes", dest="probes", help="ENABLE_PROBES_INJECTION=false", **off)
     operator.add_argument(
@@ -29,6 +30,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def load(options: argparse.Namespace) -> Imported:
     overrides = {name: value for name in _OVERRIDES if (value := getattr(options, name)) is not None}
+    overrides |= {"scheduler": {"name": options.scheduler}} if options.scheduler else {}
     imported = import_text(*read_file(options.file), options.namespace, {EVERY_COMPONENT: overrides}, options.skip)
     for each in imported.notices + imported.warnings:
         notify(each)

@@ -32,13 +32,13 @@ def register_objects(
     outline: dict[str, Json],
     final: Callable[[str], Awaitable[Json]],
     options: pulumi.ResourceOptions,
-    after: pulumi.Input[Sequence[pulumi.Resource]],
+    after: Sequence[pulumi.Resource],
 ) -> list[pulumi.CustomResource]:
     """Registers a child for each key of `outline` at once. Its body follows from `final`."""
     children: dict[str, pulumi.CustomResource] = {}
     # Pods need the other objects when they start, and the kubelet is slow to retry.
     for workloads in (False, True):
-        needed = pulumi.Output.from_input(after).apply(lambda first, rest=tuple(children.values()): [*first, *rest])  # type: ignore[misc]
+        needed = [*after, *children.values()]
         for key, manifest in outline.items():
             if (manifest["kind"] in WORKLOAD_KINDS) == workloads:
                 kept = ["spec.replicas"] if is_autoscaled(manifest) else _KEPT_AS_CREATED.get(key)

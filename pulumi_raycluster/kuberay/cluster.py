@@ -11,9 +11,10 @@ from .groups import Setting, map_group
 from .history import add_collectors
 from .ports import Ports
 from .redis import take_fault_tolerance
+from .scheduling import take_scheduling
 from .source import Node
 from .template import check_template, prune, ray_container
-from .unsupported import refuse_auth, refuse_multikueue, refuse_network_policy, refuse_schedulers, refuse_tls
+from .unsupported import refuse_auth, refuse_multikueue, refuse_network_policy, refuse_tls
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,11 @@ class Mapped:
     head_ports: Ports
 
 
-def check_cluster(spec: Node, metadata: Node) -> None:
+def check_cluster(spec: Node) -> None:
     """Comes before anything reads or edits a pod template."""
     groups = [spec["headGroupSpec"], *spec["workerGroupSpecs"]]
     for group in groups:
         check_template(group)
-    refuse_schedulers(metadata, [each["template"] for each in groups])
     refuse_multikueue(spec)
     refuse_auth(spec)
     refuse_tls(spec)
@@ -38,6 +38,7 @@ def check_cluster(spec: Node, metadata: Node) -> None:
 
 def map_cluster(spec: Node, metadata: Node, name: str, serve: ServeConfig | None) -> Mapped:
     annotations = metadata["annotations"]
+    scheduling = take_scheduling(spec, metadata)
     fault_tolerance = take_fault_tolerance(spec, annotations)
     autoscaling, sidecar = take_autoscaling(spec)
     add_collectors(spec, name if serve else None)
@@ -61,6 +62,7 @@ def map_cluster(spec: Node, metadata: Node, name: str, serve: ServeConfig | None
         "workers": spec["workerGroupSpecs"].becomes(workers or None),
         "autoscaling": autoscaling,
         "fault_tolerance": fault_tolerance,
+        **scheduling,
     }
     return Mapped(arguments, ports)
 

@@ -20,7 +20,7 @@ def map_component(manifest: Node, name: str) -> tuple[Node, list[Object]]:
     metadata, spec = manifest["metadata"], manifest["spec"]
     cluster = spec["rayClusterConfig"] if is_service else spec
     head, annotations, old_name = cluster["headGroupSpec"], metadata["annotations"], metadata["name"].text
-    check_cluster(cluster, metadata)
+    check_cluster(cluster)
     check_metadata(metadata)
 
     claim = add_embedded_storage(cluster, name, in_service=is_service)

@@ -222,22 +222,25 @@ ANNOTATIONS = {
     "ray.io/disable-provisioned-head-restart": Field(str, CHANGED, "A lost head is always replaced."),
     "ray.io/initializing-timeout": _kept(str, "`timeout_seconds`, which limits every rollout."),
     "kubernetes.io/ingress.class": _kept(str, "`dashboard_ingress.class_name`."),
+    "yunikorn.apache.org/task-groups": Field(str, REFUSED, "The task groups follow from the groups. Remove it."),
     "ray.io/hash-without-replicas-and-workers-to-delete": _BOOKKEEPING,
     "ray.io/num-worker-groups": _BOOKKEEPING,
     "ray.io/kuberay-version": _BOOKKEEPING,
     "kubectl.kubernetes.io/last-applied-configuration": _BOOKKEEPING,
 }
 _CHILD = Field(str, CHANGED, "The cluster is imported on its own. For Serve, import the RayService that made it.")
-LABELS = {"ray.io/originated-from-crd": _CHILD, "ray.io/originated-from-cr-name": _CHILD}
-
-#: The beginnings of the labels and annotations that ask for a batch scheduler or a queue.
-SCHEDULER_KEYS = (
-    "kai.scheduler/",
-    "kueue.x-k8s.io/",
-    "ray.io/gang-scheduling-enabled",
-    "ray.io/priority-class-name",
-    "ray.io/scheduler-name",
-    "volcano.sh/",
-    "yunikorn.apache.org/",
-)
-SCHEDULERS = _not_yet("A batch scheduler or queue", "Remove it to have each pod scheduled on its own.")
+LABELS = {
+    "ray.io/originated-from-crd": _CHILD,
+    "ray.io/originated-from-cr-name": _CHILD,
+    "kueue.x-k8s.io/queue-name": _kept(str, "`queue`. Kueue's other keys are left out, with a notice."),
+    "kueue.x-k8s.io/priority-class": _kept(str, "`priority_class`."),
+    "ray.io/scheduler-name": _kept(str, "`scheduler.name`. Without it, the scheduler is told from the other labels."),
+    "ray.io/gang-scheduling-enabled": _kept(str, "`scheduler`, always as a gang. Alone it means scheduler-plugins."),
+    "ray.io/priority-class-name": _kept(str, "`scheduler.priority_class`."),
+    "volcano.sh/queue-name": _kept(str, "`scheduler.queue`."),
+    "volcano.sh/network-topology-mode": _kept(str, "`scheduler.network_topology`."),
+    "volcano.sh/network-topology-highest-tier-allowed": _kept(str, "`scheduler.highest_tier`."),
+    "yunikorn.apache.org/queue": _kept(str, "`scheduler.queue`."),
+    "yunikorn.apache.org/app-id": Field(str, CHANGED, "Each cluster is an application, named `<namespace>-<cluster>`."),
+    "kai.scheduler/queue": _kept(str, "`scheduler.queue`."),
+}

@@ -9,6 +9,7 @@ from .command import OVERWRITE, starts_ray_itself, take_own_command, take_setup
 from .ports import Ports, take_ports
 from .resources import take_resources
 from .shape import copied
+from .scheduling import take_topology
 from .source import Node
 from .start_params import take_start_params
 from .template import drop_generated_labels, fit_to_service, keep_pod_defaults, ray_container
@@ -48,6 +49,7 @@ def map_group(group: Node, setting: Setting, *, head: bool) -> tuple[Node, Ports
         "labels": _labels(group),
         "env": take_variables(container),
         **command,
+        "topology": take_topology(template),
         "container_name": container["name"].unless("ray-head" if head else "ray-worker"),
         "pod_template": template,
     }

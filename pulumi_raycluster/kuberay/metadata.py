@@ -1,10 +1,8 @@
 """The labels and annotations of a RayCluster or a RayService itself."""
 
 from ..spec.problems import nearest
-from .fields import ANNOTATIONS, CHANGED, LABELS, SCHEDULER_KEYS, Field
+from .fields import ANNOTATIONS, CHANGED, LABELS, Field
 from .source import Node
-
-_RAY_SCHEDULER_KEYS = [key for key in SCHEDULER_KEYS if key.startswith("ray.io/")]
 
 
 def check_metadata(metadata: Node) -> None:
@@ -31,5 +29,5 @@ def _check(holder: Node, known: dict[str, Field]) -> None:
         if key in known:
             if known[key].fate == CHANGED and each.text != "false":
                 each.notice(known[key].note)
-        elif key.startswith("ray.io/") and (meant := nearest(key, [*known, *_RAY_SCHEDULER_KEYS], cutoff=0.9)):
+        elif key.startswith("ray.io/") and (meant := nearest(key, known, cutoff=0.9)):
             each.take().error(f"unknown key; did you mean {meant!r}?")

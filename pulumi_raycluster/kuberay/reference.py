@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .fields import ANNOTATIONS, CHANGED, LABELS, SCHEDULER_KEYS, SCHEDULERS, SECTIONS, Field
+from .fields import ANNOTATIONS, CHANGED, LABELS, SECTIONS, Field
 
 _INTRODUCTION = """\
 <!-- Written by scripts/generate from pulumi_raycluster/kuberay/fields.py. -->
@@ -48,6 +48,7 @@ _TEMPLATE_ROWS = {
         "It stays, and in a service it replaces the drain of an evicted pod, with a notice. There a plain `ray "
         "stop` is left out instead."
     ),
+    "Kueue's required and preferred topology annotations": "`topology`.",
     "`restartPolicy`": "`Never` and `OnFailure` are left out, with a notice.",
     "`activeDeadlineSeconds`": "Refused: Deployments and StatefulSets do not allow it.",
     "No `automountServiceAccountToken`": (
@@ -65,6 +66,7 @@ _SETTINGS = """
 | `CLUSTER_DOMAIN` | `cluster_domain` | `--cluster-domain` |
 | `ENABLE_PROBES_INJECTION=false` | `probes=False` | `--no-probes` |
 | `ENABLE_INIT_CONTAINER_INJECTION=false` | `wait_for_head=False` | `--no-wait-for-head` |
+| `--batch-scheduler` | `scheduler={"name": ...}` | `--scheduler` |
 | `ENABLE_LOGIN_SHELL=true` | A group's `shell=["/bin/bash", "-lc"]` | |
 | `ENABLE_ZERO_DOWNTIME=false` | `strategy="none"` | |
 | Default sidecars, variables, labels and annotations | `pod_template`, `env` and `labels` | |
@@ -80,7 +82,5 @@ def fields_text() -> str:
 def _rows() -> Iterator[tuple[str, str, Field]]:
     for section, fields in {**SECTIONS, "Annotations": ANNOTATIONS, "Labels": LABELS}.items():
         yield from ((section, f"`{name}`", field) for name, field in fields.items())
-    for key in SCHEDULER_KEYS:
-        yield "Annotations, Labels", f"`{key}*`" if key.endswith("/") else f"`{key}`", SCHEDULERS
     yield "Annotations", "any other", Field(str, CHANGED, "It goes to the dashboard's Ingress, if there is one.")
     yield "Labels", "any other", Field(str, CHANGED, "Left out. It reached no pod under KubeRay either.")

@@ -1,6 +1,6 @@
 """What cannot be imported, each with its way out."""
 
-from .fields import SCHEDULER_KEYS, SCHEDULERS, SECTIONS
+from .fields import SECTIONS
 from .source import Node
 
 
@@ -16,15 +16,6 @@ def refuse_job(manifest: Node) -> None:
         "submit with `ray job submit --address <dashboard_url> -- <entrypoint>`, from a CronJob if it recurs. "
         f"To import the rest of the file, skip {kind.text!r}."
     )
-
-
-def refuse_schedulers(metadata: Node, templates: list[Node]) -> None:
-    """A pod's own scheduler settings need nothing from the operator, but Kueue would hold its pods back."""
-    holders = [(metadata, SCHEDULER_KEYS), *((each["metadata"], ("kueue.x-k8s.io/",)) for each in templates)]
-    for holder, beginnings in holders:
-        for key, each in holder["labels"].items() + holder["annotations"].items():
-            if key.startswith(beginnings):
-                each.take().error(SCHEDULERS.note)
 
 
 def refuse_multikueue(spec: Node) -> None:

@@ -92,19 +92,4 @@ def head_container(manifest, **options):
 
 
 def importable_samples():
-    return [each for each in sorted(SAMPLES.glob("*.yaml")) if each.stem not in REFUSED_SAMPLES]
-
-
-#: Each asks for a batch scheduler, through these labels.
-REFUSED_SAMPLES = {
-    "ray-cluster.kai-gpu-sharing": ["kai.scheduler/queue"],
-    "ray-cluster.kai-scheduler": ["kai.scheduler/queue"],
-    "ray-cluster.scheduler-plugins": ["ray.io/gang-scheduling-enabled"],
-    "ray-cluster.volcano-scheduler": ["ray.io/scheduler-name"],
-    "ray-cluster.volcano-scheduler-queue": ["ray.io/scheduler-name", "volcano.sh/queue-name"],
-    "ray-cluster.yunikorn-scheduler": [
-        "ray.io/gang-scheduling-enabled",
-        "yunikorn.apache.org/app-id",
-        "yunikorn.apache.org/queue",
-    ],
-}
+    return sorted(SAMPLES.glob("*.yaml"))

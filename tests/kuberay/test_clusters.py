@@ -186,7 +186,7 @@ def test_a_change_gets_a_notice(manifest, notice):
         (cluster(authOptions={"mode": "token"}), "spec.authOptions: Token auth cannot be imported yet"),
         (cluster(tlsOptions={"enabled": True}), "spec.tlsOptions: Managed TLS cannot be imported yet"),
         (cluster(networkPolicy={}), "spec.networkPolicy: A managed policy cannot be imported yet"),
-        (cluster(metadata={"labels": {"kueue.x-k8s.io/queue-name": "q"}}), "queue-name: A batch scheduler or queue"),
+        (cluster(metadata={"labels": {"ray.io/scheduler-name": "slurm"}}), "scheduler-name: 'slurm' must be 'volcano'"),
         (service(managedBy="kueue.x-k8s.io/multikueue"), "spec.managedBy: MultiKueue needs the operator"),
         ({**cluster(), "kind": "RayJob"}, "submit with `ray job submit"),
         (autoscaled(command=["own"]), "autoscalerOptions.command: The sidecar runs this package's code"),

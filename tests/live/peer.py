@@ -13,12 +13,12 @@ def crds():
 
 
 @contextmanager
-def kuberay_operator(log):
+def kuberay_operator(log, *more_flags):
     """On the way out it goes in the order of the migration guide: the resources, the operator, the CRDs."""
     subprocess.run([ROOT / "lab/engine", "kuberay"], check=True)
     kubectl("apply", "--server-side", "-f", crds())
     kubectl("wait", "--for=condition=Established", "-f", crds())
-    flags = ["--enable-leader-election=false", "--use-kubernetes-proxy", "--metrics-addr=0"]
+    flags = ["--enable-leader-election=false", "--use-kubernetes-proxy", "--metrics-addr=0", *more_flags]
     # The clean-up Job of a cluster with Redis would never get a node, and would hold up its deletion.
     env = {**os.environ, "ENABLE_GCS_FT_REDIS_CLEANUP": "false"}
     with (

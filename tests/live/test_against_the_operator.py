@@ -27,10 +27,11 @@ def documented():
 
 def prepared(sample, namespace):
     """A namespace with what the sample takes for granted, and the sample's documents moved into it."""
-    documents = [each for each in yaml.safe_load_all(sample.read_text()) if each]
+    text = sample.read_text().replace("$VLLM_IMAGE", "example/vllm").replace("$KSA_NAME", "vllm")
+    documents = [each for each in yaml.safe_load_all(text) if each]
     for document in documents:
         document["metadata"]["namespace"] = namespace
-    accounts = {"default", *re.findall(r"serviceAccountName: *([-\w]+)", sample.read_text())}
+    accounts = {"default", *re.findall(r"serviceAccountName: *([-\w]+)", text)}
     labels = dict([LABEL.split("=")])
     needs = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": labels}}]
     needs += [
@@ -49,13 +50,14 @@ def by_namespace(kind):
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    """The facts of both makers, for each sample that `render` takes. No pod is scheduled."""
+    """The facts of both makers, by sample. No pod is scheduled."""
     folder, needs, objects, names = tmp_path_factory.mktemp("samples"), [], [], {}
     for number, sample in enumerate(SAMPLES):
         theirs, ours = (prepared(sample, f"{maker}-{number}") for maker in ("theirs", "ours"))
         command = ["pulumi-raycluster", "render", "-", "--namespace", f"ours-{number}"]
         done = subprocess.run(command, input=yaml.safe_dump_all(ours[1]), capture_output=True, text=True)
-        if done.returncode == 0:
+        assert done.returncode == 0, done.stderr
+        if "schedulerName" not in done.stdout:  # Those need an operator of their own, in test_schedulers.py.
             names[sample.name] = number
             needs += theirs[0] + ours[0]
             objects += theirs[1] + list(yaml.safe_load_all(done.stdout))
@@ -89,9 +91,8 @@ def all_pods_exist(samples):
     return len(wanted) == 2 * samples and all(len(pods.get(name, ())) == count for name, count in wanted.items())
 
 
-def test_most_samples_are_compared(made):
-    print(f"compared {len(made)} of {len(SAMPLES)}")
-    assert len(made) >= 37
+def test_all_samples_but_those_for_a_batch_scheduler_are_compared(made):
+    assert [each.name for each in SAMPLES if each.name not in made and not re.search("scheduler|kai", each.name)] == []
 
 
 def test_every_difference_is_documented(made):

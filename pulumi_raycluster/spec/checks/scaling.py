@@ -9,6 +9,7 @@ from ..owned import object_name_part
 from ..placeholders import UNKNOWN
 from ..problems import Path, Problem
 from ..start_params import DEFAULT_PORTS, parse_resources, whole_number
+from ..tree import dig
 from .group import check_variables, in_ray_container
 
 #: Each is a workload of its own, and so a resource of the stack.
@@ -31,6 +32,9 @@ def check_scaling(cluster: Cluster, path: Path) -> Iterator[Problem]:
     if cluster.autoscaling:
         yield from check_variables(cluster, cluster.autoscaling.env, (*path, "autoscaling", "env"))
         yield from _check_autoscaling_head(cluster, (*path, "head"))
+        if dig(cluster.head.pod_template, "spec", "automountServiceAccountToken") is True:
+            field = (*path, "head", "pod_template", "spec", "automountServiceAccountToken")
+            yield Problem(field, "gives code on the head the autoscaler's rights, such as to delete pods", warning=True)
 
 
 def _check_multi_host(cluster: Cluster, name: str, group: WorkerGroup, path: Path) -> Iterator[Problem]:
