@@ -102,7 +102,7 @@ class Admission:
         outdated: list[Pod] = []
         for workload in (snapshot.workloads[name] for name in self._members if name in snapshot.workloads):
             if dig(workload, "status", "observedGeneration") == workload["metadata"]["generation"]:
-                pods, revision = snapshot.pods_of(workload), dig(workload, "status", "updateRevision")
+                pods, revision = snapshot.pods_of(workload), dig(workload, "status", "updateRevision", default="")
                 outdated += [pod for pod in pods if pod.alive and pod.label("controller-revision-hash") != revision]
         members = [pod for pod in snapshot.live_pods if pod.label(GANG_LABEL) == self._gang]
         # A gang whose pods all go at once loses its admission, or its place in the queue.

@@ -115,3 +115,11 @@ def test_a_head_that_is_being_removed_scales_nothing():
 def test_a_patch_of_anything_else_is_an_error():
     with pytest.raises(ValueError, match="patches /spec/suspend"):
         look(Kubernetes())[0].apply([{"path": "/spec/suspend", "value": True}])
+
+
+@pytest.mark.parametrize(("condition", "left"), [("TerminationTarget", 0), ("Ready", 2)])
+def test_a_head_that_stops_takes_the_single_workers_along_only_if_kueue_evicts_it(condition, left):
+    kubernetes = Kubernetes("a", "b")
+    kubernetes.pods["head"]["status"]["conditions"][0]["type"] = condition
+    Workers(kubernetes, "ml", "batch").give_way({"groups": [{"deployment": None}, {"deployment": "workers"}]})
+    assert kubernetes.replicas == left
