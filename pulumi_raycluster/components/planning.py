@@ -28,7 +28,7 @@ from .lifecycle import PlanProvider, PlanResource
 from .provider_settings import ProviderSettings
 
 Model = type[RayClusterSpec] | type[RayServiceSpec]
-_OUTPUTS = ("spec", "secrets", "revision", "generation", "render_version", "summary", "key")
+_OUTPUTS = ("spec", "secrets", "revision", "generation", "render_version", "objects", "summary", "key")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Planning:
             parent=component,
             depends_on=pulumi.Output.from_input(value("dependencies")),
             additional_secret_outputs=["secrets", "login"],
-            hide_diffs=["generations", "login", "revision", "secrets", "summary"],
+            hide_diffs=["generations", "login", "objects", "revision", "secrets", "summary"],
         )
         # A local component's children do not inherit `depends_on`. They all follow the Plan.
         options = options.merge(pulumi.ResourceOptions(depends_on=opts.depends_on))
@@ -106,7 +106,14 @@ class Planning:
         if not await outputs["spec"].is_known():
             return None
         # Under Pulumi's mocks no provider runs, and the outputs are whatever the test returns.
-        record = {"revision": 1, "generation": 1, "render_version": RENDER_VERSION, "summary": "", **given}
+        record = {
+            "revision": 1,
+            "generation": 1,
+            "render_version": RENDER_VERSION,
+            "objects": "{}",
+            "summary": "",
+            **given,
+        }
         record |= {key: value for key, each in outputs.items() if (value := await each.future()) is not None}
         spec, guessed = restore(json.loads(record["spec"]))
         owner = await self.resource.id.future() if await self.resource.id.is_known() else None

@@ -23,6 +23,7 @@ from ..render.redis import storage_prefix
 from ..rollout.api.client import Api
 from ..rollout.clock import Clock
 from ..rollout.errors import RolloutError
+from ..rollout.plan.revisions import marked
 from ..rollout.plan.stored import restore, store
 from ..rollout.session import Session
 from ..rollout.update import Update
@@ -129,7 +130,8 @@ class Wiring:
             final, planned = await instance, await self._planning.planned
             if not final or not planned:
                 return sketch  # The children are skipped, but they must still be registered.
-            return sketch | hide_guesses(render(final), planned.guessed, in_gang=final.cluster.gang is not None)
+            objects = marked(render(final), json.loads(planned.record["objects"]))
+            return sketch | hide_guesses(objects, planned.guessed, in_gang=final.cluster.gang is not None)
 
         rendered = asyncio.ensure_future(render_all())
 

@@ -49,7 +49,10 @@ class Run:
     def _read(self):
         for line in self._process.stdout:
             self.output += line
-            if not re.match(r"@ |\s*$|.*(creat|delet|updat|refresh)ing \(\d", line) or "raycluster:index" in line:
+            if (
+                not re.match(r"@ | +[]\"{}]|\s*$|.*(creat|delet|updat|refresh)ing \(\d", line)
+                or "raycluster:index" in line
+            ):
                 print(f"{time.monotonic() - self._began:6.1f} {line}", end="")
 
     def until(self, pattern, seconds=240):

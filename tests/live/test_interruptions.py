@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.live.lab import cluster
-from tests.live.service import IMAGE, Service
+from tests.live.plain import Cluster
+from tests.live.service import IMAGE, SMALL, Service
 from tests.live.stack import Code
 from tests.live.traffic import Load
 
@@ -132,3 +133,18 @@ def test_destroy_works_when_the_cluster_has_vanished(stack):
     stack.env["PULUMI_K8S_DELETE_UNREACHABLE"] = "true"
     stack.destroy().succeeds()
     assert stack.resources() == []
+
+
+def test_a_revert_undoes_an_edit_that_reached_the_cluster_and_not_the_state(stack):
+    """Putting the head's old record back gives what a kill between the two leaves."""
+    batch = Cluster(stack, {"image": IMAGE, "head": SMALL, "env": {"VERSION": "v1"}})
+    batch.deploy()
+    record = next(each for each in stack.resources() if each["urn"].endswith("::batch-head"))
+    batch.propose({"env.VERSION": "v2"}).up().succeeds()
+    state = json.loads(stack.run("stack", "export").succeeds().output)
+    resources = state["deployment"]["resources"]
+    resources[:] = [record if each["urn"] == record["urn"] else each for each in resources]
+    (stack.folder / "state.json").write_text(json.dumps(state))
+    stack.run("stack", "import", "--file", "state.json").succeeds()
+    batch.deploy()
+    assert stack.namespace.python("batch-head-0", "import os; print(os.environ['VERSION'])") == "v1"

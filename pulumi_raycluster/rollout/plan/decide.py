@@ -9,6 +9,7 @@ from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
 from .edits import changed_paths, part_digests
 from .generations import Entry, pick
+from .revisions import next_revisions
 from .secrets import number_secrets
 from .stored import assume_unchanged, restore, store
 from .summary import describe_cluster, rolling_reasons
@@ -24,6 +25,8 @@ class Plan(TypedDict):
     render_version: int
     #: The table of generations, as JSON.
     generations: str
+    #: A Revisions, as JSON.
+    objects: str
     #: What the last change did to a plain cluster. A service's depends on what is serving, which the Gate knows.
     summary: str
 
@@ -41,12 +44,18 @@ def decide(earlier: Plan | None, spec_text: str, secret_values: dict[str, Any]) 
     if isinstance(spec, RayServiceSpec):
         table = _next_table(table, spec, before, assumed, frozen=after.get("strategy") == "none")
     render_version = int(earlier["render_version"]) if earlier else RENDER_VERSION
+    generation, render_version = (table[0]["generation"], table[0]["render_version"]) if table else (1, render_version)
+    revision = int(earlier["revision"]) + 1 if earlier else 1
+    objects = next_revisions(
+        json.loads(earlier["objects"]) if earlier else {}, spec, generation, render_version, revision
+    )
     return Plan(
         spec=store(after),
         secrets=store(dict(secrets)),
-        revision=int(earlier["revision"]) + 1 if earlier else 1,
-        generation=table[0]["generation"] if table else 1,
-        render_version=table[0]["render_version"] if table else render_version,
+        revision=revision,
+        generation=generation,
+        render_version=render_version,
+        objects=store(objects),
         generations=json.dumps(table, sort_keys=True, separators=(",", ":")),
         summary="" if table else describe_cluster(before, after),
     )

@@ -245,3 +245,18 @@ def test_a_new_priority_is_refused_beside_the_old_generation_and_allowed_after_i
     with pytest.raises(SpecError, match="priority_class: could let the new generation preempt the one that serves"):
         picks(base, raised)
     assert picks(base, edited(raised, "strategy", "recreate")) == [1, 2]
+
+
+def marks(*specs):
+    last = None
+    for data in specs:
+        last = plan(last, data)
+    return {key: revision for key, (_, revision) in json.loads(last["objects"]).items() if revision}
+
+
+def test_a_revert_marks_what_it_takes_back_so_that_the_engine_applies_it_whatever_the_state_says():
+    resized = edited(BASE, f"{CPU}.replicas", 3)
+    assert marks(BASE) == {}
+    assert marks(BASE, resized, BASE) == {"Deployment/api-1-cpu-worker": 3}
+    assert marks(BASE, resized, edited(resized, "timeout_seconds", 5)) == {"Deployment/api-1-cpu-worker": 2}
+    assert marks(BASE, NEW_IMAGE, BASE) == {"Service/api-head-svc": 3, "Service/api-serve-svc": 3}

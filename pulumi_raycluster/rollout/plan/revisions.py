@@ -1,0 +1,42 @@
+"""Marks each object that an edit has changed with the revision of that edit.
+
+A run can be killed after it has changed an object and before it has recorded that. A revert would then look like no
+change to the engine, and the object would stay as it is. With the mark, going back is a change like any other.
+"""
+
+from ...render.instance import Instance
+from ...render.objects import all_objects
+from ...spec.components import Spec
+from ...spec.owned import PREFIX
+from ...spec.placeholders import digest, secret_key
+from ...spec.tree import Json, leaves
+
+_ANNOTATION = PREFIX + "revision"
+
+#: For each object, the digest of its content and the revision that last changed it, or 0 if none has.
+Revisions = dict[str, tuple[str, int]]
+
+
+def next_revisions(earlier: Revisions, spec: Spec, generation: int, render_version: int, revision: int) -> Revisions:
+    # A secret's placeholder stands in for its value, as it changes with that and is public.
+    secrets = {key: leaf for _, leaf in leaves(spec.model_dump()) if (key := secret_key(leaf))}
+    # A generation that was changed in place may be returned to.
+    found = {key: entry for key, entry in earlier.items() if entry[1]}
+    for manifest in all_objects(Instance(spec, generation, render_version, secrets=secrets)):
+        content = digest(manifest, 8)
+        before, changed_at = earlier.get(_key(manifest), (content, 0))
+        found[_key(manifest)] = content, changed_at if before == content else revision
+    return found
+
+
+def marked(objects: dict[str, Json], revisions: Revisions) -> dict[str, Json]:
+    def mark(manifest: Json) -> Json:
+        _, revision = revisions.get(_key(manifest), ("", 0))
+        annotations = manifest["metadata"].get("annotations", {}) | {_ANNOTATION: str(revision)}
+        return {**manifest, "metadata": {**manifest["metadata"], "annotations": annotations}} if revision else manifest
+
+    return {key: mark(manifest) for key, manifest in objects.items()}
+
+
+def _key(manifest: Json) -> str:
+    return f"{manifest['kind']}/{manifest['metadata']['name']}"
