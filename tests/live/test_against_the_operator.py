@@ -51,7 +51,7 @@ def by_namespace(kind):
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
     """The facts of both makers, by sample. No pod is scheduled."""
-    folder, needs, objects, names = tmp_path_factory.mktemp("samples"), [], [], {}
+    folder, needs, given, objects, names = tmp_path_factory.mktemp("samples"), [], [], [], {}
     for number, sample in enumerate(SAMPLES):
         theirs, ours = (prepared(sample, f"{maker}-{number}") for maker in ("theirs", "ours"))
         command = ["pulumi-raycluster", "render", "-", "--namespace", f"ours-{number}"]
@@ -60,15 +60,17 @@ def made(tmp_path_factory):
         if "schedulerName" not in done.stdout:  # Those need an operator of their own, in test_schedulers.py.
             names[sample.name] = number
             needs += theirs[0] + ours[0]
-            objects += theirs[1] + list(yaml.safe_load_all(done.stdout))
+            given += theirs[1]
+            objects += yaml.safe_load_all(done.stdout)
     kubectl("cordon", "node")
     try:
         with kuberay_operator(folder / "operator.log"):
-            for items in (needs, objects):
+            for items, flags in ((needs, ["--server-side"]), (given, []), (objects, ["--server-side"])):
                 listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
-                kubectl("apply", "--server-side", "--validate=strict", "-f", "-", stdin=listed)
+                kubectl("apply", *flags, "--validate=strict", "-f", "-", stdin=listed)
             eventually(lambda: all_pods_exist(len(names)), 240, "both have created every pod")
             pods, services = by_namespace("pods"), by_namespace("services")
+            (folder / "seen.json").write_text(json.dumps([names, pods, services]))
     finally:
         kubectl("delete", "namespaces", "-l", LABEL, "--timeout=300s")
         kubectl("uncordon", "node")
