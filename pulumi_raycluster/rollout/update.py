@@ -17,6 +17,8 @@ from .session import Session
 from .status import find_pods, selected_clusters
 
 _ENDPOINT_SECONDS = 60
+#: A node routes to a new endpoint a moment later, and tells nobody. kube-proxy applies changes once a second.
+_ROUTING_SECONDS = 2
 
 
 class Update:
@@ -25,6 +27,7 @@ class Update:
         self._wanted = {key_of(each) for each in all_objects(instance)}
         self._kinds = {kind for kind, _ in self._wanted} | {"Deployment"}
         self._existing: dict[Key, Json] = {}
+        self._was_reachable = False
         self.queued = False
 
     def prepare(self) -> None:
@@ -44,6 +47,7 @@ class Update:
                 selected = selected_clusters(session.api, service.name)
                 for cluster in selected if instance.name not in selected else ():
                     park(session, instance.owner, cluster, gently=True)
+            self._was_reachable = bool(self._ready_endpoints())
         remove_named_workers(session, instance)
 
     def clear_way(self, kind: str, name: str) -> None:
@@ -108,11 +112,16 @@ class Update:
         api, name = self._session.api, self._instance.stable("serve-svc")
         for _ in self._session.clock.ticks(_ENDPOINT_SECONDS):
             ours = {pod.name for pod in find_pods(api, self._instance.name)}
-            slices = api.find("EndpointSlice", {"kubernetes.io/service-name": name})
-            ready = [
-                each for part in slices for each in part.get("endpoints") or [] if dig(each, "conditions", "ready")
-            ]
-            if ready and all(dig(each, "targetRef", "name") in ours for each in ready):
+            if (ready := self._ready_endpoints()) and ready <= ours:
+                if not self._was_reachable:
+                    self._session.clock.sleep(_ROUTING_SECONDS)
                 return
             self._session.progress("moving traffic")
         raise RolloutError(f"Service {name!r} has no ready endpoint in {self._instance.name}. Nothing was retired.")
+
+    def _ready_endpoints(self) -> set[str]:
+        labels = {"kubernetes.io/service-name": self._instance.stable("serve-svc")}
+        listed = [
+            each for part in self._session.api.find("EndpointSlice", labels) for each in part.get("endpoints") or []
+        ]
+        return {dig(each, "targetRef", "name") for each in listed if dig(each, "conditions", "ready")}

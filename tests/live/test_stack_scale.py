@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.live.lab import ROOT
+from tests.live.lab import ROOT, cluster
 from tests.live.service import IMAGE, SMALL
 from tests.live.stack import declaration
 
@@ -25,7 +25,7 @@ def test_twenty_components_wait_side_by_side(stack):
 def test_a_stack_made_under_the_oldest_python_carries_on_under_the_newest(stack, tmp_path):
     def use(version):
         environment = tmp_path / version
-        subprocess.run(["uv", "venv", "-q", "--python", version, environment], check=True)
+        subprocess.run(["uv", "venv", "-q", "--python", cluster("tool", f"python={version}"), environment], check=True)
         install = ["uv", "pip", "install", "-q", "--python", environment, "-c", ROOT / "requirements.lock", ROOT]
         subprocess.run(install, check=True)
         stack.env["PATH"] = f"{environment / 'bin'}:{stack.env['PATH']}"

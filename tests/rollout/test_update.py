@@ -105,3 +105,14 @@ def test_a_group_that_changes_its_kind_loses_its_old_workload_before_the_wait():
     with suppress(RolloutError):
         update.wait()
     assert "Deployment/batch-cpu-worker" not in plain.kubernetes.objects
+
+
+@pytest.mark.parametrize(("reachable", "seconds"), [(False, 2), (True, 0)])
+def test_a_service_that_had_no_endpoint_is_given_time_to_be_routed(reachable, seconds):
+    api = FakeCluster(service()).select()
+    if reachable:
+        route_to(api)
+    update = prepared(api)
+    route_to(api)
+    update.finish()
+    assert api.clock.seconds == seconds
