@@ -16,7 +16,8 @@ def facts(pods, services):
     for pod in sorted(pods, key=lambda pod: pod["metadata"]["name"], reverse=True):
         group = pod["metadata"]["labels"]["ray.io/group"]
         found |= {(group, aspect, key): value for aspect, values in _pod(pod).items() for key, value in values.items()}
-    for service in services:
+    # The operator makes a RayService's stable Services only once it serves.
+    for service in (each for each in services if "ray.io/cluster" in each["metadata"]["labels"]):
         name = service["metadata"]["name"].replace(cluster, "NAME")
         found[name, "service", "type"] = service["spec"]["type"]
         for port in service["spec"].get("ports", []):
@@ -28,7 +29,8 @@ def facts(pods, services):
 def differences(theirs, ours):
     """Such as ("env RAY_AUTH_MODE added", "headgroup: None against 'disabled'")."""
     for key in sorted(theirs.keys() | ours.keys()):
-        if theirs.get(key) != ours.get(key):
+        whole_service_added = key[1] == "port" and (key[0], "service", "type") not in theirs
+        if theirs.get(key) != ours.get(key) and not whole_service_added:
             how = "added" if key not in theirs else "absent" if key not in ours else "differs"
             yield f"{key[1]} {key[2]} {how}", f"{key[0]}: {theirs.get(key)} against {ours.get(key)}"
 
