@@ -25,8 +25,10 @@ class Dashboard:
     def __init__(self, port: int) -> None:
         self._port = port
         token = os.environ.get("RAY_AUTH_TOKEN", "").strip()
+        # Ray 2.46 answers 500 to a request that names no user agent.
+        self._headers = {"Content-Type": "application/json", "User-Agent": "pulumi-raycluster"}
         # With authentication off, Ray refuses any request that carries a token.
-        self._headers = {"Authorization": f"Bearer {token}"} if os.environ.get("RAY_AUTH_MODE") == "token" else {}
+        self._headers |= {"Authorization": f"Bearer {token}"} if os.environ.get("RAY_AUTH_MODE") == "token" else {}
 
     def serve_details(self) -> dict[str, Any]:
         details: dict[str, Any] = json.loads(self._call("GET", _SERVE))
@@ -45,7 +47,7 @@ class Dashboard:
     def _call(self, method: str, path: str, body: str | None = None, timeout: float = 15) -> str:
         try:
             with closing(http.client.HTTPConnection("127.0.0.1", self._port, timeout=timeout)) as connection:
-                connection.request(method, path, body, {"Content-Type": "application/json", **self._headers})
+                connection.request(method, path, body, self._headers)
                 response = connection.getresponse()
                 text = response.read().decode(errors="replace")
         except (OSError, http.client.HTTPException) as error:

@@ -8,8 +8,8 @@ from ..spec.serve import ServeConfig
 from .command import OVERWRITE, starts_ray_itself, take_own_command, take_setup
 from .ports import Ports, take_ports
 from .resources import take_resources
-from .shape import copied
 from .scheduling import take_topology
+from .shape import copied
 from .source import Node
 from .start_params import take_start_params
 from .template import drop_generated_labels, fit_to_service, keep_pod_defaults, ray_container

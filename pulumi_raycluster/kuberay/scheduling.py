@@ -8,7 +8,12 @@ from .source import Node
 
 _GANG = "ray.io/gang-scheduling-enabled"
 _PRIORITY = "ray.io/priority-class-name"
-_BY_LABEL = {"volcano.sh/": "volcano", "yunikorn.apache.org/": "yunikorn", "kai.scheduler/": "kai", _PRIORITY: "volcano"}
+_BY_LABEL = {
+    "volcano.sh/": "volcano",
+    "yunikorn.apache.org/": "yunikorn",
+    "kai.scheduler/": "kai",
+    _PRIORITY: "volcano",
+}
 _BY_NAME = {"kai-scheduler": "kai"}
 _QUEUES = {"volcano": "volcano.sh/queue-name", "yunikorn": "yunikorn.apache.org/queue", "kai": "kai.scheduler/queue"}
 

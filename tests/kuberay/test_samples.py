@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.kuberay.manifests import SAMPLES, errors, importable_samples, needs_samples, objects
+from tests.kuberay.manifests import importable_samples, needs_samples, objects
 
 pytestmark = needs_samples
 
@@ -10,5 +10,3 @@ pytestmark = needs_samples
 @pytest.mark.parametrize("sample", importable_samples(), ids=lambda path: path.stem)
 def test_a_sample_imports_and_renders_a_head(sample):
     assert any(name.startswith("StatefulSet/") for name in objects(sample.read_text()))
-
-

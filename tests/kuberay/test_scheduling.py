@@ -16,7 +16,10 @@ VOLCANO = {
     ("labels", "scheduler"),
     [
         ({"ray.io/scheduler-name": "volcano"}, {"name": "volcano"}),
-        (VOLCANO, {"name": "volcano", "queue": "ml", "priority_class": "high", "network_topology": "hard", "highest_tier": 2}),
+        (
+            VOLCANO,
+            {"name": "volcano", "queue": "ml", "priority_class": "high", "network_topology": "hard", "highest_tier": 2},
+        ),
         ({"yunikorn.apache.org/queue": "root.ml", **GANG}, {"name": "yunikorn", "queue": "root.ml"}),
         ({"kai.scheduler/queue": "ml"}, {"name": "kai", "queue": "ml"}),
         (GANG, {"name": "scheduler-plugins"}),
