@@ -33,8 +33,8 @@ def check_scaling(cluster: Cluster, path: Path) -> Iterator[Problem]:
         yield from check_variables(cluster, cluster.autoscaling.env, (*path, "autoscaling", "env"))
         yield from _check_autoscaling_head(cluster, (*path, "head"))
         if dig(cluster.head.pod_template, "spec", "automountServiceAccountToken") is True:
-            field = (*path, "head", "pod_template", "spec", "automountServiceAccountToken")
-            yield Problem(field, "gives code on the head the autoscaler's rights, such as to delete pods", warning=True)
+            token = (*path, "head", "pod_template", "spec", "automountServiceAccountToken")
+            yield Problem(token, "gives code on the head the autoscaler's rights, such as to delete pods", warning=True)
 
 
 def _check_multi_host(cluster: Cluster, name: str, group: WorkerGroup, path: Path) -> Iterator[Problem]:
