@@ -35,9 +35,10 @@ def heals(service, damage, seconds):
     before, began = service.namespace.pods(), time.monotonic()
     damage()
     eventually(lambda: service.namespace.pods() != before, seconds, "the damage shows")
-    # An old worker's proxy can answer for a moment after its head has gone, which proves nothing.
+    # An old worker's proxy can answer for a moment after its head has gone, and Serve lists a dead replica
+    # until the GCS has noticed. So neither check proves anything alone.
     eventually(lambda: service.status().returncode == 0, seconds, "every node has joined and the application runs")
-    eventually(lambda: service.get(seconds=2) == "v1-latest", 10, "the service answers")
+    eventually(lambda: service.get(seconds=2) == "v1-latest", seconds, "the service answers")
     print(f"whole again after {time.monotonic() - began:.0f} seconds")
 
 
