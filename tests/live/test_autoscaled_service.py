@@ -1,5 +1,7 @@
 """A service whose workers follow its replicas, and autoscalers that do not work."""
 
+import re
+
 import pytest
 
 from tests.live.lab import NEWEST_RAY, OLDEST_RAY, cluster, eventually
@@ -38,7 +40,15 @@ def test_serve_grows_under_load_rolls_at_its_live_size_and_shrinks_with_no_faile
             eventually(lambda: replicas() == 2, 120, "a second replica gets a worker")
             run = service.propose(service.next_version()).up()
             eventually(lambda: service.selected == "api-2", 300, "the switch")
-            assert (workers(), replicas()) == (2, 2)
+            sizes = workers(), replicas()
+            for head in ("api-1-head-0", "api-2-head-0"):
+                log = stack.namespace.kubectl("logs", head, "-c", "autoscaler").splitlines()
+                print(
+                    head,
+                    *(line[:250] for line in log if re.search(r"scaling api|replacing|New instance|->RAY_STOP", line)),
+                    sep="\n",
+                )
+            assert sizes == (2, 2)
             run.succeeds()
         eventually(lambda: workers() == 1, 180, "the idle worker goes")
     assert (light.failures + heavy.failures, set(light.replies)) == ([], {"v1", "v2"})
