@@ -6,6 +6,7 @@ change to the engine, and the object would stay as it is. With the mark, going b
 
 from ...render.instance import Instance
 from ...render.objects import all_objects
+from ...render.workloads import is_autoscaled
 from ...spec.components import Spec
 from ...spec.owned import PREFIX
 from ...spec.placeholders import digest, secret_key
@@ -23,6 +24,8 @@ def next_revisions(earlier: Revisions, spec: Spec, generation: int, render_versi
     # A generation that was changed in place may be returned to.
     found = {key: entry for key, entry in earlier.items() if entry[1]}
     for manifest in all_objects(Instance(spec, generation, render_version, secrets=secrets)):
+        if is_autoscaled(manifest):
+            del manifest["spec"]["replicas"]  # An edit does not change it.
         content = digest(manifest, 8)
         before, changed_at = earlier.get(_key(manifest), (content, 0))
         found[_key(manifest)] = content, changed_at if before == content else revision
