@@ -3,7 +3,8 @@
 import pulumi
 from teams import Size, TeamCluster
 
-SIZES: list[Size] = ["small"] * 14 + ["medium"] * 4 + ["gpu"] * 2
+COUNTS: dict[Size, int] = {"small": 14, "medium": 4, "gpu": 2}
+SIZES = [size for size, count in COUNTS.items() for _ in range(count)]
 
 teams = {f"team{number}": size for number, size in enumerate(SIZES, 1)}
 clusters = {team: TeamCluster(team, size, cost_center="research").cluster for team, size in teams.items()}

@@ -83,7 +83,12 @@ def with_autoscaling(serve: dict[str, Any], overrides: dict[tuple[str, str], dic
                 listed = app["deployments"] = app.get("deployments") or []
                 if not any(each["name"] == name for each in listed):
                     listed.append({"name": name})
-                next(each for each in listed if each["name"] == name)["autoscaling_config"] = config
+                entry = next(each for each in listed if each["name"] == name)
+                if isinstance(given := entry.get("autoscaling_config"), dict):
+                    # Serve restarts the replicas if the policy is spelt any other way, even as its own default.
+                    config = {key: value for key, value in config.items() if key != "policy"}
+                    config |= {"policy": given["policy"]} if "policy" in given else {}
+                entry["autoscaling_config"] = config
     return serve
 
 

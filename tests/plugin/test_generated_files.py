@@ -19,7 +19,7 @@ def test_the_committed_file_is_current(generated: dict[str, str], path: str) -> 
 @pytest.mark.parametrize(
     "row",
     [
-        "| `hosts` | `int` | `1` | Pods in each replica",
+        "| `hosts` | *plain* `int` | `1` | Pods in each replica",
         "| `serve_on_head` | `bool` | `True` |",
         "| `cluster` | *plain* [Cluster](#cluster) | required |",
         "| `url` | `str` | The URL of the applications",

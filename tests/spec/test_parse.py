@@ -111,7 +111,7 @@ def test_an_unknown_image_is_no_guess_since_it_is_rendered_as_unknown():
 
 
 def test_a_dump_holds_normal_forms_and_no_defaults():
-    worker = {"replicas": 1, "cpu": "2000m", "memory": "1024Mi", "resources": {"slot": 2.0}, "shell": ["/bin/sh", "-c"]}
+    worker = {"hosts": 1, "cpu": "2000m", "memory": "1024Mi", "resources": {"slot": 2.0}, "shell": ["/bin/sh", "-c"]}
     assert store(parsed(cluster(worker, head={"gpu": 0}, timeout_seconds=1800)).dump()) == store(
         {
             "name": "batch",
