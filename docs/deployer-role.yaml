@@ -21,6 +21,10 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: *manage
+  # Only with `network_policy`.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: *manage
   # Only with `fault_tolerance`.
   - apiGroups: [batch]
     resources: [jobs]

@@ -16,6 +16,8 @@ class ServiceOptionsArgs(TypedDict, total=False):
     """A name of your own. The settings then apply to a Service of that name, beside the usual one."""
     type: pulumi.Input[Literal["ClusterIP", "NodePort", "LoadBalancer"]]
     """The Service's type. The default is `"ClusterIP"`."""
+    ports: pulumi.Input[Sequence[pulumi.Input[str]] | None]
+    """With a `name`, the only ports that the Service has, such as `["dashboard"]`."""
     labels: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
     """Further labels of the Service."""
     annotations: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
@@ -24,8 +26,8 @@ class ServiceOptionsArgs(TypedDict, total=False):
     """A partial ServiceSpec, in camelCase, merged over the generated one. Ports merge by name."""
 
 
-class IngressArgs(TypedDict, total=False):
-    """An Ingress with one rule."""
+class DashboardIngressArgs(TypedDict, total=False):
+    """An Ingress to Ray's dashboard and Jobs API."""
 
     host: pulumi.Input[str | None]
     """The host name to answer for. Any host is answered if this is left out."""
@@ -39,6 +41,9 @@ class IngressArgs(TypedDict, total=False):
     """The Secret that holds the certificate."""
     annotations: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
     """Annotations for the ingress controller."""
+    allow_unauthenticated: pulumi.Input[bool]
+    """Accepts that Ray asks for no token, as when the ingress controller authenticates users itself. The default is
+    `False`."""
 
 
 class SecretKeyArgs(TypedDict, total=False):
@@ -161,6 +166,22 @@ class WorkerGroupArgs(TypedDict, total=False):
     """Under autoscaling, the group with the highest priority grows first. It needs Ray 2.56. The default is `0`."""
 
 
+class TlsArgs(TypedDict, total=False):
+    """Mutual TLS between Ray's processes. Each pod gets a certificate for its own address as it starts."""
+
+    ca_secret: Required[pulumi.Input[str]]
+    """A Secret with the certificate authority's certificate in `tls.crt` and its key in `tls.key`."""
+
+
+class NetworkPolicyArgs(TypedDict, total=False):
+    """Closes every port but Serve's to all but the cluster's own pods."""
+
+    allow_from: pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]
+    """NetworkPolicyPeers, in camelCase, that may reach every port, such as job submitters or an ingress controller."""
+    metrics_from: pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]
+    """NetworkPolicyPeers that may reach the metrics ports alone."""
+
+
 class FaultToleranceArgs(TypedDict, total=False):
     """Keeps the head's state in Redis, so that workers carry on while the head restarts."""
 
@@ -223,6 +244,17 @@ class ClusterArgs(TypedDict, total=False):
     """The worker groups, by name."""
     service_account: pulumi.Input[str | None]
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
+    auth: bool
+    """Ray's token authentication, which it has from 2.52. False opens the cluster to whoever reaches it. The default is
+    `True`."""
+    auth_token: pulumi.Input[str | int | float | SecretKeyArgs | None]
+    """A token of your own: a Pulumi secret, or a key of an existing Secret. Without it, one is generated."""
+    tls: TlsArgs | None
+    """Turns on TLS between Ray's processes."""
+    network_policy: NetworkPolicyArgs | bool | None
+    """True, or further allowed peers, limits the cluster's internal ports to its own pods."""
+    pod_security: pulumi.Input[Literal["restricted"] | None]
+    """Makes every pod pass this Pod Security level."""
     fault_tolerance: FaultToleranceArgs | None
     """Turns on GCS fault tolerance."""
     autoscaling: AutoscalingArgs | bool | None
@@ -243,6 +275,23 @@ class ClusterArgs(TypedDict, total=False):
     default is `True`."""
     wait_for_head: pulumi.Input[bool]
     """False starts Ray on a worker at once, without waiting for the head to listen. The default is `True`."""
+
+
+class IngressArgs(TypedDict, total=False):
+    """An Ingress with one rule."""
+
+    host: pulumi.Input[str | None]
+    """The host name to answer for. Any host is answered if this is left out."""
+    path: pulumi.Input[str]
+    """The path to route. The default is `"/"`."""
+    path_type: pulumi.Input[Literal["Prefix", "Exact", "ImplementationSpecific"]]
+    """How the ingress controller matches `path`. The default is `"Prefix"`."""
+    class_name: pulumi.Input[str | None]
+    """The IngressClass."""
+    tls_secret: pulumi.Input[str | None]
+    """The Secret that holds the certificate."""
+    annotations: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
+    """Annotations for the ingress controller."""
 
 
 class DrainArgs(TypedDict, total=False):
@@ -275,8 +324,8 @@ class RayClusterArgs(TypedDict, total=False):
     dashboard_agent_service: bool
     """Adds the Service `<name>-dashboard-svc`, which leads to the dashboard agent of every node. The default is
     `False`."""
-    dashboard_ingress: IngressArgs | None
-    """An Ingress to Ray's dashboard. Whoever reaches the dashboard can run code on the cluster."""
+    dashboard_ingress: DashboardIngressArgs | None
+    """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_seconds: pulumi.Input[float]
@@ -294,6 +343,17 @@ class RayClusterArgs(TypedDict, total=False):
     """The worker groups, by name."""
     service_account: pulumi.Input[str | None]
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
+    auth: bool
+    """Ray's token authentication, which it has from 2.52. False opens the cluster to whoever reaches it. The default is
+    `True`."""
+    auth_token: pulumi.Input[str | int | float | SecretKeyArgs | None]
+    """A token of your own: a Pulumi secret, or a key of an existing Secret. Without it, one is generated."""
+    tls: TlsArgs | None
+    """Turns on TLS between Ray's processes."""
+    network_policy: NetworkPolicyArgs | bool | None
+    """True, or further allowed peers, limits the cluster's internal ports to its own pods."""
+    pod_security: pulumi.Input[Literal["restricted"] | None]
+    """Makes every pod pass this Pod Security level."""
     fault_tolerance: FaultToleranceArgs | None
     """Turns on GCS fault tolerance."""
     autoscaling: AutoscalingArgs | bool | None
@@ -341,8 +401,8 @@ class RayServiceArgs(TypedDict, total=False):
     dashboard_agent_service: bool
     """Adds the Service `<name>-dashboard-svc`, which leads to the dashboard agent of every node. The default is
     `False`."""
-    dashboard_ingress: IngressArgs | None
-    """An Ingress to Ray's dashboard. Whoever reaches the dashboard can run code on the cluster."""
+    dashboard_ingress: DashboardIngressArgs | None
+    """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_seconds: pulumi.Input[float]

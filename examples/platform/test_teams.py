@@ -38,7 +38,7 @@ def pods(objects):
 
 def test_every_object_and_pod_carries_the_cost_labels(objects):
     centers = [each["metadata"]["labels"].get("example.com/cost-center") for each in objects + pods(objects)]
-    assert centers == ["42"] * 8
+    assert centers == ["42"] * 9
 
 
 def test_the_head_and_both_workers_are_one_gang_in_the_teams_queue(objects):

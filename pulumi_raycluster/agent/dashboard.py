@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import http.client
 import json
-import os
 from contextlib import closing
 from typing import Any
 
-from .protocol import POD_NODE_LABEL, Node
+from .protocol import POD_NODE_LABEL, Node, ray_token
 
 _SERVE = "/api/serve/applications/"
 
@@ -24,11 +23,10 @@ class Rejected(Exception):
 class Dashboard:
     def __init__(self, port: int) -> None:
         self._port = port
-        token = os.environ.get("RAY_AUTH_TOKEN", "").strip()
         # Ray 2.46 answers 500 to a request that names no user agent.
         self._headers = {"Content-Type": "application/json", "User-Agent": "pulumi-raycluster"}
         # With authentication off, Ray refuses any request that carries a token.
-        self._headers |= {"Authorization": f"Bearer {token}"} if os.environ.get("RAY_AUTH_MODE") == "token" else {}
+        self._headers |= {"Authorization": f"Bearer {token}"} if (token := ray_token()) else {}
 
     def serve_details(self) -> dict[str, Any]:
         details: dict[str, Any] = json.loads(self._call("GET", _SERVE))

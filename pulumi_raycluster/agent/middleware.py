@@ -17,7 +17,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from .pre_stop import socket_address
-from .protocol import AGENT_ADDRESS_VARIABLE, USER_CALLBACK_VARIABLE
+from .protocol import AGENT_ADDRESS_VARIABLE, REPORT_HEADER, USER_CALLBACK_VARIABLE, report_key
 
 _REPORT_SECONDS = 0.5
 _EVICTION_QUIET_SECONDS = 1
@@ -45,7 +45,8 @@ class DrainMiddleware:
 
     async def __call__(self, scope: dict[str, Any], receive: Any, send: Callable[[Any], Awaitable[None]]) -> None:
         proxy = self._proxy
-        is_probe = scope["type"] == "lifespan" or scope["path"].endswith(_HEALTH_PATHS)
+        # Exactly as Serve tells them: any other path reaches an application, whose reply a client may choose.
+        is_probe = scope["type"] == "lifespan" or scope["path"][len(scope.get("root_path", "")) :] in _HEALTH_PATHS
 
         async def send_or_close(message: dict[str, Any]) -> None:
             if message["type"] == "http.response.start":
@@ -93,7 +94,7 @@ def report_to_agent(proxy: Proxy) -> None:
         with closing(connection), suppress(OSError, ValueError, KeyError, http.client.HTTPException):
             while True:
                 report = {"pod": pod, "open": proxy.open, "quiet": proxy.quiet_seconds, "draining": proxy.replaced}
-                connection.request("POST", "/", json.dumps(report).encode())
+                connection.request("POST", "/", json.dumps(report).encode(), {REPORT_HEADER: report_key()})
                 proxy.replaced = json.load(connection.getresponse())["drain"]
                 time.sleep(_REPORT_SECONDS)
         time.sleep(_REPORT_SECONDS)

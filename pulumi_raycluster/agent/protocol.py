@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import time
 from dataclasses import dataclass
 from typing import Any, TypedDict
@@ -13,7 +15,9 @@ SCALER_SETTINGS_VARIABLE = "RAYCLUSTER_AUTOSCALER_SETTINGS"
 AGENT_ADDRESS_VARIABLE = "RAYCLUSTER_AGENT_ADDRESS"
 USER_CALLBACK_VARIABLE = "RAYCLUSTER_USER_PROXY_CALLBACK"
 TOKEN_PATH = "/var/run/secrets/pulumi-raycluster"
+CERTIFICATES_PATH = "/var/run/pulumi-raycluster-tls"
 POD_NODE_LABEL = "pulumi-raycluster/pod"
+REPORT_HEADER = "X-Raycluster-Key"
 HEARTBEAT_SECONDS = 20
 
 #: The key of a Config, in the config Secret and in the last-good Secret.
@@ -160,6 +164,15 @@ def ray_status(pod: dict[str, Any]) -> dict[str, Any]:
     variables = {each["name"]: [v["name"] for v in each.get("env", [])] for each in pod["spec"]["containers"]}
     name = next((name for name, names in variables.items() if "RAY_CLOUD_INSTANCE_ID" in names), None)
     return next((each for each in pod.get("status", {}).get("containerStatuses", []) if each["name"] == name), {})
+
+
+def ray_token() -> str:
+    return os.environ.get("RAY_AUTH_TOKEN", "").strip() if os.environ.get("RAY_AUTH_MODE") == "token" else ""
+
+
+def report_key() -> str:
+    """Shows the agent that a proxy is of its cluster, without putting the token itself on the wire."""
+    return hashlib.sha256(f"report {token}".encode()).hexdigest() if (token := ray_token()) else ""
 
 
 def timestamp() -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hmac
 import json
 import socket
 import threading
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .protocol import Drain, Node
+from .protocol import REPORT_HEADER, Drain, Node, report_key
 
 #: A client that sends a request at least this often is told to reconnect before its pod goes.
 QUIET_SECONDS = 2
@@ -39,7 +40,7 @@ class Traffic:
         return Drain(open_requests=open_requests, idle=idle)
 
     def listen(self, port: int) -> ThreadingHTTPServer:
-        traffic, lock = self, threading.Lock()
+        traffic, lock, key = self, threading.Lock(), report_key().encode()
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -47,6 +48,9 @@ class Traffic:
             disable_nagle_algorithm = True
 
             def do_POST(self) -> None:
+                if key and not hmac.compare_digest(self.headers.get(REPORT_HEADER, "").encode(), key):
+                    self.send_error(403)
+                    return
                 try:
                     report = json.loads(self.rfile.read(min(int(self.headers["Content-Length"]), _MAX_REPORT_BYTES)))
                     with lock:

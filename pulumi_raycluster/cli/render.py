@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from secrets import token_urlsafe
 from typing import TYPE_CHECKING, Any
 
 import yaml
@@ -10,6 +11,7 @@ from ..kuberay.importer import Imported
 from ..kuberay.objects import in_stages
 from ..render.instance import Instance
 from ..render.objects import all_objects
+from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json
 from . import manifest
 
@@ -55,5 +57,5 @@ def rendered(imported: Imported) -> list[Json]:
         each.place_in(each.manifest["metadata"].get("namespace") or "default")
     objects = [each.manifest for stage in in_stages(imported.objects) for each in stage]
     for component in imported.components.values():
-        objects += all_objects(Instance(component.spec, secrets=component.secrets))
+        objects += all_objects(Instance(component.spec, secrets={**component.secrets, TOKEN_KEY: token_urlsafe(32)}))
     return objects

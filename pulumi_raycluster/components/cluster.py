@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pulumi
 
+from ..render.auth import token_value
 from ..render.instance import Instance
 from ..render.services import addresses
 from ..spec.components import RayClusterSpec
@@ -21,7 +22,8 @@ def cluster_outputs(instance: Instance) -> dict[str, Any]:
     counts = {
         name: 0 if instance.spec.suspend else cluster.least_pods(group) for name, group in cluster.workers.items()
     }
-    return {**addresses(instance), "namespace": instance.namespace, "worker_counts": counts}
+    token = "" if cluster.lacks_auth else token_value(instance)
+    return {**addresses(instance), "namespace": instance.namespace, "worker_counts": counts, "auth_token": token}
 
 
 class RayCluster(pulumi.ComponentResource):
@@ -37,6 +39,8 @@ class RayCluster(pulumi.ComponentResource):
     """The `ray://` address for `ray.init`, inside the Kubernetes cluster."""
     dashboard_url: pulumi.Output[str]
     """The URL of the dashboard and the Jobs API, inside the Kubernetes cluster."""
+    auth_token: pulumi.Output[str]
+    """The token for `RAY_AUTH_TOKEN`, as a secret. It is empty if Ray asks for none, or reads it from your Secret."""
     worker_counts: pulumi.Output[dict[str, int]]
     """The number of workers that joined, by group. Under autoscaling it is the minimum."""
     queued: pulumi.Output[bool]

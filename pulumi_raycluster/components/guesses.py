@@ -44,10 +44,12 @@ def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
         return list(manifest["spec"]) if {"head", "workers", "suspend", "scheduler"} & set(path[:2]) else []
     if kind in WORKLOAD_KINDS:
         return ["template"] if part_of(path if path[0] != "workers" else ("cluster", *path)) else []
+    if kind == "NetworkPolicy":
+        return ["ingress"] if "network_policy" in path[:2] or _may_move_ports(path) else []
     if kind == "Ingress":
         return ["rules"] if own and str(path[0]).endswith("ingress") else []
     if kind == "Service" and own:
-        return ["ports" if path[1] == "spec" else "type"]
+        return ["ports" if path[1] in ("spec", "ports") else "type"]
     return ["ports"] if kind == "Service" and "ports" in manifest["spec"] and _may_move_ports(path) else []
 
 

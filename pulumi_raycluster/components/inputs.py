@@ -18,6 +18,8 @@ from ..spec.problems import Path, Problem
 from ..spec.tree import Json, dig, leaves, map_leaves, whole
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+_PLAIN_ADVICE = "decides which resources exist, so it cannot be an Output; put the Outputs at its leaves"
+_TOKEN_PATHS = (("auth_token",), ("cluster", "auth_token"))
 _TURN_SOMETHING_ON = (("queue",), ("cluster", "queue"), ("head_service", "name"), ("serve_service", "name"))
 
 
@@ -37,8 +39,7 @@ class Arguments:
         self._data: Json = _copy(given, (), self._problems)
         for path, leaf in leaves(self._data):
             if isinstance(leaf, pulumi.Output) and _must_be_plain(model, path):
-                message = "decides which resources exist, so it cannot be an Output; put the Outputs at its leaves"
-                self._problems.append(Problem(path, message))
+                self._problems.append(Problem(path, _PLAIN_ADVICE))
 
     def outline(self) -> Resolved:
         """What is known at once: every Output counts as unknown."""
@@ -97,6 +98,8 @@ async def _resolve(value: Any, path: Path, resolved: Resolved, *, secret: bool) 
             return UNKNOWN
         if inner is None and path in _TURN_SOMETHING_ON:
             resolved.problems.append(Problem(path, "decides which resources exist, so an Output must give it a value"))
+        if isinstance(inner, Mapping) and path in _TOKEN_PATHS:
+            resolved.problems.append(Problem(path, _PLAIN_ADVICE))
         inner = map_leaves(_copy(inner, path, resolved.problems), lambda _, leaf: whole(leaf))
         return await _resolve(inner, path, resolved, secret=secret or await value.is_secret())
     if isinstance(value, dict):
@@ -106,7 +109,9 @@ async def _resolve(value: Any, path: Path, resolved: Resolved, *, secret: bool) 
     if not secret or value is None:
         return value
     if not may_be_secret(path):
-        places = "`env`, `files`, Redis's settings, and a Serve config's args, runtime_env and user_config"
+        places = (
+            "`env`, `files`, `auth_token`, Redis's settings, and a Serve config's args, runtime_env and user_config"
+        )
         advice = "if it is not sensitive, wrap it in pulumi.Output.unsecret"
         resolved.problems.append(Problem(path, f"is secret, but only values in {places} can be kept so; {advice}"))
         return UNKNOWN

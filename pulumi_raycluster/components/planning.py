@@ -22,6 +22,7 @@ from ..spec.components import RayClusterSpec, RayServiceSpec
 from ..spec.parse import Parsed, parse
 from ..spec.placeholders import UNKNOWN, digest
 from ..spec.problems import Path, SpecError
+from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json
 from .inputs import Arguments, Resolved, counts_that_must_be_plain
 from .lifecycle import PlanProvider, PlanResource
@@ -123,7 +124,7 @@ class Planning:
             render_version=int(record["render_version"]),
             owner=owner or UNKNOWN,
             revision=int(record["revision"]),
-            secrets=json.loads(record["secrets"])["values"],
+            secrets={TOKEN_KEY: "not-generated-under-mocks", **json.loads(record["secrets"])["values"]},
         )
         live = self._receipt.exists() and not pulumi.runtime.is_dry_run()
         return Planned(instance, guessed, record, Login(**json.loads(given["login"])), live)

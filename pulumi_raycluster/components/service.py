@@ -38,6 +38,8 @@ class RayService(pulumi.ComponentResource):
     """The `ray://` address for `ray.init`, inside the Kubernetes cluster."""
     dashboard_url: pulumi.Output[str]
     """The URL of the dashboard and the Jobs API, inside the Kubernetes cluster."""
+    auth_token: pulumi.Output[str]
+    """The token for `RAY_AUTH_TOKEN`, as a secret. It is empty if Ray asks for none, or reads it from your Secret."""
     worker_counts: pulumi.Output[dict[str, int]]
     """The number of workers that joined, by group. Under autoscaling it is the minimum."""
 

@@ -36,6 +36,7 @@ from .lifecycle import GateProvider, GateResource, HoldProvider, HoldResource
 from .planning import Planning
 
 CLUSTER_TYPE = "raycluster:index:RayCluster"
+SECRET_OUTPUTS = ("auth_token",)
 _HOOK_NUMBERS = itertools.count(1)
 Render = Callable[[Instance], dict[str, Json]]
 
@@ -73,7 +74,8 @@ class Wiring:
 
         def output(key: str) -> pulumi.Output[Any]:
             found: pulumi.Output[Any] = pulumi.Output.from_input(value(key))
-            return anchor.apply(lambda _: found.apply(lambda inner: inner))
+            settled = anchor.apply(lambda _: found.apply(lambda inner: inner))
+            return pulumi.Output.secret(settled) if key in SECRET_OUTPUTS else settled
 
         return {key: output(key) for key in read(self._planning.outline)}
 

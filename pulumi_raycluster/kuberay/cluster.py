@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..spec.serve import ServeConfig
+from .auth import take_auth
 from .autoscaler import take_autoscaling
 from .command import OVERWRITE
 from .groups import Setting, map_group
@@ -14,7 +15,7 @@ from .redis import take_fault_tolerance
 from .scheduling import take_scheduling
 from .source import Node
 from .template import check_template, prune, ray_container
-from .unsupported import refuse_auth, refuse_multikueue, refuse_network_policy, refuse_tls
+from .unsupported import refuse_multikueue, refuse_network_policy, refuse_tls
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,6 @@ def check_cluster(spec: Node) -> None:
     for group in groups:
         check_template(group)
     refuse_multikueue(spec)
-    refuse_auth(spec)
     refuse_tls(spec)
     refuse_network_policy(spec)
     if spec["upgradeStrategy"]["type"].value == "None":
@@ -40,6 +40,7 @@ def map_cluster(spec: Node, metadata: Node, name: str, serve: ServeConfig | None
     annotations = metadata["annotations"]
     scheduling = take_scheduling(spec, metadata)
     fault_tolerance = take_fault_tolerance(spec, annotations)
+    auth = take_auth(spec)
     autoscaling, sidecar = take_autoscaling(spec)
     add_collectors(spec, name if serve else None)
     setting = Setting(serve, autoscaled=autoscaling.given, overwrite=annotations[OVERWRITE].is_true)
@@ -62,6 +63,7 @@ def map_cluster(spec: Node, metadata: Node, name: str, serve: ServeConfig | None
         "workers": spec["workerGroupSpecs"].becomes(workers or None),
         "autoscaling": autoscaling,
         "fault_tolerance": fault_tolerance,
+        **auth,
         **scheduling,
     }
     return Mapped(arguments, ports)

@@ -47,7 +47,7 @@ def map_component(manifest: Node, name: str) -> tuple[Node, list[Object]]:
         enabled = (front if front.given else switch.becomes(True)) if switch.is_true else None
         arguments = {**mapped.arguments, "serve_service": enabled}
 
-    ingress, agents = dashboard_ingress(head, metadata), annotations["ray.io/enableAgentService"]
+    ingress, agents = dashboard_ingress(cluster, metadata), annotations["ray.io/enableAgentService"]
     report_homeless(metadata, has_ingress=ingress.given)
     arguments = {
         "name": metadata["name"],

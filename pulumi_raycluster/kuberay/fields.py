@@ -36,10 +36,6 @@ def _part(section: Any, *, required: bool = False) -> Field:
     return _kept(section, f"See {section if isinstance(section, str) else section[0]}.", required=required)
 
 
-def _not_yet(feature: str, way_out: str) -> Field:
-    return Field(dict, REFUSED, f"{feature} cannot be imported yet. {way_out}")
-
-
 _SERVER = Field(object, HONOURED, "Added by the API server or a controller, and stripped.")
 _SERVER_METADATA = """creationTimestamp deletionGracePeriodSeconds deletionTimestamp finalizers generateName generation
     managedFields ownerReferences resourceVersion selfLink uid"""
@@ -64,6 +60,7 @@ _GROUP = {
 _SIDECAR = "Container `autoscaler` in the head's `pod_template`."
 _OWN_COMMAND = "The sidecar runs this package's code around Ray's autoscaler. Remove it, and use `env` for settings."
 _COLLECTOR = "Container `ray-history-collector` in each `pod_template`."
+_OWN_POLICY = "Remove it, and set `network_policy` through `overrides`, or add a NetworkPolicy to the file."
 _CLAIM = "The PersistentVolumeClaim `<name>-gcs-pvc`."
 
 SECTIONS: dict[str, dict[str, Field]] = {
@@ -87,10 +84,15 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "suspend": _kept(bool, "`suspend`."),
         "managedBy": _MANAGED_BY,
         "upgradeStrategy": _part("ClusterUpgradeStrategy"),
-        "authOptions": _not_yet("Token auth", "Remove it, and set RAY_AUTH_MODE and RAY_AUTH_TOKEN on each group."),
-        "tlsOptions": _not_yet("Managed TLS", "Remove it, mount your own certificates and set RAY_USE_TLS."),
-        "networkPolicy": _not_yet("A managed policy", "Remove it, and add a NetworkPolicy of your own to the file."),
+        "authOptions": _part("AuthOptions"),
+        "tlsOptions": Field(dict, REFUSED, "It needs the operator. Remove it, and set `tls` through `overrides`."),
+        "networkPolicy": Field(dict, REFUSED, _OWN_POLICY),
         "historyServerOptions": _part("HistoryServerOptions"),
+    },
+    "AuthOptions": {
+        "mode": _kept(("token", "disabled"), "`auth`. Without `token` it is off, as in KubeRay."),
+        "secretName": _kept(str, "`auth_token`. Without it a new token is generated, with a notice."),
+        "enableK8sTokenAuth": Field(bool, REFUSED, "Ray's containers hold no API token. Remove it to use a Ray token."),
     },
     "ClusterUpgradeStrategy": {
         "type": _kept(("Recreate", "None"), "An edit always restarts the pods that it touches. `None` gets a notice."),

@@ -7,7 +7,8 @@ from .shape import copied
 from .source import Node
 
 
-def dashboard_ingress(head: Node, metadata: Node) -> Node:
+def dashboard_ingress(cluster: Node, metadata: Node) -> Node:
+    head = cluster["headGroupSpec"]
     switch, options = head["enableIngress"], head["ingressOptions"]
     class_name = metadata["annotations"]["kubernetes.io/ingress.class"]
     if not switch.value:
@@ -25,6 +26,9 @@ def dashboard_ingress(head: Node, metadata: Node) -> Node:
     if re.search(r"[()*|^$]", arguments["path"].text) and options["pathType"].value != "ImplementationSpecific":
         arguments["path"].notice(f"{arguments['path'].text!r} is a pattern, so its type is ImplementationSpecific")
         arguments["path_type"] = options["pathType"].becomes("ImplementationSpecific")
+    if cluster["authOptions"]["mode"].value != "token":
+        switch.notice("whoever reaches the Ingress can run code on the cluster; set authOptions.mode to 'token'")
+        arguments["allow_unauthenticated"] = switch.becomes(True)
     rest = {"class_name": class_name, "tls_secret": _certificate(options), "annotations": annotations or None}
     return switch.becomes({**arguments, **rest})
 

@@ -23,11 +23,6 @@ def refuse_multikueue(spec: Node) -> None:
         spec["managedBy"].error("MultiKueue needs the operator. Remove it, and give Pulumi that cluster's provider.")
 
 
-def refuse_auth(cluster: Node) -> None:
-    if cluster["authOptions"].given and cluster["authOptions"].plain != {"mode": "disabled"}:
-        cluster["authOptions"].error(SECTIONS["RayClusterSpec"]["authOptions"].note)
-
-
 def refuse_tls(cluster: Node) -> None:
     if cluster["tlsOptions"].plain != {"enabled": False}:
         refuse(cluster, "RayClusterSpec", "tlsOptions")

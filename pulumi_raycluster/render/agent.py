@@ -12,7 +12,7 @@ from ..spec.tree import Json, map_leaves, whole
 from .environment import field_variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, encoded
 from .instance import Instance
-from .sidecars import TOKEN_MOUNT, auth_variables, helper_container, role_objects, rule
+from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule
 
 
 def agent_container(instance: Instance, ray: Json) -> Json:
@@ -35,7 +35,7 @@ def agent_container(instance: Instance, ray: Json) -> Json:
         "env": [
             {"name": SETTINGS_VARIABLE, "value": json.dumps(asdict(settings))},
             field_variable("POD_UID", "metadata.uid"),
-            *auth_variables(ray),
+            *inherited_variables(ray),
         ],
         "volumeMounts": [AGENT_MOUNT, TOKEN_MOUNT],
     }

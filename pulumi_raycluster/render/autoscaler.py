@@ -6,7 +6,7 @@ from dataclasses import asdict
 from ..agent.protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScaledGroup, ScalerSettings, Scaling
 from ..spec.autoscaling import Autoscaling
 from ..spec.groups import Group, Head, WorkerGroup
-from ..spec.owned import AUTOSCALER_CONTAINER
+from ..spec.owned import AUTOSCALER_CONTAINER, TLS_VARIABLES
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
 from ..spec.quantity import parse_quantity
 from ..spec.tree import Json, dig, whole
@@ -14,8 +14,9 @@ from .environment import field_variable, variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT
 from .instance import Instance
 from .pools import pools
-from .sidecars import TOKEN_MOUNT, auth_variables, helper_container, role_objects, rule
+from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule
 from .start_command import START_MARKER, start_flags
+from .tls import CERTIFICATES_MOUNT
 
 _UNBOUNDED = 2**31 - 1
 _REQUESTS = {"cpu": "50m", "memory": "192Mi"}
@@ -28,18 +29,19 @@ def autoscaler_container(instance: Instance, options: Autoscaling, ray: Json) ->
     limits = {"cpu": options.cpu, "memory": options.memory}
     requests = {name: min(_REQUESTS[name], limit, key=parse_quantity) for name, limit in limits.items()}
     logs = [each for each in ray["volumeMounts"] if each["mountPath"] == _temp_dir(instance.cluster.head)]
+    inherited = inherited_variables(ray) + (inherited_variables(ray, TLS_VARIABLES) if instance.cluster.tls else [])
     return {
-        **helper_container(AUTOSCALER_CONTAINER, ray),
+        **helper_container(AUTOSCALER_CONTAINER, ray, writes=True),
         "resources": {"requests": requests, "limits": limits},
         "command": ["python3", "-Bum", f"{AGENT_PACKAGE}.autoscaler"],
         "workingDir": AGENT_ROOT,
         "env": [
             {"name": SCALER_SETTINGS_VARIABLE, "value": json.dumps(asdict(settings))},
             field_variable("POD_UID", "metadata.uid"),
-            *(each for each in auth_variables(ray) if each["name"] not in options.env),
+            *(each for each in inherited if each["name"] not in options.env),
             *(variable(instance, name, value) for name, value in sorted((_JOIN_SECONDS | options.env).items())),
         ],
-        "volumeMounts": [AGENT_MOUNT, TOKEN_MOUNT, *logs],
+        "volumeMounts": [AGENT_MOUNT, TOKEN_MOUNT, *logs, *([CERTIFICATES_MOUNT] if instance.cluster.tls else [])],
         "terminationMessagePolicy": "FallbackToLogsOnError",
     }
 

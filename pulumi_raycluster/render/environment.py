@@ -2,18 +2,25 @@
 
 import json
 
-from ..agent.protocol import AGENT_ADDRESS_VARIABLE, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
+from ..agent.protocol import AGENT_ADDRESS_VARIABLE, CERTIFICATES_PATH, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
 from ..spec.fields import SecretKey
 from ..spec.groups import START_COMMAND_VARIABLE, Group, Head
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL
 from ..spec.placeholders import UNKNOWN, secret_key
 from ..spec.ports import AGENT_PORT
 from ..spec.tree import Json, dig
+from .auth import token_source
 from .files import AGENT_PACKAGE, import_paths
 from .instance import Instance
 from .shutdown import ray_drain_seconds
 from .start_command import literal, start_variable
 
+_TLS_SETTINGS = {
+    "RAY_USE_TLS": "1",
+    "RAY_TLS_CA_CERT": f"{CERTIFICATES_PATH}/ca.crt",
+    "RAY_TLS_SERVER_CERT": f"{CERTIFICATES_PATH}/tls.crt",
+    "RAY_TLS_SERVER_KEY": f"{CERTIFICATES_PATH}/tls.key",
+}
 _CALLBACK_VARIABLE = "RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH"
 _CALLBACK = f"{AGENT_PACKAGE}.middleware.proxy_middlewares"
 
@@ -43,6 +50,7 @@ def ray_environment(instance: Instance, group: Group, storage: list[Json]) -> li
     user += in_template
     taken = {each["name"] for each in user}
     defaults = [{"name": name, "value": value} for name, value in _defaults(instance, group).items()]
+    defaults += [variable(instance, "RAY_AUTH_TOKEN", token_source(instance))] if instance.cluster.auth else []
     identity = [
         field_variable("RAY_CLUSTER_NAME", f"metadata.labels['{CLUSTER_LABEL}']"),
         field_variable("RAY_CLUSTER_NAMESPACE", "metadata.namespace"),
@@ -87,10 +95,15 @@ def _defaults(instance: Instance, group: Group) -> dict[str, str]:
         "RAY_PORT": str(port),
         "RAY_ADDRESS": f"{'127.0.0.1' if head else instance.head_host}:{port}",
         "RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE": "1",
-        # Ray's own default differs between versions, and 2.61 will not start without a token.
-        "RAY_AUTH_MODE": "disabled",
+        # Ray's own default differs between versions.
+        "RAY_AUTH_MODE": "token" if instance.cluster.auth else "disabled",
         "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": str(ray_drain_seconds(instance, group)),
     }
+    if instance.cluster.auth:
+        # A scraper should not hold a token that runs code.
+        values["RAY_AUTH_SKIP_METRICS"] = "1"
+    if instance.cluster.tls:
+        values |= _TLS_SETTINGS
     if head and instance.cluster.autoscaling:
         values["RAY_enable_autoscaler_v2"] = "1"
     if not head:

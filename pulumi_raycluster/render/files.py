@@ -7,6 +7,7 @@ from importlib.resources import files as package_files
 
 from ..spec.groups import Group, Head
 from ..spec.placeholders import UNKNOWN, data_key, secret_key
+from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json, leaves
 from .instance import Instance
 
@@ -34,7 +35,7 @@ def code_volumes(instance: Instance, group: Group) -> list[Json]:
         sources = [{"configMap": {"name": instance.own("files"), "items": public}}] if public else []
         sources += [{"secret": {"name": instance.own("secrets"), "items": secret}}] if secret else []
         volumes.append({"name": _FILES_MOUNT["name"], "projected": {"sources": sources}})
-    if instance.service or (instance.runs_our_code and isinstance(group, Head)):
+    if instance.service or instance.cluster.tls or (instance.has_sidecar and isinstance(group, Head)):
         volumes.append({"name": AGENT_MOUNT["name"], "configMap": {"name": instance.own("agent")}})
     return volumes
 
@@ -47,6 +48,7 @@ def files_config_map(instance: Instance) -> Json:
 def pod_secret(instance: Instance) -> Json:
     """Holds the Pulumi secrets that pods read. It exists even when empty, as that is known only late."""
     used = {secret_key(leaf) for _, leaf in leaves(instance.spec.model_dump(exclude={"serve", "restart_token"}))}
+    used |= {TOKEN_KEY} if instance.cluster.auth and not instance.cluster.auth_token else set()
     data = {key: str(instance.secrets.get(key, UNKNOWN)) for key in used if key}
     return instance.object("Secret", instance.own("secrets"), data=encoded(data), immutable=bool(instance.service))
 

@@ -33,7 +33,7 @@ class Instance:
     owner: str = "rendered"
     #: Counts the component's edits.
     revision: int = 1
-    #: The values behind the spec's secret placeholders.
+    #: The values behind the spec's secret placeholders, and the generated token.
     secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -62,9 +62,14 @@ class Instance:
         return sorted({str(value) for value in self.secrets.values()})
 
     @property
-    def runs_our_code(self) -> bool:
+    def has_sidecar(self) -> bool:
         """Whether its head has a sidecar of this package: the agent, the autoscaler or both."""
         return bool(self.service or self.cluster.autoscaling)
+
+    @property
+    def ships_code(self) -> bool:
+        """Whether any container runs a file of this package."""
+        return bool(self.has_sidecar or self.cluster.tls)
 
     def own(self, suffix: str) -> str:
         """The name of an object of this cluster."""
@@ -115,6 +120,7 @@ API_VERSIONS = {
     "Deployment": "apps/v1",
     "Ingress": "networking.k8s.io/v1",
     "Job": "batch/v1",
+    "NetworkPolicy": "networking.k8s.io/v1",
     "PodDisruptionBudget": "policy/v1",
     "PodGroup.scheduling.run.ai": "scheduling.run.ai/v2alpha2",
     "PodGroup.scheduling.volcano.sh": "scheduling.volcano.sh/v1beta1",

@@ -3,14 +3,15 @@
 from ..spec.groups import HEAD_GROUP
 from ..spec.tree import Json
 from .agent import agent_objects
+from .auth import client_secret
 from .autoscaler import autoscaler_objects
-from .files import files_config_map, pod_secret
+from .files import agent_config_map, files_config_map, pod_secret
 from .ingress import ingresses
 from .instance import Instance
+from .network_policy import network_policy
 from .pod import pod_template
 from .redis import cleanup_job, storage_config_map
 from .services import cluster_services, stable_services
-from .sidecars import sidecar_objects
 from .workloads import head_revision, pod_groups, workloads
 
 
@@ -22,8 +23,12 @@ def cluster_objects(instance: Instance) -> dict[str, Json]:
         objects["files"] = files_config_map(instance)
     if instance.cluster.fault_tolerance:
         objects["storage"] = storage_config_map(instance)
-    if instance.runs_our_code:
-        objects |= sidecar_objects(instance)
+    if instance.cluster.network_policy:
+        objects["network-policy"] = network_policy(instance, instance.cluster.network_policy)
+    if instance.ships_code:
+        objects["agent"] = agent_config_map(instance)
+    if instance.has_sidecar:
+        objects["status"] = instance.object("ConfigMap", instance.own("status"))
     if instance.service:
         objects |= agent_objects(instance, instance.service, head["spec"]["serviceAccountName"])
     if instance.cluster.autoscaling:
@@ -33,14 +38,14 @@ def cluster_objects(instance: Instance) -> dict[str, Json]:
 
 def shared_objects(instance: Instance) -> dict[str, Json]:
     """What the pods of every generation need."""
-    if not instance.runs_our_code or instance.cluster.service_account:
+    if not instance.has_sidecar or instance.cluster.service_account:
         return {}
     return {"account": instance.object("ServiceAccount", instance.spec.name, stable=True)}
 
 
 def front_objects(instance: Instance) -> dict[str, Json]:
     """What leads clients to the cluster, once it has passed the gate."""
-    return stable_services(instance) | ingresses(instance)
+    return stable_services(instance) | ingresses(instance) | client_secret(instance)
 
 
 def all_objects(instance: Instance) -> list[Json]:

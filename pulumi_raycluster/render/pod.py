@@ -11,11 +11,13 @@ from .environment import head_address_variables, ray_environment, script_exports
 from .files import code_mounts, code_volumes
 from .instance import Instance
 from .merge import merge
+from .pod_security import restricted
 from .probes import probes, takes_traffic
 from .redis import ca_volume, storage_variables
 from .shutdown import grace_seconds, pre_stop
 from .sidecars import helper_container, token_volume
 from .start_command import START_ONLY_ONCE, start_script, wait_command
+from .tls import CERTIFICATES_MOUNT, certificate_container, tls_volumes
 
 _SHARED_MEMORY = "/dev/shm"
 
@@ -37,17 +39,17 @@ def pod_template(instance: Instance, name: str, group: Group) -> Json:
         "terminationGracePeriodSeconds": grace_seconds(instance, group),
     }
     account = dig(group.pod_template, "spec", "serviceAccount") or instance.cluster.service_account
-    if account or instance.service or (head and instance.runs_our_code):
+    if account or instance.service or (head and instance.has_sidecar):
         spec["serviceAccountName"] = account or instance.spec.name
     as_given = merge(ray, group.ray_container)
     if head and instance.service:
         spec["containers"].append(agent_container(instance, as_given))
     if head and instance.cluster.autoscaling:
         spec["containers"].append(autoscaler_container(instance, instance.cluster.autoscaling, as_given))
-    if head and instance.runs_our_code:
+    if head and instance.has_sidecar:
         spec["volumes"].append(token_volume())
-    if not head and group.own_command and instance.cluster.wait_for_head:
-        spec["initContainers"] = [{**helper_container(WAIT_CONTAINER, as_given), "command": wait_command(instance)}]
+    if first := _init_containers(instance, group, as_given):
+        spec["initContainers"] = first
 
     template = merge({"metadata": _metadata(instance, name, group), "spec": spec}, group.pod_template)
     spec = template["spec"]
@@ -60,7 +62,14 @@ def pod_template(instance: Instance, name: str, group: Group) -> Json:
     if init := spec.get("initContainers"):
         address = {"env": head_address_variables(instance)}
         spec["initContainers"] = [_with_secret_references(instance, merge(address, each)) for each in init]
-    return template
+    return {**template, "spec": restricted(spec)} if instance.cluster.pod_security else template
+
+
+def _init_containers(instance: Instance, group: Group, ray: Json) -> list[Json]:
+    containers = [certificate_container(instance, group, ray)] if instance.cluster.tls else []
+    if not isinstance(group, Head) and group.own_command and instance.cluster.wait_for_head:
+        containers.append({**helper_container(WAIT_CONTAINER, ray), "command": wait_command(instance)})
+    return containers
 
 
 def _metadata(instance: Instance, name: str, group: Group) -> Json:
@@ -75,7 +84,8 @@ def _metadata(instance: Instance, name: str, group: Group) -> Json:
         labels[SERVE_LABEL] = str(takes_traffic(instance, group)).lower()
     # Pods refer to these by name only, so nothing else would restart them when one changes.
     redis = instance.cluster.fault_tolerance if isinstance(group, Head) else None
-    settings = [instance.cluster.env | group.env, group.pod_template, redis and redis.model_dump()]
+    settings: list[object] = [instance.cluster.env | group.env, group.pod_template, redis and redis.model_dump()]
+    settings += [instance.cluster.auth_token]
     settings += [instance.cluster.autoscaling.env] if instance.cluster.autoscaling and isinstance(group, Head) else []
     secrets = sorted(leaf for _, leaf in leaves(settings) if secret_key(leaf))
     inputs = digest([secrets, instance.spec.files, instance.spec.restart_token])
@@ -111,6 +121,8 @@ def _volumes(instance: Instance, group: Group) -> tuple[list[Json], list[Json]]:
     if instance.cluster.autoscaling:
         more_volumes, more_mounts = autoscaling_volume(group)
         volumes, mounts = volumes + more_volumes, mounts + more_mounts
+    if instance.cluster.tls:
+        volumes, mounts = volumes + tls_volumes(instance.cluster.tls), [*mounts, CERTIFICATES_MOUNT]
     mounted = {each["mountPath"] for each in dig(group.ray_container, "volumeMounts", default=[])}
     if _SHARED_MEMORY not in mounted and "plasma-directory" not in group.ray_start_params:
         size = group.container_resources("limits").get("memory") or group.container_resources("requests").get("memory")

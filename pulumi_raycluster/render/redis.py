@@ -6,6 +6,7 @@ from ..spec.placeholders import digest
 from ..spec.tree import Json
 from .environment import variable
 from .instance import Instance
+from .sidecars import helper_container
 
 INCARNATION_KEY = "incarnation"
 _INCARNATION_VARIABLE = "RAYCLUSTER_INCARNATION"
@@ -69,18 +70,19 @@ def ca_volume(instance: Instance) -> tuple[list[Json], list[Json]]:
 def cleanup_job(instance: Instance, head: Json, seconds: float) -> Json:
     """The head's pod, cut down to what reaches Redis. It has none of the labels that Services select."""
     ray = head["spec"]["containers"][0]
-    kept = ("image", "imagePullPolicy", "envFrom", "volumeMounts", "securityContext")
     retries = {"RAY_redis_db_connect_retries": "20", "RAY_redis_db_connect_wait_milliseconds": "500"}
     resources = {"cpu": "200m", "memory": "512Mi"}
     container = {
-        "name": "redis-cleanup",
-        **{key: ray[key] for key in kept if key in ray},
+        **helper_container("redis-cleanup", ray, writes=True),
+        **{key: ray[key] for key in ("envFrom", "volumeMounts") if key in ray},
         "command": ["python3", "-c", _CLEANUP],
         "env": ray["env"] + [{"name": name, "value": value} for name, value in retries.items()],
         "resources": {"requests": resources, "limits": resources | {"cpu": "1"}},
     }
     pod = {key: value for key, value in head["spec"].items() if key not in ("initContainers", "resourceClaims")}
     pod |= {"containers": [container], "restartPolicy": "Never", "terminationGracePeriodSeconds": 1}
+    mounted = {each["name"] for each in container["volumeMounts"]}
+    pod["volumes"] = [each for each in pod["volumes"] if each["name"] in mounted]
     labels = instance.common_labels | {"ray.io/node-type": "redis-cleanup"}
     spec = {
         "backoffLimit": 0,

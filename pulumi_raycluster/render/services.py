@@ -49,13 +49,12 @@ def stable_services(instance: Instance) -> dict[str, Json]:
 def way_in(instance: Instance, role: str, port: str) -> tuple[str, Json]:
     """The Service that clients use and its entry for one of the head's ports, either of which the user may rename."""
     services = cluster_services(instance, {}) | stable_services(instance)
-    service = services.get(f"{role}-named-svc") or services[f"{role}-svc"]
-    listed = service["spec"]["ports"]
     target = _head_ports(instance).get(port) or instance.cluster.head.port("dashboard-port")
-    matches = [
-        each for each in listed if each["name"] == port or each.get("targetPort", each.get("port")) in (target, port)
-    ]
-    return service["metadata"]["name"], next(iter(matches), {"name": port, "port": target})
+    for service in filter(None, (services.get(f"{role}-named-svc"), services[f"{role}-svc"])):
+        for entry in service["spec"]["ports"]:
+            if entry["name"] == port or entry.get("targetPort", entry.get("port")) in (target, port):
+                return service["metadata"]["name"], entry
+    return services[f"{role}-svc"]["metadata"]["name"], {"name": port, "port": target}
 
 
 def addresses(instance: Instance) -> dict[str, str]:
@@ -89,8 +88,9 @@ def _usual_and_named(instance: Instance, role: str, spec: Json, options: Service
     usual = instance.object("Service", instance.stable(f"{role}-svc"), stable=True)
     if not options.name:
         return {f"{role}-svc": _service(usual, spec, options)}
+    chosen = {**spec, "ports": [each for each in spec["ports"] if not options.ports or each["name"] in options.ports]}
     named = instance.object("Service", options.name, stable=True)
-    return {f"{role}-svc": _service(usual, spec, _PLAIN), f"{role}-named-svc": _service(named, spec, options)}
+    return {f"{role}-svc": _service(usual, spec, _PLAIN), f"{role}-named-svc": _service(named, chosen, options)}
 
 
 def _service(base: Json, spec: Json, options: ServiceOptions) -> Json:

@@ -1,14 +1,15 @@
 """What the package's own containers have in common."""
 
+from collections.abc import Sequence
+
 from ..agent.protocol import TOKEN_PATH
 from ..spec.tree import Json, dig
-from .files import agent_config_map
 from .instance import Instance
 
 TOKEN_MOUNT = {"name": "raycluster-token", "mountPath": TOKEN_PATH, "readOnly": True}
 
 
-def helper_container(name: str, ray: Json) -> Json:
+def helper_container(name: str, ray: Json, *, writes: bool = False) -> Json:
     """A small container beside Ray's: the same image and user, and nothing that it does not need."""
     inherited = dig(ray, "securityContext", default={})
     return {
@@ -19,6 +20,7 @@ def helper_container(name: str, ray: Json) -> Json:
             **{key: value for key, value in inherited.items() if key not in ("privileged", "procMount")},
             "allowPrivilegeEscalation": False,
             "capabilities": {"drop": ["ALL"]},
+            **({} if writes else {"readOnlyRootFilesystem": True}),
         },
     }
 
@@ -32,13 +34,8 @@ def token_volume() -> Json:
     return {"name": TOKEN_MOUNT["name"], "projected": {"sources": sources}}
 
 
-def auth_variables(ray: Json) -> list[Json]:
-    return [each for each in ray["env"] if each["name"] in ("RAY_AUTH_MODE", "RAY_AUTH_TOKEN")]
-
-
-def sidecar_objects(instance: Instance) -> dict[str, Json]:
-    """Their code, and the object that they report to."""
-    return {"agent": agent_config_map(instance), "status": instance.object("ConfigMap", instance.own("status"))}
+def inherited_variables(ray: Json, names: Sequence[str] = ("RAY_AUTH_MODE", "RAY_AUTH_TOKEN")) -> list[Json]:
+    return [each for each in ray["env"] if each["name"] in names]
 
 
 def rule(group: str, resource: str, verbs: str, names: list[str] | None = None) -> Json:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from .autoscaling import Autoscaling
 from .fault_tolerance import FaultTolerance
-from .fields import SWITCH, Accepts, Count, DnsName, Env, GroupName, Image, Model, Plain, matching
+from .fields import SWITCH, Accepts, Count, DnsName, Env, GroupName, Image, Model, Plain, TextOrSecret, matching
 from .groups import HEAD_GROUP, Group, Head, WorkerGroup
 from .scheduling import Scheduler
+from .security import FIRST_WITH_AUTH, NetworkPolicy, Tls
 
 OLDEST_RAY = (2, 46)
 
@@ -30,6 +31,16 @@ class Cluster(Model):
     """The worker groups, by name."""
     service_account: DnsName | None = None
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
+    auth: Annotated[bool, Plain()] = True
+    """Ray's token authentication, which it has from 2.52. False opens the cluster to whoever reaches it."""
+    auth_token: TextOrSecret | None = None
+    """A token of your own: a Pulumi secret, or a key of an existing Secret. Without it, one is generated."""
+    tls: Annotated[Tls | None, Plain()] = None
+    """Turns on TLS between Ray's processes."""
+    network_policy: Annotated[NetworkPolicy | None, SWITCH, Accepts(bool), Plain()] = None
+    """True, or further allowed peers, limits the cluster's internal ports to its own pods."""
+    pod_security: Literal["restricted"] | None = None
+    """Makes every pod pass this Pod Security level."""
     fault_tolerance: Annotated[FaultTolerance | None, Plain()] = None
     """Turns on GCS fault tolerance."""
     autoscaling: Annotated[Autoscaling | None, SWITCH, Accepts(bool), Plain()] = None
@@ -83,3 +94,8 @@ class Cluster(Model):
         official = re.search(r"(?:^|/)rayproject/ray[-a-z]*:(\d+\.\d+\.\d+)", str(self.image_of(self.head)))
         match = re.match(r"(\d+)\.(\d+)", self.ray_version or (official[1] if official else ""))
         return (int(match[1]), int(match[2])) if match else None
+
+    @property
+    def lacks_auth(self) -> bool:
+        """Whether Ray is known to ask for no token."""
+        return not self.auth or (self.version or FIRST_WITH_AUTH) < FIRST_WITH_AUTH

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from .cluster import Cluster
 from .documents import load_document
-from .endpoints import NAME, Ingress, ServiceOptions
+from .endpoints import NAME, DashboardIngress, Ingress, ServiceOptions
 from .fields import SWITCH, Accepts, DnsLabel, Labels, Model, Plain, Seconds, Text, matching
 from .placeholders import UNKNOWN
 from .serve import ServeConfig
@@ -35,8 +35,8 @@ class Component(Model):
     """Settings of the Service `<name>-head-svc`."""
     dashboard_agent_service: Annotated[bool, Plain()] = False
     """Adds the Service `<name>-dashboard-svc`, which leads to the dashboard agent of every node."""
-    dashboard_ingress: Annotated[Ingress | None, Plain()] = None
-    """An Ingress to Ray's dashboard. Whoever reaches the dashboard can run code on the cluster."""
+    dashboard_ingress: Annotated[DashboardIngress | None, Plain()] = None
+    """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     timeout_seconds: Annotated[Seconds, Field(gt=0)] = 1800
     """How long `up` waits for the pods and applications."""
     unschedulable_seconds: Seconds = 120

@@ -17,6 +17,8 @@ class ServiceOptions(Model):
     """A name of your own. The settings then apply to a Service of that name, beside the usual one."""
     type: Literal["ClusterIP", "NodePort", "LoadBalancer"] = "ClusterIP"
     """The Service's type."""
+    ports: Annotated[list[str], Field(min_length=1)] | None = None
+    """With a `name`, the only ports that the Service has, such as `["dashboard"]`."""
     labels: Labels = Field(default_factory=dict)
     """Further labels of the Service."""
     annotations: Annotations = Field(default_factory=dict)
@@ -40,3 +42,10 @@ class Ingress(Model):
     """The Secret that holds the certificate."""
     annotations: Annotations = Field(default_factory=dict)
     """Annotations for the ingress controller."""
+
+
+class DashboardIngress(Ingress):
+    """An Ingress to Ray's dashboard and Jobs API."""
+
+    allow_unauthenticated: bool = False
+    """Accepts that Ray asks for no token, as when the ingress controller authenticates users itself."""

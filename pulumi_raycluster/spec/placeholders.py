@@ -23,6 +23,7 @@ _MAY_BE_SECRET = re.compile(
             rf"({_CLUSTER}(autoscaling\0)?|{_GROUP})env\0{_STEP}",
             rf"{_GROUP}pod_template\0spec\0(containers|initContainers)\0\d+\0env\0\d+\0value",
             rf"{_CLUSTER}fault_tolerance\0redis_(address|username|password)",
+            rf"{_CLUSTER}auth_token",
             rf"files\0{_STEP}",
             r"restart_token",
             r"serve\0applications\0\d+\0(args|runtime_env)\0.*",

@@ -8,7 +8,7 @@ KEEP_ALIVE = [(b"Connection", b"keep-alive"), (b"x-model", b"1")]
 CLOSE = [(b"x-model", b"1"), (b"connection", b"close")]
 
 
-def call(proxy, path="/chat", status=200, during=lambda: None):
+def call(proxy, path="/chat", status=200, during=lambda: None, root=""):
     """Returns the headers that the client gets."""
     sent = []
 
@@ -20,7 +20,7 @@ def call(proxy, path="/chat", status=200, during=lambda: None):
     async def send(message):
         sent.append(message)
 
-    asyncio.run(DrainMiddleware(app, proxy)({"type": "http", "path": path}, None, send))
+    asyncio.run(DrainMiddleware(app, proxy)({"type": "http", "path": root + path, "root_path": root}, None, send))
     assert (sent[0]["status"], sent[1:]) == (status, [{"type": "http.response.body", "body": b"hello"}])
     return sent[0]["headers"]
 
@@ -43,15 +43,17 @@ def test_connections_close_for_as_long_as_serve_fails_its_own_health_check():
     assert call(proxy) == KEEP_ALIVE
 
 
-def test_an_applications_own_503_starts_no_drain():
-    assert call(Proxy(), status=503) == KEEP_ALIVE
+@pytest.mark.parametrize("path", ["/chat", "/chat/-/healthz", "//-/healthz"])
+def test_an_applications_own_503_starts_no_drain_whatever_path_a_client_picks(path):
+    assert call(Proxy(), path, 503) == KEEP_ALIVE
 
 
-@pytest.mark.parametrize(("path", "counted"), [("/chat", 1), ("/-/healthz", 0), ("/root/-/routes", 0)])
-def test_requests_count_as_traffic_and_probes_do_not(path, counted):
+@pytest.mark.parametrize(("path", "counted"), [("/chat", 1), ("/-/healthz", 0), ("/-/routes", 0), ("/a/-/routes", 1)])
+@pytest.mark.parametrize("root", ["", "/root"])
+def test_requests_count_as_traffic_and_probes_do_not(path, counted, root):
     proxy, seen = Proxy(), []
     proxy.last_request = float("-inf")
-    call(proxy, path, during=lambda: seen.append((proxy.open, proxy.quiet_seconds == 0)))
+    call(proxy, path, during=lambda: seen.append((proxy.open, proxy.quiet_seconds == 0)), root=root)
     assert (seen, proxy.open) == ([(counted, bool(counted))], 0)
     assert (proxy.last_request > float("-inf")) == bool(counted)
 

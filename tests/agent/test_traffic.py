@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from pulumi_raycluster.agent import traffic as module
+from pulumi_raycluster.agent.protocol import REPORT_HEADER, report_key
 from pulumi_raycluster.agent.traffic import Traffic
 
 PROXIES = [{"pod": "a", "ip": "10.0.0.1"}, {"pod": "b", "ip": "10.0.0.2"}]
@@ -92,3 +93,16 @@ def test_what_is_no_report_is_refused_and_not_counted(traffic, connection, body)
     connection.request("POST", "/", body)
     assert connection.getresponse().status == 400
     assert traffic.drain([]) == {"open_requests": 0, "idle": True}
+
+
+class TestUnderTokenAuthentication:
+    @pytest.fixture(autouse=True)
+    def own_token(self, monkeypatch):
+        monkeypatch.setenv("RAY_AUTH_MODE", "token")
+        monkeypatch.setenv("RAY_AUTH_TOKEN", "ours")
+
+    @pytest.mark.parametrize(("token", "status", "counted"), [("ours", 200, 4), ("theirs", 403, 0), ("", 403, 0)])
+    def test_only_the_clusters_own_proxies_are_heard(self, traffic, connection, monkeypatch, token, status, counted):
+        monkeypatch.setenv("RAY_AUTH_TOKEN", token)
+        connection.request("POST", "/", json.dumps(report("a", open=4)).encode(), {REPORT_HEADER: report_key()})
+        assert (connection.getresponse().status, traffic.drain([])["open_requests"]) == (status, counted)

@@ -54,6 +54,7 @@ demo = RayCluster(
     env={"MODE": "fast"},
     head={"cpu": 2, "memory": "8Gi"},
     workers={"cpu": {"replicas": 3, "cpu": 2, "memory": "8Gi"}},
+    auth=False,
 )
 
 pulumi.export("demo_dashboard_url", demo.dashboard_url)

@@ -34,6 +34,7 @@ def test_a_clusters_children_have_fixed_names_and_types(run):
         "batch-head-svc": "kubernetes:core/v1:Service",
         "batch-head": "kubernetes:apps/v1:StatefulSet",
         "batch-cpu-worker": "kubernetes:apps/v1:Deployment",
+        "batch-auth": "kubernetes:core/v1:Secret",
         "batch-hold": "pulumi-python:dynamic/raycluster:Hold",
         "batch-gate": "pulumi-python:dynamic/raycluster:Gate",
     }
@@ -44,6 +45,7 @@ def test_a_service_holds_its_first_generation_as_a_ray_cluster(run):
     assert sorted(name for name, each in registered.items() if each.parent == "api") == [
         "api-1",
         "api-account",
+        "api-auth",
         "api-gate",
         "api-head-svc",
         "api-plan",
@@ -73,6 +75,7 @@ def test_a_clusters_outputs_give_its_addresses(run):
         "client_address": "ray://batch-head-svc.ml.svc.cluster.local:10001",
         "dashboard_url": "http://batch-head-svc.ml.svc.cluster.local:8265",
         "worker_counts": {"cpu": 4},
+        "auth_token": "not-generated-under-mocks",
         "queued": False,
     }
 

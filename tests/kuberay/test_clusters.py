@@ -150,7 +150,7 @@ def test_a_services_own_fields():
         suspend=True,
     )
     assert arguments(manifest) == {
-        "cluster": {"image": IMAGE, "workers": {"cpu": {}}},
+        "cluster": {"image": IMAGE, "workers": {"cpu": {}}, "auth": False},
         "serve": {"applications": [{"import_path": "a:b", "route_prefix": None}]},
         "serve_on_head": False,
         "strategy": "none",
@@ -183,9 +183,9 @@ def test_a_change_gets_a_notice(manifest, notice):
 @pytest.mark.parametrize(
     ("manifest", "message"),
     [
-        (cluster(authOptions={"mode": "token"}), "spec.authOptions: Token auth cannot be imported yet"),
-        (cluster(tlsOptions={"enabled": True}), "spec.tlsOptions: Managed TLS cannot be imported yet"),
-        (cluster(networkPolicy={}), "spec.networkPolicy: A managed policy cannot be imported yet"),
+        (cluster(authOptions={"enableK8sTokenAuth": True}), "enableK8sTokenAuth: Ray's containers hold no API token"),
+        (cluster(tlsOptions={"enabled": True}), "spec.tlsOptions: It needs the operator"),
+        (cluster(networkPolicy={}), "spec.networkPolicy: Remove it, and set `network_policy`"),
         (cluster(metadata={"labels": {"ray.io/scheduler-name": "slurm"}}), "scheduler-name: 'slurm' must be 'volcano'"),
         (service(managedBy="kueue.x-k8s.io/multikueue"), "spec.managedBy: MultiKueue needs the operator"),
         ({**cluster(), "kind": "RayJob"}, "submit with `ray job submit"),
@@ -206,4 +206,20 @@ def test_a_refusal_gives_the_reason(manifest, message):
 
 
 def test_a_feature_that_is_switched_off_is_not_refused():
-    assert arguments(cluster(authOptions={"mode": "disabled"}, tlsOptions={"enabled": False})) == {"image": IMAGE}
+    assert arguments(cluster(tlsOptions={"enabled": False})) == arguments(cluster())
+
+
+@pytest.mark.parametrize(
+    ("options", "expected", "notice"),
+    [
+        (None, {"auth": False}, ""),
+        ({"mode": "disabled"}, {"auth": False}, ""),
+        ({"secretName": "mine"}, {"auth": False}, "has no mode, so authentication is off"),
+        ({"mode": "token"}, {}, "a new token is generated"),
+        ({"mode": "token", "secretName": "mine"}, {"auth_token": {"secret": "mine", "key": "auth_token"}}, ""),
+    ],
+)
+def test_the_manifests_choice_of_authentication_is_kept(options, expected, notice):
+    manifest = cluster(authOptions=options)
+    assert arguments(manifest) == {"image": IMAGE, **expected}
+    assert notice in notices(manifest) if notice else notices(manifest) == ""

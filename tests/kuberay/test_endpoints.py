@@ -12,7 +12,7 @@ def ports(found, name):
 
 def test_the_usual_ports_are_left_out():
     usual = declaring(**{"gcs-server": 6379}, dashboard=8265, client=10001, serve=8000)
-    assert arguments(service(cluster(head(usual))))["cluster"].keys() == {"image"}
+    assert arguments(service(cluster(head(usual))))["cluster"].keys() == {"auth", "image"}
 
 
 def test_services_follow_where_ray_listens_and_keep_declared_names():
@@ -79,4 +79,5 @@ def test_a_rewrite_written_for_the_old_fixed_path_keeps_that_path():
         "path": "/demo/(.*)",
         "path_type": "ImplementationSpecific",
         "annotations": rewrite,
+        "allow_unauthenticated": True,
     }

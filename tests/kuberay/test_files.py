@@ -79,13 +79,13 @@ spec:
 def test_every_form_of_a_file_reads_the_same(tmp_path, raw):
     (tmp_path / "ray.yaml").write_bytes(raw)
     found = arguments(read_file(tmp_path / "ray.yaml")[0])
-    assert found == {"image": IMAGE, "head": {"env": {"MOOD": "\N{GRINNING FACE}"}}}
+    assert found == {"image": IMAGE, "auth": False, "head": {"env": {"MOOD": "\N{GRINNING FACE}"}}}
 
 
 def test_helms_empty_values_say_nothing():
     pod = {"affinity": {}, "tolerations": [], "nodeSelector": None, "imagePullSecrets": []}
     first = head({"env": None, "resources": {}, "securityContext": {}}, pod, headService={}, rayStartParams=None)
-    assert arguments(cluster(first, metadata={"annotations": None})) == {"image": IMAGE}
+    assert arguments(cluster(first, metadata={"annotations": None})) == {"image": IMAGE, "auth": False}
 
 
 def test_a_merge_may_override_what_it_merges_at_any_depth():

@@ -21,7 +21,7 @@ from tests.kuberay.manifests import (
 
 def test_the_least_manifest_gives_the_least_arguments():
     manifest = cluster(rayVersion="2.61.0", suspend=False, enableInTreeAutoscaling=False)
-    assert arguments(manifest) == {"image": IMAGE}
+    assert arguments(manifest) == {"image": IMAGE, "auth": False}
     assert notices(manifest) == ""
 
 
@@ -30,6 +30,7 @@ def test_what_all_groups_share_moves_to_the_cluster():
     gpu = worker({"image": "own:1", **env(**shared, ROLE="worker")}, replicas=2)
     assert arguments(cluster(head(env(**shared, ROLE="head")), gpu)) == {
         "image": IMAGE,
+        "auth": False,
         "env": {"MODE": "fast", "TOKEN": {"secret": "hf", "key": "token"}},
         "head": {"env": {"ROLE": "head"}},
         "workers": {"cpu": {"replicas": 2, "image": "own:1", "env": {"ROLE": "worker"}}},

@@ -16,7 +16,7 @@ class Echo:
 
     def reconfigure(self, config):
         if config.get("explode"):
-            raise ValueError("this user_config is no good")
+            raise ValueError(f"this user_config is no good: {config['explode']}")
         self.suffix = config.get("suffix", "")
 
     async def __call__(self, request):

@@ -33,10 +33,10 @@ def declaration(kind, name, arguments):
 class Run:
     """One command. Its output can be read while it runs."""
 
-    def __init__(self, arguments, folder, env):
+    def __init__(self, command, folder, env):
         self.output, self._began = "", time.monotonic()
         self._process = subprocess.Popen(
-            ["pulumi", "--non-interactive", *arguments],
+            command,
             cwd=folder,
             env=env,
             stdout=subprocess.PIPE,
@@ -96,6 +96,8 @@ class Run:
 class Stack:
     def __init__(self, folder, namespace):
         self.folder, self.namespace = folder, namespace
+        #: A command to run Pulumi under.
+        self.prefix = []
         self.kubeconfig = folder / "kubeconfig"
         self.kubeconfig.write_text(json.dumps(namespace.deployer_kubeconfig()))
         (folder / "Pulumi.yaml").write_text("name: test\nruntime: python\n")
@@ -115,7 +117,7 @@ class Stack:
 
     def run(self, *arguments):
         print("$ pulumi", *arguments)
-        return Run(arguments, self.folder, self.env)
+        return Run([*self.prefix, "pulumi", "--non-interactive", *arguments], self.folder, self.env)
 
     def up(self, *flags):
         return self.run("up", "--yes", "--skip-preview", *flags)

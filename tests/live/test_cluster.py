@@ -1,5 +1,6 @@
 """One plain cluster through its life, with an explicit provider. The tests run in order."""
 
+import base64
 import json
 import re
 
@@ -34,7 +35,7 @@ ARGUMENTS = {
         "own": {**SMALL, "command": OWN_COMMAND, "resources": {"a": 1}},
     },
     "files": {"shared.py": "VALUE = 7"},
-    "dashboard_ingress": {"host": "ray.example.com"},
+    "dashboard_ingress": {"host": "ray.example.com", "allow_unauthenticated": True},
     "opts": Code("pulumi.ResourceOptions(provider=provider, transforms=[tag])"),
 }
 
@@ -83,7 +84,8 @@ def test_transforms_reach_every_object(batch):
 
 
 def test_an_unchanged_program_shows_no_diff(batch):
-    batch.propose().preview("--expect-no-changes").succeeds()
+    output = batch.propose().preview("--expect-no-changes").succeeds().output
+    assert "batch: auth: is OFF, as Ray 2.46 has no token authentication" in output
 
 
 def test_an_edit_to_one_group_restarts_that_group_alone(batch):
@@ -105,6 +107,22 @@ def test_a_new_image_restarts_every_node_and_the_preview_says_so(batch):
     assert not before.items() & batch.namespace.pods().items()
     seen, nodes = json.loads(batch.ray(NODES))
     assert (seen, len(nodes)) == ([NEWEST_RAY, 7], 3)
+
+
+def test_a_job_is_taken_with_the_token_and_refused_without(batch):
+    def submit(*variables):
+        command = ["ray", "job", "submit", "--address", batch.stack.outputs()["dashboard_url"], "--", "echo", "it ran"]
+        client = ["env", "-u", "RAY_AUTH_TOKEN", "-u", "RAY_ADDRESS", *variables, *command]
+        done = batch.namespace.kubectl("exec", next(iter(batch.workers())), "--", *client, check=False)
+        return done.returncode, done.stdout + done.stderr
+
+    token = base64.b64decode(batch.namespace.get("secret", "batch-auth")["data"]["auth_token"]).decode()
+    code, output = submit(f"RAY_AUTH_TOKEN={token}")
+    assert (code, "succeeded" in output) == (0, True)
+    code, output = submit("RAY_AUTH_MODE=disabled")
+    assert code != 0
+    assert re.search("Unauthorized|401", output)
+    assert token not in batch.stack.state()
 
 
 def test_a_worker_that_fits_no_node_fails_up_at_the_time_out_with_the_reason(batch):

@@ -125,6 +125,7 @@ def test_an_injected_container_has_adjustable_limits_no_gpu_and_the_users_securi
         "runAsUser": 1000,
         "allowPrivilegeEscalation": False,
         "capabilities": {"drop": ["ALL"]},
+        "readOnlyRootFilesystem": True,
     }
 
 

@@ -222,3 +222,22 @@ def test_names_and_values_stay_text(run, script, name, param, value, shell_name)
 def test_resource_names_stay_text_through_the_bare_variable(run, name, shell_name):
     head = {"resources": {name: 1}, "command": [shell_name, "-c", "$KUBERAY_GEN_RAY_START_CMD"]}
     assert json.loads(run(cluster(head=head), "head").flags["resources"]) == {name: 1}
+
+
+PLACES = {
+    "name": lambda text: {"name": text},
+    "label": lambda text: {"head": {"labels": {text: "a"}}},
+    "label value": lambda text: {"head": {"labels": {"a": text}}},
+    "group": lambda text: {"workers": {text: {}}},
+    "variable": lambda text: {"env": {text: "a"}},
+    "flag": lambda text: {"head": {"ray_start_params": {text: "a"}}},
+    "file": lambda text: {"files": {text: ""}},
+    "domain": lambda text: {"cluster_domain": text},
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+@settings(max_examples=20)
+@given(before=awkward, piece=st.sampled_from([each for each in PIECES if each.isascii()]), after=awkward)
+def test_a_name_that_kubernetes_could_not_carry_as_text_is_refused(place, before, piece, after):
+    assert errors(cluster(**PLACES[place](before + piece + after)))

@@ -15,14 +15,13 @@ KINDS = {
     "/apis/batch/v1": ["Job"],
     "/apis/discovery.k8s.io/v1": ["EndpointSlice"],
     "/apis/kueue.x-k8s.io/v1beta2": ["Workload"],
-    "/apis/networking.k8s.io/v1": ["Ingress"],
+    "/apis/networking.k8s.io/v1": ["Ingress", "NetworkPolicy"],
     "/apis/policy/v1": ["PodDisruptionBudget"],
     "/apis/rbac.authorization.k8s.io/v1": ["Role", "RoleBinding"],
     "/apis/scheduling.volcano.sh/v1beta1": ["PodGroup"],
 }
-ROUTES = {
-    (root, "ingresses" if kind == "Ingress" else f"{kind.lower()}s"): kind for root in KINDS for kind in KINDS[root]
-}
+PLURALS = {"Ingress": "ingresses", "NetworkPolicy": "networkpolicies"}
+ROUTES = {(root, PLURALS.get(kind, f"{kind.lower()}s")): kind for root in KINDS for kind in KINDS[root]}
 
 
 class FakeClock(Clock):

@@ -1,6 +1,7 @@
 """Calls to the Kubernetes API in one namespace. Each rides out restarts and throttling of the API server."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,7 +25,7 @@ def api_group(kind: str) -> str:
 
 def plural(kind: str) -> str:
     kind, slash, part = kind.partition(".")[0].lower().partition("/")
-    return kind + ("es" if kind.endswith("s") else "s") + slash + part
+    return re.sub("ys$", "ies", kind + ("es" if kind.endswith("s") else "s")) + slash + part
 
 
 class Api:

@@ -85,6 +85,13 @@ def _entry(entry: Json, part: str, folder: Path) -> Json:
 
 @cache
 def _connect(login: Login) -> httpx.Client:
+    settings, tls = _credentials(login)
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=32)
+    auth = _Bearer(login, settings)
+    return httpx.Client(base_url=settings.host, verify=tls, auth=auth, proxy=settings.proxy, timeout=15, limits=limits)
+
+
+def _credentials(login: Login) -> tuple[Any, ssl.SSLContext]:
     from kubernetes import config as loader
     from kubernetes.client import Configuration
 
@@ -112,15 +119,12 @@ def _connect(login: Login) -> httpx.Client:
             tls.load_cert_chain(settings.cert_file, settings.key_file)
     except (loader.ConfigException, OSError, ValueError) as error:
         raise Refused(f"Cannot log in to Kubernetes: {error}") from None
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=32)
-    return httpx.Client(
-        base_url=settings.host, verify=tls, auth=_Bearer(settings), proxy=settings.proxy, timeout=15, limits=limits
-    )
+    return settings, tls
 
 
 class _Bearer(httpx.Auth):
-    def __init__(self, settings: Any) -> None:
-        self._settings = settings
+    def __init__(self, login: Login, settings: Any) -> None:
+        self._login, self._settings = login, settings
         self._renewing = threading.Lock()
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
@@ -137,4 +141,9 @@ class _Bearer(httpx.Auth):
             request.headers["Authorization"] = token
         if self._settings.tls_server_name:
             request.extensions["sni_hostname"] = self._settings.tls_server_name
-        yield request
+        used = self._settings
+        if (yield request).status_code == 401:
+            # A login command need not say when its token ends. The caller tries again.
+            with self._renewing:
+                if self._settings is used and (renewed := _credentials(self._login)[0]).host == used.host:
+                    self._settings = renewed

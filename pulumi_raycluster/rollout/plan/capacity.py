@@ -22,7 +22,7 @@ def capacity(instance: Instance, *, assured: bool = False) -> dict[str, Fraction
     for workload in workloads(instance).values():
         pod: Counter[str] = Counter()
         for container in workload["spec"]["template"]["spec"]["containers"]:
-            if container["name"] in (AGENT_CONTAINER, AUTOSCALER_CONTAINER) and instance.runs_our_code:
+            if container["name"] in (AGENT_CONTAINER, AUTOSCALER_CONTAINER) and instance.has_sidecar:
                 continue  # Their hundredths of a CPU would only blur the figure.
             limits, requests = (dig(container, "resources", side, default={}) for side in ("limits", "requests"))
             asked = {name: amount for name, amount in [*limits.items(), *requests.items()] if amount is not None}

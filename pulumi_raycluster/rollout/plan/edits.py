@@ -29,7 +29,7 @@ _OUTSIDE_PODS = (
 )
 _LIVE_GROUP_SETTINGS = (*SIZES, "workers_to_delete", "idle_timeout_seconds", "priority")
 #: Options whose mere presence turns something on.
-SWITCHES = ("autoscaling",)
+SWITCHES = ("autoscaling", "network_policy")
 #: Ends the path that stands for a switch itself.
 ON = "<on>"
 _LIVE_DEPLOYMENT_SETTINGS = ("num_replicas", "autoscaling_config", "user_config")
@@ -66,6 +66,8 @@ def part_of(path: Path) -> str | None:
         case ("cluster", "autoscaling", "idle_timeout_seconds" | "upscaling_mode"):
             return None
         case ("cluster", "fault_tolerance", "cleanup_timeout_seconds") | ("cluster", "max_queue_roles"):
+            return None
+        case ("cluster", "network_policy", *_) | ("network_policy", *_):
             return None
         case ("cluster", "workers", name, *_):
             return f"{GROUP} {name}"

@@ -10,6 +10,7 @@ from ...render.workloads import is_autoscaled
 from ...spec.components import Spec
 from ...spec.owned import PREFIX
 from ...spec.placeholders import digest, secret_key
+from ...spec.security import TOKEN_KEY
 from ...spec.tree import Json, leaves
 
 _ANNOTATION = PREFIX + "revision"
@@ -21,6 +22,7 @@ Revisions = dict[str, tuple[str, int]]
 def next_revisions(earlier: Revisions, spec: Spec, generation: int, render_version: int, revision: int) -> Revisions:
     # A secret's placeholder stands in for its value, as it changes with that and is public.
     secrets = {key: leaf for _, leaf in leaves(spec.model_dump()) if (key := secret_key(leaf))}
+    secrets[TOKEN_KEY] = TOKEN_KEY
     # A generation that was changed in place may be returned to.
     found = {key: entry for key, entry in earlier.items() if entry[1]}
     for manifest in all_objects(Instance(spec, generation, render_version, secrets=secrets)):

@@ -1,12 +1,14 @@
-"""Numbers the values that each secret has had.
+"""Generates the component's token, and numbers the values that each secret has had.
 
 Only the number is public, as a short secret can be guessed from a hash.
 """
 
+from secrets import token_urlsafe
 from typing import Any, TypedDict
 
 from ...spec.placeholders import UNKNOWN, digest, key_for_secret, secret_key, secret_placeholder
 from ...spec.problems import Path
+from ...spec.security import TOKEN_KEY
 from ...spec.tree import Json, dig, map_leaves
 
 
@@ -18,7 +20,8 @@ class Secrets(TypedDict):
 
 def number_secrets(data: Json, values: dict[str, Any], earlier: Secrets | None) -> tuple[Json, Secrets]:
     history = {key: list(seen) for key, seen in (earlier["history"] if earlier else {}).items()}
-    kept = {}
+    # It is kept while `auth` is off too, so that clients need no new one when it comes back.
+    kept = {TOKEN_KEY: dig(earlier, "values", TOKEN_KEY) or token_urlsafe(32)}
 
     def stamp(path: Path, leaf: Any) -> Any:
         given = secret_key(leaf)

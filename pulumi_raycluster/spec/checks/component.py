@@ -13,6 +13,7 @@ from .endpoints import check_endpoints
 from .group import check_group, check_labels, check_variables, in_ray_container
 from .scaling import check_scaling
 from .scheduling import check_group_scheduling, check_scheduling, check_scheduling_keys
+from .security import check_access, check_pod_security
 from .serve import check_serve
 
 _MAX_FILE_BYTES = 900_000
@@ -33,7 +34,9 @@ def check_component(spec: Spec) -> Iterator[Problem]:
     for name, group in cluster.groups():
         yield from check_group(cluster, group, serve, group_path(spec, name, group))
         yield from check_group_scheduling(cluster, group, path, group_path(spec, name, group))
+        yield from check_pod_security(cluster, group, group_path(spec, name, group))
     yield from check_scheduling(cluster, path)
+    yield from check_access(spec, path)
     yield from check_scheduling_keys(cluster, spec.labels, ("labels",))
     if isinstance(spec, RayClusterSpec) and not spec.wait and not spec.queue:
         yield Problem(("wait",), "False has no effect without `queue`", reads=(("queue",),))

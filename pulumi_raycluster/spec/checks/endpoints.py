@@ -7,7 +7,7 @@ from typing import Any
 from ..components import RayServiceSpec, Spec
 from ..endpoints import Ingress, ServiceOptions
 from ..placeholders import UNKNOWN
-from ..ports import head_ports, is_serve_port
+from ..ports import AGENT_PORT, head_ports, is_serve_port
 from ..problems import Path, Problem, misspelt_keys, required, shown
 from ..tree import dig
 from .group import check_labels
@@ -16,6 +16,7 @@ _SPEC_KEYS = """allocateLoadBalancerNodePorts clusterIP clusterIPs externalIPs e
     internalTrafficPolicy ipFamilies ipFamilyPolicy loadBalancerClass loadBalancerIP loadBalancerSourceRanges ports
     publishNotReadyAddresses sessionAffinity sessionAffinityConfig trafficDistribution"""
 _PORT_KEYS = "appProtocol name nodePort port protocol targetPort"
+_CONTROL_PORTS = ("client", "dashboard", "gcs-server")
 _ELSEWHERE = {"selector": "is set by the package; remove it", "type": "belongs beside `spec`, not in it"}
 
 
@@ -40,6 +41,9 @@ def _check_service(spec: Spec, options: ServiceOptions, role: str) -> Iterator[P
         yield Problem((*path, "spec", key), _ELSEWHERE[key])
     yield from misspelt_keys(options.spec, [*_SPEC_KEYS.split(), *_ELSEWHERE], (*path, "spec"), "Kubernetes")
     yield from _check_ports(ports := options.spec.get("ports"), (*path, "spec", "ports"), _generated_ports(spec, role))
+    yield from _check_selection(spec, options, role)
+    if role == "serve":
+        yield from _check_only_serve(spec, ports, (*path, "spec", "ports"))
     gcs, used_by_workers = spec.cluster.head.port("port"), role == "head" and spec.cluster is spec and not options.name
     for index, port in enumerate(ports) if used_by_workers and isinstance(ports, list) else ():
         if dig(port, "name") == "gcs-server" and dig(port, "port", default=gcs) not in (gcs, UNKNOWN):
@@ -49,6 +53,30 @@ def _check_service(spec: Spec, options: ServiceOptions, role: str) -> Iterator[P
             yield Problem(
                 (*path, "spec", "ports", index, "port"), message, reads=(("head", "ray_start_params", "port"),)
             )
+
+
+def _check_selection(spec: Spec, options: ServiceOptions, role: str) -> Iterator[Problem]:
+    path, generated = (f"{role}_service", "ports"), _generated_ports(spec, role)
+    if options.ports and not options.name:
+        yield Problem(path, "needs a `name`, as the usual Service keeps all its ports")
+    for index, name in enumerate(options.ports or ()):
+        if name not in (*generated, UNKNOWN):
+            reads = (("head",), ("cluster", "head"), ("serve",))
+            yield Problem((*path, index), f"{shown(name)} is none of {', '.join(generated)}", reads=reads)
+    if role == "head" and options.type != "ClusterIP" and not options.ports:
+        message = f"{options.type!r} opens all of {', '.join(generated)}; to open fewer, set `name` and `ports`"
+        yield Problem(("head_service", "type"), message, warning=True, reads=(path,))
+
+
+def _check_only_serve(spec: Spec, ports: Any, path: Path) -> Iterator[Problem]:
+    head, serve = spec.cluster.head, spec.serve_config if isinstance(spec, RayServiceSpec) else None
+    internal = {name: port for name, port in head_ports(head, serve).items() if name in _CONTROL_PORTS}
+    internal |= {"agent": AGENT_PORT, "dashboard agent": head.port("dashboard-agent-listen-port")}
+    for index, port in enumerate(ports) if isinstance(ports, list) else ():
+        own = dig(port, "name") in _generated_ports(spec, "serve")
+        target = dig(port, "targetPort", default=None if own else dig(port, "port"))
+        for name in (name for name, number in internal.items() if target in (name, number)):
+            yield Problem((*path, index), f"leads to Ray's {name} port; the Serve Service opens Serve alone")
 
 
 def _generated_ports(spec: Spec, role: str) -> list[str]:

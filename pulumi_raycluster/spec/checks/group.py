@@ -8,8 +8,11 @@ from ..cluster import Cluster
 from ..groups import START_COMMAND_VARIABLE, Group, Head, WorkerGroup
 from ..owned import (
     AGENT_CONTAINER,
+    AUTH_VARIABLES,
     AUTOSCALER_CONTAINER,
+    CERTIFICATE_CONTAINER,
     FAULT_TOLERANCE_VARIABLES,
+    TLS_VARIABLES,
     WAIT_CONTAINER,
     is_owned_label,
     is_owned_variable,
@@ -72,6 +75,10 @@ def check_variables(cluster: Cluster, env: Json, path: Path) -> Iterator[Problem
             yield Problem((*path, name), "is set by the package; remove it")
         elif name in FAULT_TOLERANCE_VARIABLES and (cluster.fault_tolerance or name == "RAY_REDIS_ADDRESS"):
             yield Problem((*path, name), "comes from `fault_tolerance`; set it there")
+        elif name in AUTH_VARIABLES and cluster.auth:
+            yield Problem((*path, name), "comes from `auth` and `auth_token`; to set it yourself, set `auth` to False")
+        elif name in TLS_VARIABLES and cluster.tls:
+            yield Problem((*path, name), "comes from `tls`; remove one of them")
 
 
 def _check_resources(group: Group, path: Path) -> Iterator[Problem]:
@@ -170,7 +177,7 @@ def _check_containers(cluster: Cluster, group: Group, serve: ServeConfig | None,
     waits = group.own_command and isinstance(group, WorkerGroup) and cluster.wait_for_head
     generated = {
         "containers": [group.ray_container_name, *sidecars],
-        "initContainers": [WAIT_CONTAINER] if waits else [],
+        "initContainers": [WAIT_CONTAINER] * bool(waits) + [CERTIFICATE_CONTAINER] * bool(cluster.tls),
     }
     reads = {
         "containers": ((*path, "container_name"),),

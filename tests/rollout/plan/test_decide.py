@@ -179,7 +179,7 @@ def test_each_value_of_a_secret_has_a_generation_and_only_its_number_is_public()
         seen.append((last["generation"], json.loads(last["spec"])["cluster"]["env"]["TOKEN"]))
     assert seen == [(number, secret_placeholder("token", number)) for number in (1, 1, 2, 1)]
     secrets = json.loads(last.pop("secrets"))
-    assert secrets["values"] == {"token": "canary-a"}
+    assert secrets["values"]["token"] == "canary-a"
     assert [text for text in ("canary", *secrets["history"]["token"]) if text in str(last)] == []
 
 
@@ -190,8 +190,8 @@ def test_an_application_with_a_secret_stays_in_place_when_another_is_put_before_
         return plan(earlier, service(serve={"applications": apps}), {key: "canary"})
 
     second = after(after(None, []), [application("embed")])
-    [(key, value)] = json.loads(second["secrets"])["values"].items()
-    assert (second["generation"], value) == (1, "canary")
+    [key] = [key for key, value in json.loads(second["secrets"])["values"].items() if value == "canary"]
+    assert second["generation"] == 1
     assert secret_placeholder(key) in second["spec"]
 
 
@@ -265,3 +265,19 @@ def test_a_revert_marks_what_it_takes_back_so_that_the_engine_applies_it_whateve
 def test_the_starting_size_of_an_autoscaled_group_marks_nothing():
     base = edited(edited(BASE, "cluster.head.cpu", 1), "cluster.autoscaling", True)
     assert marks(base, edited(base, f"{CPU}.replicas", 3)) == {}
+
+
+def test_the_generated_token_outlasts_rollouts_and_is_in_the_secret_record_alone():
+    first = plan(None, service())
+    token = json.loads(first["secrets"])["values"]["generated-token"]
+    later = plan(plan(first, service(cluster={"auth": False})), service(cluster={"env": {"A": "b"}}))
+    assert (later["generation"], json.loads(later.pop("secrets"))["values"]) == (3, {"generated-token": token})
+    assert len(token) >= 43
+    assert token not in str(later) + plan(None, service())["secrets"]
+
+
+def test_a_new_token_rolls_and_a_network_policy_does_not():
+    own = service(cluster={"auth_token": secret_placeholder("token")})
+    first = plan(None, own, {"token": "a"})
+    assert plan(first, own, {"token": "b"})["generation"] == 2
+    assert plan(first, edited(own, "cluster.network_policy", True), {"token": "a"})["generation"] == 1

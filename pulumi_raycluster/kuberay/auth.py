@@ -1,0 +1,23 @@
+"""Token authentication, as the manifest has chosen it."""
+
+from ..spec.security import CLIENT_TOKEN_KEY
+from .source import Node
+from .template import ray_container
+from .unsupported import refuse
+
+
+def take_auth(cluster: Node) -> dict[str, Node]:
+    options = cluster["authOptions"]
+    mode, secret = options["mode"], options["secretName"]
+    refuse(options, "AuthOptions", "enableK8sTokenAuth")
+    if mode.value != "token":
+        if options.given and not mode.value:
+            options.notice("has no mode, so authentication is off, as under the operator; set mode to 'token'")
+        secret.drop("it has no effect unless mode is 'token'")
+        return {"auth": options.becomes(False)}
+    for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
+        if (repeated := ray_container(group)["env"].named("RAY_AUTH_MODE"))["value"].value == "token":
+            repeated.take()
+    if not secret.value:
+        mode.notice(f"a new token is generated, in the Secret <name>-auth under {CLIENT_TOKEN_KEY}")
+    return {"auth_token": secret.becomes({"secret": secret, "key": CLIENT_TOKEN_KEY} if secret.value else None)}

@@ -1,0 +1,91 @@
+"""Rules on authentication, network policies and Pod Security."""
+
+import re
+from collections.abc import Iterator
+
+from ..cluster import Cluster
+from ..components import Spec
+from ..groups import Group
+from ..placeholders import UNKNOWN, is_placeholder
+from ..problems import Path, Problem, misspelt_keys, shown
+from ..security import FIRST_WITH_AUTH
+from ..tree import Json, dig, leaves
+from .group import in_ray_container
+
+_PEER_KEYS = ("ipBlock", "namespaceSelector", "podSelector")
+_SELECTOR_KEYS = ("matchExpressions", "matchLabels")
+_SAFE_VOLUMES = "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret"
+#: What the restricted level takes at each place in a pod's spec.
+_RESTRICTED = {
+    r"host(IPC|Network|PID)": (False,),
+    r".*\.ports\.\d+\.hostPort": (0,),
+    r"(.*\.)?securityContext\.(allowPrivilegeEscalation|privileged)": (False,),
+    r"(.*\.)?securityContext\.runAsNonRoot": (True,),
+    r"(.*\.)?securityContext\.procMount": ("Default",),
+    r"(.*\.)?securityContext\.(seccomp|appArmor)Profile\.type": ("RuntimeDefault", "Localhost"),
+    r"(.*\.)?securityContext\.capabilities\.add\.\d+": ("NET_BIND_SERVICE",),
+}
+
+
+def check_access(spec: Spec, path: Path) -> Iterator[Problem]:
+    """`path` leads to the cluster's settings."""
+    cluster = spec.cluster
+    version = ((*path, "ray_version"), (*path, "image"), (*path, "head", "image"))
+    version += in_ray_container((*path, "head"), "image")
+    yield from _check_token(cluster, path, version)
+    if (ingress := spec.dashboard_ingress) and not ingress.allow_unauthenticated:
+        accept = ("dashboard_ingress", "allow_unauthenticated")
+        if cluster.lacks_auth or not cluster.version:
+            mend = "set `ray_version`" if cluster.auth and not cluster.version else "use `auth` with Ray 2.52 or later"
+            message = f"would let anyone run code, with no token; {mend}, or set `{accept[1]}` to accept that"
+            yield Problem(("dashboard_ingress",), message, reads=(*version, accept))
+    if policy := cluster.network_policy:
+        for field, peers in (("allow_from", policy.allow_from), ("metrics_from", policy.metrics_from)):
+            for index, peer in enumerate(peers):
+                yield from _check_peer(peer, (*path, "network_policy", field, index))
+        if not policy.allow_from and (spec.dashboard_ingress or spec.head_service.type != "ClusterIP"):
+            field_path = (*path, "network_policy", "allow_from")
+            message = "is empty, so the dashboard's Ingress or load balancer is shut out too; list it here"
+            yield Problem(field_path, message, warning=True, reads=(field_path,))
+
+
+def _check_token(cluster: Cluster, path: Path, version: tuple[Path, ...]) -> Iterator[Problem]:
+    token, first = cluster.auth_token, "{}.{}".format(*FIRST_WITH_AUTH)
+    if token is not None and not cluster.auth:
+        yield Problem((*path, "auth_token"), "has no effect while `auth` is False")
+    elif isinstance(token, str) and not is_placeholder(token):
+        yield Problem((*path, "auth_token"), "is plain text; give a Pulumi secret, or the key of a Secret")
+    if cluster.auth and cluster.version and cluster.lacks_auth:
+        found = "{}.{}".format(*cluster.version)
+        message = f"is OFF, as Ray {found} has no token authentication; use {first} or later, or set it to False"
+        yield Problem((*path, "auth"), message, warning=True)
+    elif cluster.auth and not cluster.version and cluster.image_of(cluster.head):
+        message = f"is not set, and token authentication is off if the image's Ray is older than {first}"
+        yield Problem((*path, "ray_version"), message, warning=True, reads=version)
+
+
+def _check_peer(peer: Json, path: Path) -> Iterator[Problem]:
+    """The API server drops a key that it does not know, and an empty selector allows everyone."""
+    if not peer:
+        yield Problem(path, f"is empty; give one of {', '.join(_PEER_KEYS)}")
+    holders = [(peer, _PEER_KEYS, path)]
+    holders += [(peer[key], _SELECTOR_KEYS, (*path, key)) for key in _PEER_KEYS[1:] if isinstance(peer.get(key), dict)]
+    for holder, known, at in holders:
+        for problem in misspelt_keys(holder, known, at, "Kubernetes"):
+            yield Problem(problem.path, f"unknown key; the keys are {', '.join(known)}") if problem.warning else problem
+
+
+def check_pod_security(cluster: Cluster, group: Group, path: Path) -> Iterator[Problem]:
+    if cluster.pod_security != "restricted":
+        return
+    pod, path = dig(group.pod_template, "spec", default={}), (*path, "pod_template", "spec")
+    refusal = "does not pass pod_security 'restricted'"
+    for at, value in leaves(pod):
+        place = ".".join(map(str, at))
+        allowed = next((values for pattern, values in _RESTRICTED.items() if re.fullmatch(pattern, place)), None)
+        is_root = place.endswith("securityContext.runAsUser") and value == 0
+        if is_root or (allowed and value not in (*allowed, UNKNOWN, None)):
+            yield Problem((*path, *at), f"{shown(value)} {refusal}; remove it")
+    for index, volume in enumerate(pod.get("volumes", [])):
+        for kind in sorted(volume.keys() - _SAFE_VOLUMES.split()):
+            yield Problem((*path, "volumes", index, kind), f"{refusal}; use a PersistentVolumeClaim")
