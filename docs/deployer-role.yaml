@@ -25,6 +25,10 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: *manage
+  # Only with `pod_monitor`.
+  - apiGroups: [monitoring.coreos.com]
+    resources: [podmonitors]
+    verbs: *manage
   # Only with `fault_tolerance`.
   - apiGroups: [batch]
     resources: [jobs]

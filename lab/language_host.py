@@ -62,6 +62,18 @@ class Host(language_pb2_grpc.LanguageRuntimeServicer):
             return language_pb2.RunResponse(bail=code != 0)
         return language_pb2.RunResponse(error=f"Program exited with non-zero exit code: {code}")
 
+    def InstallDependencies(self, request, context):
+        return iter(())
+
+    def RunPlugin(self, request, context):
+        env = os.environ | dict(each.split("=", 1) for each in request.env)
+        command = [sys.executable, "-u", request.info.program_directory, *request.args]
+        with subprocess.Popen(command, cwd=request.pwd, env=env, stdout=subprocess.PIPE) as plugin:
+            context.add_callback(plugin.terminate)
+            for line in plugin.stdout:
+                yield language_pb2.RunPluginResponse(stdout=line)
+        yield language_pb2.RunPluginResponse(exitcode=plugin.returncode)
+
     def Cancel(self, request, context):
         return Empty()
 

@@ -46,6 +46,15 @@ class DashboardIngressArgs(TypedDict, total=False):
     `False`."""
 
 
+class PodMonitorArgs(TypedDict, total=False):
+    """A PodMonitor of the Prometheus Operator, for every Ray pod of the component."""
+
+    labels: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
+    """The labels by which your Prometheus selects PodMonitors, such as `{"release": "prometheus"}`."""
+    interval_seconds: pulumi.Input[int | None]
+    """How often to scrape. By default it is Prometheus's own interval."""
+
+
 class SecretKeyArgs(TypedDict, total=False):
     """One key of a Kubernetes Secret that is managed elsewhere, in the same namespace."""
 
@@ -326,6 +335,8 @@ class RayClusterArgs(TypedDict, total=False):
     `False`."""
     dashboard_ingress: DashboardIngressArgs | None
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
+    pod_monitor: PodMonitorArgs | bool | None
+    """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_seconds: pulumi.Input[float]
@@ -403,6 +414,8 @@ class RayServiceArgs(TypedDict, total=False):
     `False`."""
     dashboard_ingress: DashboardIngressArgs | None
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
+    pod_monitor: PodMonitorArgs | bool | None
+    """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_seconds: pulumi.Input[float]

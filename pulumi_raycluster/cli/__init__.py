@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 from ..kuberay.source import ManifestError
 from ..rollout.errors import RolloutError
-from . import convert, render, status
+from . import convert, render, status, summary
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="pulumi-raycluster", description="Tools for Ray on Kubernetes with Pulumi.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (convert, render, status):
+    for command in (convert, render, status, summary):
         command.add_command(commands)
     options = parser.parse_args(arguments)
     try:

@@ -44,6 +44,8 @@ def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
         return list(manifest["spec"]) if {"head", "workers", "suspend", "scheduler"} & set(path[:2]) else []
     if kind in WORKLOAD_KINDS:
         return ["template"] if part_of(path if path[0] != "workers" else ("cluster", *path)) else []
+    if kind == "PodMonitor":
+        return ["podMetricsEndpoints"] if path[0] == "pod_monitor" else []
     if kind == "NetworkPolicy":
         return ["ingress"] if "network_policy" in path[:2] or _may_move_ports(path) else []
     if kind == "Ingress":

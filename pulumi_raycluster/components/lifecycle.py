@@ -1,4 +1,4 @@
-"""The dynamic provider behind Plan, Gate and Hold.
+"""The lifecycle of Plan, Gate and Hold. A Python program's dynamic provider runs it, or else the plugin does.
 
 Stacks store the path of this module and the names of its classes, so neither may ever change. The classes
 hold no state of their own, and each resource's properties carry a format version.
@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn, cast
 
-from pulumi import Output, dynamic
+from pulumi import dynamic
 
 from ..render.instance import API_VERSIONS
 from ..rollout.api.client import Api
@@ -160,18 +160,4 @@ def _deleting(props: Json, namespace: str) -> Iterator[Session | None]:
         warn(f"Nothing was checked or cleaned up in namespace {namespace!r}. {error}{left}")
 
 
-class PlanResource(dynamic.Resource, module="raycluster", name="Plan"):
-    pass
-
-
-class GateResource(dynamic.Resource, module="raycluster", name="Gate"):
-    spec: Output[str]
-    generation: Output[float]
-    summary: Output[str]
-    applications: Output[dict[str, str]]
-    queued: Output[bool]
-    passed: Output[bool]
-
-
-class HoldResource(dynamic.Resource, module="raycluster", name="Hold"):
-    pass
+PROVIDERS = {"Plan": PlanProvider, "Gate": GateProvider, "Hold": HoldProvider}

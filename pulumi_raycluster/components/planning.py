@@ -25,7 +25,7 @@ from ..spec.problems import Path, SpecError
 from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json
 from .inputs import Arguments, Resolved, counts_that_must_be_plain
-from .lifecycle import PlanProvider, PlanResource
+from .own_resources import register_own
 from .provider_settings import ProviderSettings
 
 Model = type[RayClusterSpec] | type[RayServiceSpec]
@@ -70,9 +70,7 @@ class Planning:
         )
         # A local component's children do not inherit `depends_on`. They all follow the Plan.
         options = options.merge(pulumi.ResourceOptions(depends_on=opts.depends_on))
-        self.resource = PlanResource(
-            PlanProvider(), f"{self._name}-plan", {**props, "receipt": str(self._receipt)}, options
-        )
+        self.resource = register_own("Plan", self._name, {**props, "receipt": str(self._receipt)}, options)
         self.planned = asyncio.ensure_future(self._read_back(inputs))
 
     def _parse(self, resolved: Resolved) -> Parsed[Any]:

@@ -23,8 +23,16 @@ class ProviderSettings:
                 raise RolloutError("kubernetes:renderYamlToDirectory deploys nothing to wait for. Unset it.")
             values = [config.get(name) for name in _SETTINGS]
         else:
-            values = [await _known(getattr(self.provider, name, None)) for name in _SETTINGS]
+            provider = await self._with_settings(self.provider)
+            values = [await _known(getattr(provider, name, None)) for name in _SETTINGS]
         return Login(*values[:3]), values[3]
+
+    async def _with_settings(self, provider: pulumi.ProviderResource) -> pulumi.ProviderResource:
+        """Any plugin is handed only a reference to the provider, so the engine is asked for the rest."""
+        if any(hasattr(provider, name) for name in _SETTINGS):
+            return provider
+        options = pulumi.ResourceOptions(urn=await provider.urn.future())
+        return pulumi.ProviderResource("kubernetes", "settings", dict.fromkeys(_SETTINGS), options)
 
     async def namespace(self) -> str:
         """The namespace that the provider would put an object in."""

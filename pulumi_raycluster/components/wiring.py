@@ -32,7 +32,7 @@ from ..spec.tree import Json
 from .background import Reporter, in_thread, others_finished
 from .children import register_objects, with_unknowns
 from .guesses import hide_guessed_outputs, hide_guesses
-from .lifecycle import GateProvider, GateResource, HoldProvider, HoldResource
+from .own_resources import register_own
 from .planning import Planning
 
 CLUSTER_TYPE = "raycluster:index:RayCluster"
@@ -50,7 +50,7 @@ class Wiring:
         self._update = asyncio.ensure_future(self._prepare())
         self._child_options = self._hooks()
         self._shared = self._objects(component, name, shared_objects, self._wanted(), [planning.resource])
-        self._holds: Awaitable[list[HoldResource]]
+        self._holds: Awaitable[list[pulumi.CustomResource]]
         if planning.outline.service:
             self._holds = asyncio.ensure_future(self._generation())
         else:
@@ -81,7 +81,11 @@ class Wiring:
 
     def found(self, key: str, default: Any) -> pulumi.Output[Any]:
         """What the gate saw. It is unknown in a preview that changes anything, as `passed` then is."""
-        return pulumi.Output.all(self._gate.passed, getattr(self._gate, key)).apply(lambda both: both[1] or default)
+        return pulumi.Output.all(self._echo("passed"), self._echo(key)).apply(lambda both: both[1] or default)
+
+    def _echo(self, key: str) -> pulumi.Output[Any]:
+        output: pulumi.Output[Any] = getattr(self._gate, key)
+        return output
 
     def _hooks(self) -> pulumi.ResourceOptions:
         if pulumi.runtime.is_dry_run() or isinstance(get_monitor(), MockMonitor):
@@ -142,7 +146,7 @@ class Wiring:
 
         return register_objects(parent, name, sketch, body, self._child_options, after)
 
-    async def _generation(self) -> list[HoldResource]:
+    async def _generation(self) -> list[pulumi.CustomResource]:
         if not (instance := await self._wanted()):
             return []
         name = f"{self._name}-{instance.generation}"
@@ -153,7 +157,7 @@ class Wiring:
         generation.register_outputs({})
         return [hold]
 
-    def _cluster(self, parent: pulumi.Resource, name: str, outline: Instance) -> HoldResource:
+    def _cluster(self, parent: pulumi.Resource, name: str, outline: Instance) -> pulumi.CustomResource:
         """Registers one cluster's objects, and returns the Hold that depends on them all."""
         after = [self._planning.resource, *self._shared]
         objects = self._objects(parent, name, cluster_objects, self._wanted(), after, outline)
@@ -179,7 +183,7 @@ class Wiring:
             additional_secret_outputs=["login"],
             hide_diffs=["cleanup", "login"],
         )
-        return HoldResource(HoldProvider(), f"{name}-hold", props, options)
+        return register_own("Hold", name, props, options)
 
     async def _wait(self) -> Json:
         """The Gate's inputs, once there is a verdict."""
@@ -198,7 +202,7 @@ class Wiring:
             await others_finished()
             return {**inputs, "problem": f"{self._name} did not become ready; the reason is shown above."}
 
-    def _register_gate(self) -> GateResource:
+    def _register_gate(self) -> pulumi.CustomResource:
         async def dependencies() -> list[pulumi.Resource]:
             return [self._planning.resource, *await self._holds]
 
@@ -209,18 +213,18 @@ class Wiring:
             depends_on=pulumi.Output.from_input(dependencies()),
             hide_diffs=["applications", "revision", "spec", "summary", "verified"],
         )
-        return GateResource(GateProvider(), f"{self._name}-gate", {**props, "passed": None}, options)
+        return register_own("Gate", self._name, {**props, "passed": None}, options)
 
     async def _read_gate(self) -> Instance | None:
         """The instance as the Gate echoes it: known in a preview, and the last that passed if the Gate did not run."""
-        gate, planned = self._gate, await self._planning.planned
-        if not planned or not await gate.spec.is_known():
+        planned = await self._planning.planned
+        if not planned or not await self._echo("spec").is_known():
             return None
-        changing = pulumi.runtime.is_dry_run() and not await gate.passed.is_known()
-        if changing and (summary := await gate.summary.future()):
+        changing = pulumi.runtime.is_dry_run() and not await self._echo("passed").is_known()
+        if changing and (summary := await self._echo("summary").future()):
             pulumi.log.info(f"{self._name}: {summary}", self._component)
-        spec = await gate.spec.future() or planned.record["spec"]
-        generation = await gate.generation.future() or planned.instance.generation
+        spec = await self._echo("spec").future() or planned.record["spec"]
+        generation = await self._echo("generation").future() or planned.instance.generation
         return replace(planned.instance, spec=restore(json.loads(spec))[0], generation=int(generation))
 
     async def _finish(self) -> None:

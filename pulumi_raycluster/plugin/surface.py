@@ -77,16 +77,22 @@ Shape = Scalar | Choice | MapOf | ListOf | Record
 
 @dataclass(frozen=True)
 class Component:
+    resource: type
     name: str
     description: str
     arguments: Record
     outputs: tuple[Property, ...]
 
 
+def camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
 def components() -> list[Component]:
     return [
-        Component(resource.__name__, _summary(resource), _arguments(resource.__name__, model), _outputs(resource))
-        for resource, model in _COMPONENTS.items()
+        Component(each, each.__name__, _summary(each), _arguments(each.__name__, model), _outputs(each))
+        for each, model in _COMPONENTS.items()
     ]
 
 

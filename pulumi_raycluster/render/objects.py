@@ -8,6 +8,7 @@ from .autoscaler import autoscaler_objects
 from .files import agent_config_map, files_config_map, pod_secret
 from .ingress import ingresses
 from .instance import Instance
+from .monitoring import pod_monitor
 from .network_policy import network_policy
 from .pod import pod_template
 from .redis import cleanup_job, storage_config_map
@@ -38,9 +39,12 @@ def cluster_objects(instance: Instance) -> dict[str, Json]:
 
 def shared_objects(instance: Instance) -> dict[str, Json]:
     """What the pods of every generation need."""
-    if not instance.has_sidecar or instance.cluster.service_account:
-        return {}
-    return {"account": instance.object("ServiceAccount", instance.spec.name, stable=True)}
+    objects = {}
+    if instance.has_sidecar and not instance.cluster.service_account:
+        objects["account"] = instance.object("ServiceAccount", instance.spec.name, stable=True)
+    if instance.spec.pod_monitor:
+        objects["monitor"] = pod_monitor(instance, instance.spec.pod_monitor)
+    return objects
 
 
 def front_objects(instance: Instance) -> dict[str, Json]:

@@ -5,7 +5,7 @@ from ..spec.tree import Json, dig
 
 def restricted(pod: Json) -> Json:
     defaults = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
-    lists = {kind: list(map(_container, pod[kind])) for kind in ("containers", "initContainers") if kind in pod}
+    lists: Json = {kind: list(map(_container, pod[kind])) for kind in ("containers", "initContainers") if kind in pod}
     return {**pod, **lists, "securityContext": _filled(pod, defaults)}
 
 

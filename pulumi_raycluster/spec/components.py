@@ -9,6 +9,7 @@ from .cluster import Cluster
 from .documents import load_document
 from .endpoints import NAME, DashboardIngress, Ingress, ServiceOptions
 from .fields import SWITCH, Accepts, DnsLabel, Labels, Model, Plain, Seconds, Text, matching
+from .monitoring import PodMonitor
 from .placeholders import UNKNOWN
 from .serve import ServeConfig
 
@@ -37,6 +38,8 @@ class Component(Model):
     """Adds the Service `<name>-dashboard-svc`, which leads to the dashboard agent of every node."""
     dashboard_ingress: Annotated[DashboardIngress | None, Plain()] = None
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
+    pod_monitor: Annotated[PodMonitor | None, SWITCH, Accepts(bool), Plain()] = None
+    """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
     timeout_seconds: Annotated[Seconds, Field(gt=0)] = 1800
     """How long `up` waits for the pods and applications."""
     unschedulable_seconds: Seconds = 120

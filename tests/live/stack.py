@@ -135,6 +135,13 @@ class Stack:
         print(done.stdout, done.stderr)
         return done
 
+    def summary(self):
+        preview = subprocess.run(["pulumi", "preview", "--json"], cwd=self.folder, env=self.env, capture_output=True)
+        command = ["pulumi-raycluster", "summary"]
+        done = subprocess.run(command, input=preview.stdout.decode(), capture_output=True, text=True)
+        print(done.stdout, done.stderr)
+        return done
+
     def state(self):
         return (self.folder / ".pulumi/stacks/test/test.json").read_text()
 

@@ -37,13 +37,14 @@ def batch(request, new_stack):
         yield made
 
 
-def start_actors(batch, *names):
-    made = f"actors = [Counter.options(name=name, lifetime='detached').remote() for name in {names}]\n"
+def start_actors(batch, *names, **options):
+    made = f"actors = [Counter.options(name=name, lifetime='detached', **{options}).remote() for name in {names}]\n"
     batch.ray(ACTOR + made + "ray.get([each.next.remote() for each in actors], timeout=120)")
 
 
 def ask(batch, name):
-    pod, count = batch.ray(f"print(*ray.get(ray.get_actor({name!r}).next.remote(), timeout=30))").split()
+    source = f"actor = ray.get_actor({name!r})\nprint(*ray.get(actor.next.remote(), timeout=30))"
+    pod, count = batch.ray(source).split()
     return pod, int(count)
 
 
@@ -84,7 +85,8 @@ def test_a_worker_whose_ray_dies_is_replaced_and_costs_no_other_worker_its_state
     start_actors(batch, "c")
     (kept, count), (broken, _) = ask(batch, "a"), ask(batch, "c")
     batch.namespace.kubectl("exec", broken, "--", "pkill", "-KILL", "-x", "raylet")
-    start_actors(batch, "d")
+    # Ray may place it on the dead node, which it lists for a while.
+    start_actors(batch, "d", max_restarts=1, max_task_retries=1)
     eventually(lambda: broken not in batch.workers(), 60, "the pod is replaced")
     assert ask(batch, "a") == (kept, count + 1)
     end_actor(batch, "d")

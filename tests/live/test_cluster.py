@@ -88,6 +88,14 @@ def test_an_unchanged_program_shows_no_diff(batch):
     assert "batch: auth: is OFF, as Ray 2.46 has no token authentication" in output
 
 
+def test_the_summary_of_a_real_preview_tells_downtime_from_growth_and_from_a_mistake(batch):
+    grown = batch.propose({"workers.slotPool.replicas": 2}).summary()
+    assert "| batch | in place; no pod restarts | workers.slotPool.replicas changed | 0.1 more CPUs" in grown.stdout
+    restarted, wrong = (batch.propose(edit).summary() for edit in ({"env.A": "b"}, {"head.gpu": -1}))
+    assert "head.gpu: -1 must be 0 or more" in wrong.stdout
+    assert [each.returncode for each in (grown, restarted, wrong, batch.stack.write("").summary())] == [0, 3, 1, 3]
+
+
 def test_an_edit_to_one_group_restarts_that_group_alone(batch):
     before = batch.namespace.pods()
     output = batch.deploy({"workers.slotPool.env.EDIT": "1"}, preview=True)

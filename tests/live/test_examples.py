@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.live.lab import ROOT
+from tests.live.lab import ROOT, cluster
 
 #: The demo runs this one, through the checkout's own Pulumi.yaml.
 FIRST = "hello"
@@ -36,6 +36,10 @@ def test_an_example_deploys(stack, example):
     stack.up().succeeds()
     assert stack.outputs()
     assert all(pod["status"]["phase"] == "Running" for pod in stack.namespace.find("pods"))
+
+
+def test_the_pull_request_workflow_passes_actionlint():
+    subprocess.run([cluster("tool", "actionlint"), ROOT / "examples/pull-request/preview.yml"], check=True)
 
 
 @pytest.mark.soak

@@ -1,6 +1,8 @@
+import pytest
+
 from pulumi_raycluster.render.instance import Instance
 from pulumi_raycluster.render.services import addresses
-from tests.specs import cluster, errors, parsed, ray_container, rendered, service, template, warnings
+from tests.specs import cluster, errors, parsed, pod, ray_container, rendered, service, template, warnings
 
 CLASS = "kubernetes.io/ingress.class"
 
@@ -157,3 +159,15 @@ def test_a_port_of_ones_own_needs_a_number_and_a_generated_one_keeps_its_own():
     ]
     data = service(serve_service={"spec": {"ports": [{"name": "serve", "port": None}]}})
     assert rendered(data)["Service/api-serve-svc"]["spec"]["ports"][0]["port"] == 8000
+
+
+@pytest.mark.parametrize("generation", [1, 7])
+def test_the_pod_monitor_is_the_same_for_every_generation_and_finds_its_pods_ports(generation):
+    data = service({"ray_start_params": {"metrics-export-port": 9100}}, pod_monitor={"labels": {"release": "a"}})
+    monitor = rendered(data, generation=generation)["PodMonitor/api"]
+    assert (monitor, monitor["metadata"]["labels"]["release"]) == (rendered(data)["PodMonitor/api"], "a")
+    for group, port in (("head", 8080), ("cpu", 9100)):
+        found = pod(data, group, generation=generation)
+        assert monitor["spec"]["selector"]["matchLabels"].items() <= found["metadata"]["labels"].items()
+        [endpoint] = monitor["spec"]["podMetricsEndpoints"]
+        assert {"name": endpoint["port"], "containerPort": port} in found["spec"]["containers"][0]["ports"]

@@ -106,6 +106,9 @@ def _credentials(login: Login) -> tuple[Any, ssl.SSLContext]:
             context = login._context(config)
             config |= {"contexts": [{"name": "chosen", "context": context}], "current-context": "chosen"}
             loader.load_kube_config_from_dict(config, client_configuration=settings, persist_config=False)
+            # Older versions of the loader do not read this setting.
+            server = next((each["cluster"] for each in config["clusters"] if each["name"] == context["cluster"]), None)
+            settings.proxy = dig(server, "proxy-url", default=settings.proxy)
             user = next((each["user"] for each in config["users"] if each["name"] == context.get("user")), None)
             # The loader only logs the failure of an exec plugin, and carries on with no credentials.
             if (command := dig(user, "exec", "command")) and not (settings.api_key or settings.cert_file):

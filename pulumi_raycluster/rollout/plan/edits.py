@@ -19,6 +19,7 @@ _OUTSIDE_PODS = (
     "drain",
     "head_service",
     "ingress",
+    "pod_monitor",
     "serve_service",
     "strategy",
     "suspend",
@@ -29,7 +30,7 @@ _OUTSIDE_PODS = (
 )
 _LIVE_GROUP_SETTINGS = (*SIZES, "workers_to_delete", "idle_timeout_seconds", "priority")
 #: Options whose mere presence turns something on.
-SWITCHES = ("autoscaling", "network_policy")
+SWITCHES = ("autoscaling", "network_policy", "pod_monitor")
 #: Ends the path that stands for a switch itself.
 ON = "<on>"
 _LIVE_DEPLOYMENT_SETTINGS = ("num_replicas", "autoscaling_config", "user_config")

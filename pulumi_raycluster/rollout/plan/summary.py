@@ -1,6 +1,8 @@
 """The one line that tells a reviewer what an update will do, why, and what it costs."""
 
+import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ...render.autoscaler import bounds
 from ...render.instance import Instance
@@ -17,6 +19,24 @@ from .edits import APPLICATION, GROUP, ON, PODS, changed_paths, part_of, setting
 from .stored import assume_unchanged, restore
 
 _MOST_REASONS = 3
+#: A line with one of these says that requests or running work will, or may, be lost.
+_DOWNTIME = re.compile(r"the service is DOWN|replicas restart for|(may )?(restart|suspend)s?\b")
+
+
+class Parts(NamedTuple):
+    outcome: str
+    reason: str
+    capacity: str
+    downtime: bool
+
+
+def parts_of(line: str) -> Parts:
+    """Takes apart a line that this module wrote: "OUTCOME, because REASON; CLAUSE; needs CAPACITY"."""
+    first, *clauses = line.split("; ")
+    outcome, _, reason = first.partition(", because ")
+    needed = [each.removeprefix("needs ") for each in clauses if each.startswith("needs ")]
+    effects = [outcome, *(each for each in clauses if not each.startswith("needs "))]
+    return Parts("; ".join(effects), reason, "; ".join(needed), any(map(_DOWNTIME.match, effects)))
 
 
 def describe_service(before: Json | None, after: Json, serving: int | None, generation: int, *, returns: bool) -> str:
@@ -151,7 +171,7 @@ def _as_in_service(path: Path) -> Path:
 def _fields(paths: Iterable[Path]) -> str:
     names = list(dict.fromkeys(dotted(path).removeprefix("cluster.") for path in paths if ON not in path))
     more = [f"{len(names) - _MOST_REASONS} more"] if len(names) > _MOST_REASONS else []
-    return join(names[:_MOST_REASONS] + more)
+    return join(names[:_MOST_REASONS] + more).replace("; ", ";")  # That parts the clauses of a line.
 
 
 def _creation(data: Json) -> str:

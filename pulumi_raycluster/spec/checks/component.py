@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..cluster import OLDEST_RAY, Cluster
-from ..components import RayClusterSpec, RayServiceSpec, Spec
+from ..components import Drain, RayClusterSpec, RayServiceSpec, Spec
 from ..groups import HEAD_GROUP, SIZES, Group, Head, WorkerGroup
 from ..owned import object_name_part
 from ..placeholders import is_placeholder
@@ -43,6 +43,7 @@ def check_component(spec: Spec) -> Iterator[Problem]:
     yield from _check_images(spec)
     yield from _check_cluster(cluster, path)
     yield from check_labels(spec.labels, ("labels",))
+    yield from check_labels(spec.pod_monitor.labels if spec.pod_monitor else {}, ("pod_monitor", "labels"))
     yield from check_scaling(cluster, path)
     yield from check_endpoints(spec)
     if (size := sum(len(text.encode()) for text in spec.files.values())) > _MAX_FILE_BYTES:
@@ -106,7 +107,7 @@ def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
         sizes = tuple(("cluster", "workers", ANY, size) for size in SIZES)
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker", reads=sizes)
     delay, deadline = spec.drain.load_balancer_delay_seconds, spec.drain.deadline_seconds
-    if delay > deadline and "load_balancer_delay_seconds" in spec.drain.model_fields_set:
+    if delay > deadline and delay != Drain().load_balancer_delay_seconds:
         message = f"{delay:g} is above deadline_seconds, {deadline:g}; raise the deadline"
         yield Problem(("drain", "load_balancer_delay_seconds"), message, reads=(("drain", "deadline_seconds"),))
 

@@ -30,8 +30,8 @@ _RESTRICTED = {
 def check_access(spec: Spec, path: Path) -> Iterator[Problem]:
     """`path` leads to the cluster's settings."""
     cluster = spec.cluster
-    version = ((*path, "ray_version"), (*path, "image"), (*path, "head", "image"))
-    version += in_ray_container((*path, "head"), "image")
+    head = (*path, "head")
+    version = ((*path, "ray_version"), (*path, "image"), (*head, "image"), *in_ray_container(head, "image"))
     yield from _check_token(cluster, path, version)
     if (ingress := spec.dashboard_ingress) and not ingress.allow_unauthenticated:
         accept = ("dashboard_ingress", "allow_unauthenticated")
@@ -68,7 +68,7 @@ def _check_peer(peer: Json, path: Path) -> Iterator[Problem]:
     """The API server drops a key that it does not know, and an empty selector allows everyone."""
     if not peer:
         yield Problem(path, f"is empty; give one of {', '.join(_PEER_KEYS)}")
-    holders = [(peer, _PEER_KEYS, path)]
+    holders: list[tuple[Json, tuple[str, ...], Path]] = [(peer, _PEER_KEYS, path)]
     holders += [(peer[key], _SELECTOR_KEYS, (*path, key)) for key in _PEER_KEYS[1:] if isinstance(peer.get(key), dict)]
     for holder, known, at in holders:
         for problem in misspelt_keys(holder, known, at, "Kubernetes"):

@@ -2,7 +2,7 @@ import pytest
 
 from pulumi_raycluster.rollout.plan.decide import decide
 from pulumi_raycluster.rollout.plan.stored import store
-from pulumi_raycluster.rollout.plan.summary import describe_cluster, describe_service
+from pulumi_raycluster.rollout.plan.summary import describe_cluster, describe_service, parts_of
 from pulumi_raycluster.spec.placeholders import UNKNOWN, secret_placeholder
 from tests.specs import application, cluster, edited, parsed, service
 
@@ -186,3 +186,33 @@ def test_suspending_and_resuming_are_announced():
 )
 def test_the_line_for_a_change_of_size(before, path, value, line):
     assert describe_cluster(parsed(before).dump(), parsed(edited(before, path, value)).dump()) == line
+
+
+@pytest.mark.parametrize(
+    ("edits", "downtime"),
+    [
+        ({"cluster.env.A": "b"}, False),
+        ({"cluster.image": UNKNOWN}, False),
+        ({f"{GPU}.replicas": 5}, False),
+        ({"cluster.env.A": "b", "strategy": "recreate"}, True),
+        ({"cluster.image": UNKNOWN, "strategy": "recreate"}, True),
+        ({"serve.applications.0.import_path": "a:b", "update_serve_in_place": True}, True),
+        ({"serve.applications.0.args": {"; restarts": 1}}, False),
+        ({"suspend": True}, True),
+        ({"suspend": UNKNOWN}, True),
+    ],
+)
+def test_a_services_line_tells_whether_there_may_be_downtime(edits, downtime):
+    after = SERVICE
+    for path, value in edits.items():
+        after = edited(after, path, value)
+    assert parts_of(summary(SERVICE, after)).downtime is downtime
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "downtime"),
+    [("env.A", "b", True), ("workers.cpu.cpu", 1, True), ("image", UNKNOWN, True), ("workers.cpu.replicas", 9, False)],
+)
+def test_so_does_a_clusters(path, value, downtime):
+    line = describe_cluster(parsed(CLUSTER).dump(), parsed(edited(CLUSTER, path, value)).dump())
+    assert parts_of(line).downtime is downtime

@@ -1,14 +1,8 @@
 """What the package schema tells other languages."""
 
-import os
-import subprocess
-
-import pytest
-
 from pulumi_raycluster.components.service import SERVICE_TYPE
 from pulumi_raycluster.components.wiring import CLUSTER_TYPE
-from pulumi_raycluster.plugin.generate import ROOT
-from pulumi_raycluster.plugin.schema import package_schema
+from pulumi_raycluster.plugin.generate.schema import package_schema
 from pulumi_raycluster.plugin.surface import components
 
 SCHEMA = package_schema(components())
@@ -79,9 +73,7 @@ def test_outputs() -> None:
     assert "url" not in CLUSTER["properties"]
 
 
-@pytest.mark.live
-def test_pulumi_accepts_the_schema() -> None:
-    offline = {"PULUMI_SKIP_UPDATE_CHECK": "true", "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true"}
-    command = ["pulumi", "schema", "check", "schema.json"]
-    done = subprocess.run(command, cwd=ROOT, env=os.environ | offline, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_the_token_is_a_secret_output_and_each_component_has_examples():
+    for each in (CLUSTER, SERVICE):
+        assert [name for name, output in each["properties"].items() if output.get("secret")] == ["authToken"]
+        assert "```yaml" in each["description"]

@@ -3,18 +3,28 @@
 import json
 import re
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import PurePath
 
-from ..spec.tree import Json
-from .surface import Choice, Component, ListOf, MapOf, Property, Record, Scalar, Shape, Value, nested_records
+from ...components.own_resources import PACKAGE
+from ...components.wiring import SECRET_OUTPUTS
+from ...spec.tree import Json
+from ..surface import (
+    Choice,
+    Component,
+    ListOf,
+    MapOf,
+    Property,
+    Record,
+    Scalar,
+    Shape,
+    Value,
+    camel_case,
+    nested_records,
+)
+from .examples import EXAMPLES
 
-PACKAGE = "raycluster"
 _PRIMITIVES = {str: "string", int: "integer", float: "number", bool: "boolean"}
-
-
-def camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.capitalize() for word in rest)
 
 
 def schema_text(components: Sequence[Component]) -> str:
@@ -26,10 +36,12 @@ def package_schema(components: Sequence[Component]) -> Json:
     resources = {_token(each.name): writer.resource(each) for each in components}
     return {
         "name": PACKAGE,
+        "version": version("pulumi-raycluster"),
         "displayName": "Ray on Kubernetes",
         "description": "Ray clusters and Ray Serve services on Kubernetes, with no operator and no CRD.",
         "keywords": ["ray", "kubernetes", "kind/component"],
         "license": "Apache-2.0",
+        "language": {"nodejs": {"packageName": "pulumi-raycluster", "respectSchemaVersion": True}},
         "resources": resources,
         "types": dict(sorted(writer.types.items())),
     }
@@ -51,7 +63,7 @@ class _Writer:
         inputs = component.arguments.properties
         return {
             "isComponent": True,
-            "description": self._prose(component.description),
+            "description": self._prose(component.description) + _example(component.name),
             "inputProperties": self._properties(component.name, inputs),
             "requiredInputs": _required(inputs),
             "properties": self._properties(f"{component.name}Output", component.outputs),
@@ -70,6 +82,7 @@ class _Writer:
                 description = f"{description} The default is `{json.dumps(field.default)}`.".strip()
             else:
                 written["default"] = field.default
+        written |= {"secret": True} if field.name in SECRET_OUTPUTS and owner.endswith("Output") else {}
         return written | ({"description": description} if description else {})
 
     def _type(self, value: Value, enum_name: str) -> Json:
@@ -108,6 +121,11 @@ class _Writer:
         return re.sub(
             r"`(\w+)`", lambda found: f"`{camel_case(found[1])}`" if found[1] in self._field_names else found[0], text
         )
+
+
+def _example(name: str) -> str:
+    code = "".join(f"```{language}\n{text}```\n" for language, text in EXAMPLES[name].items())
+    return "\n\n{{% examples %}}\n## Example Usage\n{{% example %}}\n" + code + "{{% /example %}}\n{{% /examples %}}"
 
 
 def _required(properties: Sequence[Property]) -> list[str]:

@@ -4,13 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..kuberay.reference import fields_text
+from ...kuberay.reference import fields_text
+from ..surface import components
 from .reference import reference_text
 from .schema import schema_text
-from .surface import components
 from .typed_args import args_text
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 _ARGS = "pulumi_raycluster/args.py"
 
 

@@ -1,0 +1,49 @@
+"""The schema's example of each component, by language."""
+
+EXAMPLES = {
+    "RayCluster": {
+        "typescript": """\
+import * as raycluster from "pulumi-raycluster";
+
+const batch = new raycluster.RayCluster("batch", {
+    image: "rayproject/ray:2.61.0",
+    workers: { cpu: { replicas: 4, cpu: 8, memory: "32Gi" } },
+});
+export const dashboard = batch.dashboardUrl;
+""",
+        "yaml": """\
+resources:
+  batch:
+    type: raycluster:RayCluster
+    properties:
+      image: rayproject/ray:2.61.0
+      workers:
+        cpu: {replicas: 4, cpu: 8, memory: 32Gi}
+""",
+    },
+    "RayService": {
+        "typescript": """\
+import * as raycluster from "pulumi-raycluster";
+
+const api = new raycluster.RayService("api", {
+    cluster: { image: "example.com/chat:7", rayVersion: "2.61.0", workers: { gpu: { replicas: 2, gpu: 1 } } },
+    serve: { applications: [{ name: "chat", import_path: "chat:app" }] },
+});
+export const url = api.url;
+""",
+        "yaml": """\
+resources:
+  api:
+    type: raycluster:RayService
+    properties:
+      cluster:
+        image: example.com/chat:7
+        rayVersion: 2.61.0
+        workers:
+          gpu: {replicas: 2, gpu: 1}
+      serve:
+        applications:
+          - {name: chat, import_path: "chat:app"}
+""",
+    },
+}

@@ -1,0 +1,20 @@
+"""The PodMonitor. It selects every generation, so a rollout leaves no gap."""
+
+from ..spec.monitoring import PodMonitor
+from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL
+from ..spec.tree import Json
+from .instance import SERVICE_LABEL, Instance
+
+
+def pod_monitor(instance: Instance, options: PodMonitor) -> Json:
+    component = SERVICE_LABEL if instance.service else CLUSTER_LABEL
+    interval = {"interval": f"{options.interval_seconds}s"} if options.interval_seconds else {}
+    spec = {
+        "selector": {"matchLabels": {component: instance.spec.name, "ray.io/is-ray-node": "yes"}},
+        # Ray's Grafana dashboards filter by `ray_io_cluster`.
+        "podTargetLabels": sorted({component, CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL}),
+        "podMetricsEndpoints": [{"port": "metrics", **interval}],
+    }
+    monitor = instance.object("PodMonitor", instance.spec.name, stable=True, spec=spec)
+    monitor["metadata"]["labels"] |= options.labels
+    return monitor

@@ -1,0 +1,75 @@
+"""A real Prometheus, set up from the PodMonitor as its operator would do it."""
+
+import json
+import os
+import re
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.live.lab import INSIDE, ROOT, cluster, eventually, kubectl
+from tests.live.service import Service
+from tests.live.traffic import Load, get
+
+pytestmark = pytest.mark.soak
+
+ADDRESS = "127.0.0.1:29090"
+
+
+@pytest.fixture
+def pod_monitor_kind():
+    subprocess.run([ROOT / "lab/engine", "pod-monitor"], check=True)
+    definition = str(Path(os.environ["PULUMI_HOME"]).parent / "pod-monitor.yaml")
+    kubectl("apply", "--server-side", "-f", definition)
+    kubectl("wait", "--for=condition=Established", "-f", definition)
+    yield
+    kubectl("delete", "-f", definition)
+
+
+def scrape_config(monitor):
+    spec, discovered = monitor["spec"], "__meta_kubernetes_pod_"
+    [endpoint] = spec["podMetricsEndpoints"]
+    selector = ",".join(map("=".join, spec["selector"]["matchLabels"].items()))
+    pods = {"role": "pod", "kubeconfig_file": os.environ["KUBECONFIG"]}
+    pods |= {"namespaces": {"names": [monitor["metadata"]["namespace"]]}}
+    labels = [re.sub(r"\W", "_", each) for each in spec["podTargetLabels"]]
+    return {
+        "job_name": "ray",
+        "scrape_interval": endpoint["interval"],
+        "kubernetes_sd_configs": [{**pods, "selectors": [{"role": "pod", "label": selector}]}],
+        "relabel_configs": [
+            {"action": "keep", "source_labels": [f"{discovered}container_port_name"], "regex": endpoint["port"]},
+            *({"source_labels": [f"{discovered}label_{each}"], "target_label": each} for each in labels),
+        ],
+    }
+
+
+@contextmanager
+def prometheus(folder, monitor):
+    (folder / "prometheus.yml").write_text(json.dumps({"scrape_configs": [scrape_config(monitor)]}))
+    flags = [f"--web.listen-address={ADDRESS}", "--log.level=warn"]
+    with subprocess.Popen([*INSIDE, cluster("tool", "prometheus"), *flags], cwd=folder) as process:
+        try:
+            eventually(lambda: "is Ready" in get(ADDRESS, "/-/ready"), 30, "Prometheus starts")
+            yield
+        finally:
+            process.terminate()
+
+
+def query(expression):
+    found = json.loads(get(ADDRESS, "/api/v1/query", "--data-urlencode", f"query={expression}"))["data"]["result"]
+    return [each["metric"] for each in found]
+
+
+def test_both_generations_are_scraped_during_a_rollout_with_no_token(pod_monitor_kind, stack, tmp_path):
+    service = Service(stack, {"pod_monitor": {"interval_seconds": 2}, "drain.load_balancer_delay_seconds": 20})
+    service.deploy()
+    with prometheus(tmp_path, stack.namespace.get("podmonitor", "api")), Load(service.address):
+        run = service.propose(service.next_version()).up()
+        eventually(lambda: len(query('up{pulumi_raycluster_service="api"} == 1')) == 4, 120, "four pods at once")
+        run.succeeds()
+        counted = "sum by (ray_io_cluster) (max_over_time(ray_serve_num_http_requests_total[5m])) > 0"
+        eventually(lambda: len(query(counted)) == 2, 30, "both generations' requests are counted")
+        assert {each["ray_io_cluster"] for each in query(counted)} == {"api-1", "api-2"}

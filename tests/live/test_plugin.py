@@ -1,0 +1,102 @@
+"""The components from other languages. The tests that share the service run in order."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.live.lab import ROOT
+from tests.live.plugin import YamlService
+from tests.live.traffic import Load
+
+CANARY = "canary-123"
+
+
+def test_pulumi_accepts_the_schema_and_the_plugin_serves_that_very_one(stack):
+    stack.run("schema", "check", ROOT / "schema.json").succeeds()
+    expected = json.loads((ROOT / "schema.json").read_text())
+    for source in (shutil.which("pulumi-resource-raycluster"), ROOT):
+        served = json.loads(subprocess.check_output(["pulumi", "package", "get-schema", source], env=stack.env))
+        assert (served["version"], served["types"].keys()) == (expected["version"], expected["types"].keys())
+
+
+@pytest.fixture(scope="module")
+def service(shared_stack):
+    made = YamlService(shared_stack, {"cluster.env.TOKEN": {"fn::secret": CANARY}})
+    made.first_output = made.deploy().output
+    return made
+
+
+@pytest.mark.soak
+class TestFromYaml:
+    def test_a_green_up_shows_progress_and_serves(self, service):
+        assert "RayService api  head: " in service.first_output
+        assert (service.get(), service.get("/?variable=TOKEN")) == ("v1", CANARY)
+        outputs = service.stack.outputs()
+        assert (outputs["generation"], outputs["applications"]) == (1, {"echo": "RUNNING"})
+        assert "ciphertext" in outputs["authToken"]
+        assert CANARY not in service.stack.state() + service.first_output
+
+    def test_an_unchanged_program_shows_no_diff(self, service):
+        service.propose().preview("--refresh", "--expect-no-changes").succeeds()
+
+    def test_bad_input_gets_pythons_errors(self, service):
+        output = (
+            service.propose({"cluster.head.memory": "8", "cluster.workers.cpu.replicas": -1}).preview().fails().output
+        )
+        assert "RayService 'api' has 2 problems:" in output
+        assert "cluster.workers.cpu.replicas: -1 must be 0 or more" in output
+
+    def test_a_failed_rollout_explains_itself_and_is_harmless(self, service):
+        broken = service.propose({"cluster.image": "localhost:5000/ray:missing", "cluster.ray_version": "2.61.0"})
+        assert "api-2 is parked, and api-1 keeps the traffic." in broken.up().fails().output
+        assert service.get() == "v1"
+
+    def test_a_rollout_is_announced_and_loses_no_request(self, service):
+        stack = service.propose(service.next_version())
+        assert "api: blue/green, because env.VERSION changed" in stack.preview().succeeds().output
+        assert "| api | blue/green | env.VERSION changed |" in stack.summary().stdout
+        with Load(service.address) as load:
+            service.deploy(service.next_version())
+        assert (load.failures, set(load.replies), stack.namespace.clusters()) == ([], {"v1", "v2"}, {"api-3"})
+
+    def test_destroy_leaves_nothing(self, service):
+        assert "warning: Nothing" not in service.stack.destroy().succeeds().output
+        assert service.namespace.objects() == []
+
+
+@pytest.mark.soak
+def test_the_yaml_example_deploys_after_package_add_with_no_plugin_on_the_path(stack):
+    subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
+    example = (ROOT / "examples/yaml/Pulumi.yaml").read_text()
+    (stack.folder / "Pulumi.yaml").write_text(example.replace("raycluster-yaml", "test"))
+    stack.env["PULUMI_IGNORE_AMBIENT_PLUGINS"] = "true"
+    stack.run("package", "add", ROOT).succeeds()
+    stack.up().succeeds()
+    assert stack.outputs()["generation"] == 1
+    stack.destroy().succeeds()
+
+
+@pytest.mark.soak
+def test_the_typescript_example_type_checks_against_the_generated_sdk_and_previews(stack, tmp_path):
+    def run(*command, folder=tmp_path):
+        done = subprocess.run(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True)
+        print(done.stdout[-5000:])
+        return done
+
+    env = {name: value for name, value in stack.env.items() if name != "PULUMI_STACK"}
+    subprocess.run([ROOT / "lab/engine", "typescript-sdk"], check=True)
+    shutil.copytree(ROOT / "examples/typescript", tmp_path, dirs_exist_ok=True)
+    run("typescript-sdk", ROOT / "schema.json", "sdk").check_returncode()
+    run("npm", "install", "--no-audit", "--no-fund", "--ignore-scripts").check_returncode()
+    compiler = tmp_path / "node_modules/.bin/tsc"
+    run(compiler, "--outDir", ".", "--skipLibCheck", folder=tmp_path / "sdk").check_returncode()
+    run(compiler).check_returncode()
+    preview = run("node", "preview.js").stdout
+    assert "api: creates a head and 2 workers; needs 2 GPUs, 18 CPUs and 72 GiB memory" in preview
+    assert "not-a-real-token" not in preview
+
+    example = tmp_path / "preview.ts"
+    example.write_text(example.read_text().replace("minReplicas", "minReplica"))
+    assert "'minReplica' does not exist" in run(compiler, "--noEmit").stdout
