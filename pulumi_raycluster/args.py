@@ -303,6 +303,39 @@ class IngressArgs(TypedDict, total=False):
     """Annotations for the ingress controller."""
 
 
+class CheckArgs(TypedDict, total=False):
+    """An HTTP request, made inside the cluster, and the answer that it must get."""
+
+    path: Required[pulumi.Input[str]]
+    """The path, with any query."""
+    method: pulumi.Input[str]
+    """The HTTP method. The default is `"GET"`."""
+    headers: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
+    """The request's headers. A value may be a Pulumi secret."""
+    body: Any
+    """Text is sent as it is, and anything else as JSON. It may be, or hold, a Pulumi secret."""
+    status: pulumi.Input[int]
+    """The status that the reply must have. The default is `200`."""
+    body_contains: pulumi.Input[str | int | float | None]
+    """Text that the first mebibyte of the reply must contain."""
+    max_latency_seconds: pulumi.Input[float | None]
+    """How long the reply may take. A slower one is asked for once more, as it may have had to wake the application."""
+
+
+class CanaryArgs(TypedDict, total=False):
+    """A trial of the new generation on a share of the real requests, before the switch."""
+
+    seconds: pulumi.Input[float]
+    """How long it lasts. The default is `120`."""
+    share: pulumi.Input[float]
+    """The fraction of requests that the new generation answers meanwhile. The default is `0.1`."""
+    max_error_rate: pulumi.Input[float]
+    """How far its fraction of server errors may be above the old generation's. The default is `0.01`."""
+    min_requests: pulumi.Input[int]
+    """With fewer answers than this it cannot be judged, and `up` fails. With 0, no traffic is no objection. The default
+    is `20`."""
+
+
 class DrainArgs(TypedDict, total=False):
     """How the old generation retires after traffic has moved."""
 
@@ -437,5 +470,9 @@ class RayServiceArgs(TypedDict, total=False):
     """Settings of the Service `<name>-serve-svc`."""
     ingress: IngressArgs | None
     """An Ingress to the Serve applications."""
+    checks: pulumi.Input[Sequence[pulumi.Input[CheckArgs]]]
+    """Requests that a new generation must answer before it gets any traffic. They also vet an edit in place."""
+    canary: pulumi.Input[CanaryArgs | bool | None]
+    """True, or settings, tries a new generation on a share of the real requests before the switch."""
     drain: pulumi.Input[DrainArgs]
     """How the old generation retires."""

@@ -43,8 +43,14 @@ class Keeper:
     def config_digest(self) -> str | None:
         return self._submitted["digest"] if self._submitted else None
 
-    def step(self, offered: Config | None, request: Request | None, selected: bool) -> dict[str, Any]:
-        """Looks at Serve, acts if it must, and returns Serve's details."""
+    def step(
+        self,
+        offered: Config | None,
+        request: Request | None,
+        selected: bool,
+        approves: Callable[[Config], bool] = lambda _: True,
+    ) -> dict[str, Any]:
+        """Looks at Serve, acts if it must, and returns Serve's details. A config is good once it runs approved."""
         self.running = False
         if self._forget_failure(request):
             self._echo = None  # Forces a submission, in a later step if the dashboard fails this one.
@@ -68,8 +74,14 @@ class Keeper:
         elif self._all_running(target):
             floors = request["floors"] if request and not selected else {}
             if self._hold_floors(target, floors, details):
-                self.running, self.last_good = True, target
+                self.running = True
+                self.last_good = target if approves(target) else self.last_good
         return details
+
+    def reject(self, digest: str, request: Request | None, message: str) -> None:
+        """Goes back from that config, if it is running on trial."""
+        if (config := self._submitted) and config["digest"] == digest != (self.last_good or config)["digest"]:
+            self._fail(config, request, message)
 
     def _forget_failure(self, request: Request | None) -> bool:
         if not self.failure or not request or not request["config"] or request["id"] == self.failure["request"]:

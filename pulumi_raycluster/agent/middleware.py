@@ -16,8 +16,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from typing import Any
 
+from .canary import Trial
 from .pre_stop import socket_address
-from .protocol import AGENT_ADDRESS_VARIABLE, REPORT_HEADER, USER_CALLBACK_VARIABLE, report_key
+from .protocol import AGENT_ADDRESS_VARIABLE, REPORT_HEADER, USER_CALLBACK_VARIABLE, Canary, report_key
 
 _REPORT_SECONDS = 0.5
 _EVICTION_QUIET_SECONDS = 1
@@ -33,6 +34,9 @@ class Proxy:
         self.replaced = False
         self.evicted = False
         self.unhealthy = False
+        #: The canary in force, and this proxy's part in the latest.
+        self.canary: Canary | None = None
+        self.trial = Trial("")
 
     @property
     def quiet_seconds(self) -> float:
@@ -62,7 +66,10 @@ class DrainMiddleware:
             return await self._app(scope, receive, send_or_close)
         proxy.open += 1
         try:
-            await self._app(scope, receive, send_or_close)
+            if (canary := proxy.canary) and scope["type"] == "http":
+                await proxy.trial.serve(canary, self._app, scope, receive, send_or_close)
+            else:
+                await self._app(scope, receive, send_or_close)
         finally:
             proxy.last_request = time.monotonic()
             proxy.open -= 1
@@ -87,16 +94,21 @@ def _user_middlewares() -> list[Any]:
 
 
 def report_to_agent(proxy: Proxy) -> None:
-    """Workers hold no API token, so they learn of the switch from the agent's reply."""
+    """Workers hold no API token, so they learn of the switch and of a canary from the agent's reply."""
     pod = os.environ["RAY_CLOUD_INSTANCE_ID"]
     while True:
         connection = http.client.HTTPConnection(os.environ[AGENT_ADDRESS_VARIABLE], timeout=3)
         with closing(connection), suppress(OSError, ValueError, KeyError, http.client.HTTPException):
             while True:
                 report = {"pod": pod, "open": proxy.open, "quiet": proxy.quiet_seconds, "draining": proxy.replaced}
+                report |= {"counter": proxy.trial.counter, "tally": proxy.trial.tally}
                 connection.request("POST", "/", json.dumps(report).encode(), {REPORT_HEADER: report_key()})
-                proxy.replaced = json.load(connection.getresponse())["drain"]
+                reply = json.load(connection.getresponse())
+                if (canary := reply["canary"]) and canary["id"] != proxy.trial.tally["canary"]:
+                    proxy.trial = Trial(canary["id"])
+                proxy.replaced, proxy.canary = reply["drain"], canary
                 time.sleep(_REPORT_SECONDS)
+        proxy.canary = None
         time.sleep(_REPORT_SECONDS)
 
 

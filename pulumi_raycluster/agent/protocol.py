@@ -19,12 +19,17 @@ CERTIFICATES_PATH = "/var/run/pulumi-raycluster-tls"
 POD_NODE_LABEL = "pulumi-raycluster/pod"
 REPORT_HEADER = "X-Raycluster-Key"
 HEARTBEAT_SECONDS = 20
+#: A canary that is not renewed for this long has ended.
+LEASE_SECONDS = 10
 
 #: The key of a Config, in the config Secret and in the last-good Secret.
 CONFIG_KEY = "config.json"
-#: The keys of the status ConfigMap. `pulumi up` writes the request and the ping, and the agent writes the report.
+#: The key of the Checks, in the config Secret.
+CHECKS_KEY = "checks.json"
+#: The keys of the status ConfigMap. `pulumi up` writes all but the report, which is the agent's.
 REQUEST_KEY = "request"
 PING_KEY = "ping"
+CANARY_KEY = "canary"
 REPORT_KEY = "report"
 #: The same for the autoscaler, and the key of the Scaling in its own ConfigMap.
 SCALER_REQUEST_KEY = "autoscaler-request"
@@ -54,11 +59,61 @@ class Config(TypedDict):
     secrets: list[str]
 
 
+class Check(TypedDict):
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: str | None
+    status: int
+    body_contains: str | None
+    max_latency_seconds: float | None
+
+
+class Checks(TypedDict):
+    digest: str
+    #: The head's own proxy.
+    url: str
+    checks: list[Check]
+
+
+class Verdict(TypedDict):
+    request: str
+    #: The digests of the config and of the checks.
+    subject: list[str]
+    #: How many checks have passed. Unless that is all or there is a problem, the next is running.
+    passed: int
+    problem: str | None
+    reply: str
+
+
+class Canary(TypedDict):
+    """Sent to the generation that serves, whose proxies then hand a share of their requests to another's."""
+
+    id: str
+    #: Changes with each renewal.
+    beat: int
+    share: float
+    urls: list[str]
+
+
+class Counts(TypedDict):
+    requests: int
+    errors: int
+
+
+class Tally(TypedDict):
+    canary: str
+    old: Counts
+    new: Counts
+
+
 class Request(TypedDict):
     #: A new id makes the agent try a config again that has failed.
     id: str
     #: The digest of the config to run. None goes back to the last good one.
     config: str | None
+    #: The digest of the checks that it must pass to count as good.
+    checks: str | None
     #: Least replica counts by application and deployment, held until the generation takes traffic.
     floors: dict[str, dict[str, int]]
 
@@ -115,6 +170,9 @@ class Report(TypedDict):
     proxies: dict[str, str]
     #: Present while the Serve Service selects another generation.
     drain: Drain | None
+    verdict: Verdict | None
+    #: What the proxies saw during the last canary.
+    tally: Tally | None
 
 
 @dataclass(frozen=True)

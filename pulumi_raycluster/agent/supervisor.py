@@ -10,10 +10,13 @@ from typing import Any
 
 from .applications import clean, workers_with_replicas
 from .budget import Budget
+from .checker import Checker
 from .dashboard import Dashboard, Rejected, Unavailable
 from .keeper import Keeper
 from .kubernetes import Kubernetes
 from .protocol import (
+    CANARY_KEY,
+    CHECKS_KEY,
     CONFIG_KEY,
     FORMAT,
     HEARTBEAT_SECONDS,
@@ -21,9 +24,9 @@ from .protocol import (
     REPORT_KEY,
     REQUEST_KEY,
     Config,
-    Failure,
     Node,
     Report,
+    Request,
     Settings,
     timestamp,
 )
@@ -44,9 +47,12 @@ class Supervisor:
         self._status = self._kubernetes.follow("configmaps", settings.status, self._changed)
         self._config = self._kubernetes.follow("secrets", settings.config, self._changed)
         self._service = self._kubernetes.follow("services", settings.serve_service, self._changed)
-        self._traffic = Traffic(lambda: self._selection() not in (None, settings.cluster))
+        self._traffic = Traffic(
+            lambda: self._selection() not in (None, settings.cluster), lambda: self._status_entry(CANARY_KEY)
+        )
         self._traffic.listen(settings.agent_port)
         self._budget = Budget()
+        self._checker = Checker(self._changed.set)
         self._keeper: Keeper | None = None
         self._saved: Config | None = None
         self._min_available: int | None = None
@@ -62,23 +68,37 @@ class Supervisor:
             self._publish(report)
             self._size_budget(report, details)
         settled = self._written and self._written["running"] and not self._written["drain"]
+        settled = settled and not self._status_entry(CANARY_KEY)
         alert = not settled and time.monotonic() - self._news_at < _ALERT_SECONDS
         self._changed.wait(_BUSY_SECONDS if alert else _IDLE_SECONDS)
 
     def _resume(self) -> Keeper:
         """Takes up where the agent before this one left off."""
-        self._saved = _config_in(self._kubernetes.get("secrets", self._settings.last_good))
-        failure: Failure | None = (self._status_entry(REPORT_KEY) or {}).get("failure")
-        return Keeper(self._dashboard, self._saved, failure)
+        self._saved = _entry_in(self._kubernetes.get("secrets", self._settings.last_good), CONFIG_KEY)
+        earlier = self._status_entry(REPORT_KEY) or {}
+        self._checker.verdict = earlier.get("verdict")
+        return Keeper(self._dashboard, self._saved, earlier.get("failure"))
+
+    def _keep(self, keeper: Keeper, offered: Config | None, request: Request | None) -> dict[str, Any]:
+        selected, checks = self._selection() == self._settings.cluster, _entry_in(self._config.value, CHECKS_KEY)
+
+        def approves(config: Config) -> bool:
+            routes = {route for app in keeper.applications.values() if (route := app["route_prefix"])}
+            return self._checker.approves(config, request, checks, routes, selected)
+
+        verdict = self._checker.verdict
+        if verdict and verdict["problem"] and request and verdict["request"] == request["id"]:
+            keeper.reject(verdict["subject"][0], request, f"check {verdict['passed'] + 1} failed: {verdict['problem']}")
+        return keeper.step(offered, request, selected, approves)
 
     def _observe(self, keeper: Keeper) -> tuple[Report, dict[str, Any]]:
         request, ping = self._status_entry(REQUEST_KEY), self._status_entry(PING_KEY)
-        offered = _config_in(self._config.value)
+        offered: Config | None = _entry_in(self._config.value, CONFIG_KEY)
         details: dict[str, Any] = {}
         nodes: list[Node] = []
         problem = self._config.problem or self._service.problem
         try:
-            details = keeper.step(offered, request, selected=self._selection() == self._settings.cluster)
+            details = self._keep(keeper, offered, request)
             nodes = self._dashboard.nodes()
         except (Unavailable, Rejected) as error:
             keeper.running = False
@@ -99,6 +119,8 @@ class Supervisor:
             applications=keeper.applications if details else {},
             proxies={str(ip): status for ip, status in proxies.items()},
             drain=self._traffic.drain(listening) if self._traffic.should_drain() else None,
+            verdict=self._checker.verdict and self._checker.verdict.copy(),
+            tally=self._traffic.tally(),
         )
         return report, details
 
@@ -136,7 +158,6 @@ class Supervisor:
         return json.loads(((self._status.value or {}).get("data") or {}).get(key, "null"))
 
 
-def _config_in(secret: dict[str, Any] | None) -> Config | None:
-    data = ((secret or {}).get("data") or {}).get(CONFIG_KEY)
-    config: Config | None = json.loads(base64.b64decode(data)) if data else None
-    return config
+def _entry_in(secret: dict[str, Any] | None, key: str) -> Any:
+    data = ((secret or {}).get("data") or {}).get(key)
+    return json.loads(base64.b64decode(data)) if data else None

@@ -1,9 +1,10 @@
-"""Hears from each proxy how busy it is, and tells it in the reply whether to drain."""
+"""Hears from each proxy how busy it is, and tells it in the reply whether to drain, and of any canary."""
 
 from __future__ import annotations
 
 import hmac
 import json
+import math
 import socket
 import threading
 import time
@@ -11,7 +12,7 @@ from collections.abc import Callable, Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .protocol import REPORT_HEADER, Drain, Node, report_key
+from .protocol import LEASE_SECONDS, REPORT_HEADER, Canary, Counts, Drain, Node, Tally, report_key
 
 #: A client that sends a request at least this often is told to reconnect before its pod goes.
 QUIET_SECONDS = 2
@@ -20,8 +21,12 @@ _MAX_REPORT_BYTES = 1000
 
 
 class Traffic:
-    def __init__(self, should_drain: Callable[[], bool]) -> None:
-        self.should_drain = should_drain
+    def __init__(self, should_drain: Callable[[], bool], asked: Callable[[], Canary | None] = lambda: None) -> None:
+        self.should_drain, self._asked = should_drain, asked
+        self._canary: Canary | None = None
+        self._renewed_at = -math.inf
+        #: Of the latest canary, by the proxy that counted.
+        self._tallies: dict[str, Tally] = {}
         self._heard: dict[str, tuple[float, dict[str, Any]]] = {}
 
     def hear(self, report: dict[str, Any]) -> None:
@@ -29,6 +34,27 @@ class Traffic:
         fresh = {pod: heard for pod, heard in self._heard.items() if now - heard[0] < _STALE_SECONDS}
         state = {"open": int(report["open"]), "idle": report["draining"] and report["quiet"] >= QUIET_SECONDS}
         self._heard = {**fresh, str(report["pod"]): (now, state)}
+        if self._canary and (tally := report.get("tally")) and tally["canary"] == self._canary["id"]:
+            self._tallies = {**self._tallies, report["counter"]: tally}
+
+    def canary(self) -> Canary | None:
+        """It lapses unless `pulumi up` keeps renewing it, so a killed run leaves no unjudged release serving."""
+        if not (asked := self._asked()):
+            return None
+        if asked != self._canary:
+            # What is found first may have been left long ago, so only a change to it counts.
+            renewed = self._canary and self._canary["id"] == asked["id"]
+            self._canary, self._tallies = asked, self._tallies if renewed else {}
+            self._renewed_at = time.monotonic() if renewed else -math.inf
+        return asked if time.monotonic() - self._renewed_at < LEASE_SECONDS else None
+
+    def tally(self) -> Tally | None:
+        def total(sides: list[Counts]) -> Counts:
+            return Counts(requests=sum(c["requests"] for c in sides), errors=sum(c["errors"] for c in sides))
+
+        canary, tallies = self._canary, list(self._tallies.values())
+        old, new = total([each["old"] for each in tallies]), total([each["new"] for each in tallies])
+        return Tally(canary=canary["id"], old=old, new=new) if canary else None
 
     def drain(self, proxies: Iterable[Node]) -> Drain:
         now = time.monotonic()
@@ -55,10 +81,11 @@ class Traffic:
                     report = json.loads(self.rfile.read(min(int(self.headers["Content-Length"]), _MAX_REPORT_BYTES)))
                     with lock:
                         traffic.hear(report)
+                        canary = traffic.canary()
                 except (ValueError, KeyError, TypeError):
                     self.send_error(400)
                     return
-                reply = json.dumps({"drain": traffic.should_drain()}).encode()
+                reply = json.dumps({"drain": traffic.should_drain(), "canary": canary}).encode()
                 self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(reply), reply))
 
             def log_message(self, format: str, *args: Any) -> None:

@@ -1,5 +1,6 @@
 """Keeps a preview from showing a default where the real value is not known yet."""
 
+from ..agent.protocol import CONFIG_KEY
 from ..render.workloads import WORKLOAD_KINDS, group_of
 from ..rollout.plan.edits import part_of
 from ..spec.groups import SIZES
@@ -24,6 +25,8 @@ def hide_guesses(objects: dict[str, Json], guessed: list[Path], *, in_gang: bool
         shown[key] = {**manifest, "spec": manifest["spec"] | dict.fromkeys(hidden, UNKNOWN)} if hidden else manifest
     if "scaling" in shown and any({"autoscaling", "head", "workers"} & set(path[:2]) for path in guessed):
         shown["scaling"] = {**shown["scaling"], "data": dict.fromkeys(shown["scaling"]["data"], UNKNOWN)}
+    if "serve-config" in shown and any(path[0] == "checks" for path in guessed):
+        shown["serve-config"] = {**shown["serve-config"], "data": {CONFIG_KEY: UNKNOWN}}
     return shown
 
 

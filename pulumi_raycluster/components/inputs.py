@@ -13,7 +13,7 @@ import pulumi
 from pydantic import BaseModel
 
 from ..spec.fields import Plain
-from ..spec.placeholders import UNKNOWN, key_for_secret, may_be_secret, secret_placeholder
+from ..spec.placeholders import SECRET_PLACES, UNKNOWN, key_for_secret, may_be_secret, secret_placeholder
 from ..spec.problems import Path, Problem
 from ..spec.tree import Json, dig, leaves, map_leaves, whole
 
@@ -109,11 +109,8 @@ async def _resolve(value: Any, path: Path, resolved: Resolved, *, secret: bool) 
     if not secret or value is None:
         return value
     if not may_be_secret(path):
-        places = (
-            "`env`, `files`, `auth_token`, Redis's settings, and a Serve config's args, runtime_env and user_config"
-        )
         advice = "if it is not sensitive, wrap it in pulumi.Output.unsecret"
-        resolved.problems.append(Problem(path, f"is secret, but only values in {places} can be kept so; {advice}"))
+        resolved.problems.append(Problem(path, f"is secret, but only {SECRET_PLACES} can be; {advice}"))
         return UNKNOWN
     resolved.secrets[key_for_secret(path)] = value
     return secret_placeholder(key_for_secret(path))

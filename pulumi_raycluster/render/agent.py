@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import asdict
+from typing import cast
 
-from ..agent.protocol import CONFIG_KEY, SETTINGS_VARIABLE, Config, Settings
+from ..agent.protocol import CHECKS_KEY, CONFIG_KEY, SETTINGS_VARIABLE, Check, Checks, Config, Settings
 from ..spec.components import RayServiceSpec
 from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown, secret_key
@@ -46,6 +47,10 @@ def config_digest(service: RayServiceSpec) -> str:
     return digest(map_leaves(service.serve, lambda _, leaf: whole(leaf)))
 
 
+def checks_digest(service: RayServiceSpec) -> str | None:
+    return digest([each.model_dump(exclude_defaults=True) for each in service.checks]) if service.checks else None
+
+
 def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> dict[str, Json]:
     workers = {CLUSTER_LABEL: instance.name, NODE_TYPE_LABEL: "worker", SERVE_LABEL: "true"}
     # The agent sets the number: workers without a replica are never Ready, so no fixed one would be safe.
@@ -65,7 +70,20 @@ def _config(instance: Instance, service: RayServiceSpec) -> dict[str, str]:
 
     serve = map_leaves(service.serve, reveal)
     config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts)
-    return encoded({CONFIG_KEY: UNKNOWN if has_unknown(serve) or not serve else json.dumps(config, sort_keys=True)})
+    data = {CONFIG_KEY: UNKNOWN if has_unknown(serve) or not serve else json.dumps(config, sort_keys=True)}
+    if identity := checks_digest(service):
+        url = f"{service.serve_config.scheme}://localhost:{service.serve_config.http_port}"
+        listed = [_check(map_leaves(each.model_dump(), reveal)) for each in service.checks]
+        data[CHECKS_KEY] = json.dumps(Checks(digest=identity, url=url, checks=listed), sort_keys=True)
+    return encoded(data)
+
+
+def _check(given: Json) -> Check:
+    headers, body = {name: str(value) for name, value in given["headers"].items()}, given["body"]
+    if not isinstance(body, str | None):
+        body = json.dumps(body)
+        headers |= {} if "content-type" in map(str.lower, headers) else {"Content-Type": "application/json"}
+    return cast(Check, {**given, "headers": headers, "body": body})
 
 
 def _rules(instance: Instance) -> list[Json]:

@@ -15,6 +15,7 @@ AGENT_PACKAGE = "raycluster_agent"
 AGENT_ROOT = "/opt/pulumi-raycluster/agent"
 AGENT_PATH = f"{AGENT_ROOT}/{AGENT_PACKAGE}"
 AGENT_MOUNT = {"name": "raycluster-agent", "mountPath": AGENT_PATH, "readOnly": True}
+_NOT_FOR_PODS = {"checks", "restart_token", "serve"}
 _FILES_MOUNT = {"name": "raycluster-files", "mountPath": "/opt/pulumi-raycluster/files", "readOnly": True}
 
 
@@ -47,7 +48,7 @@ def files_config_map(instance: Instance) -> Json:
 
 def pod_secret(instance: Instance) -> Json:
     """Holds the Pulumi secrets that pods read. It exists even when empty, as that is known only late."""
-    used = {secret_key(leaf) for _, leaf in leaves(instance.spec.model_dump(exclude={"serve", "restart_token"}))}
+    used = {secret_key(leaf) for _, leaf in leaves(instance.spec.model_dump(exclude=_NOT_FOR_PODS))}
     used |= {TOKEN_KEY} if instance.cluster.auth and not instance.cluster.auth_token else set()
     data = {key: str(instance.secrets.get(key, UNKNOWN)) for key in used if key}
     return instance.object("Secret", instance.own("secrets"), data=encoded(data), immutable=bool(instance.service))

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from ..agent.protocol import blank_out
-from ..render.agent import config_digest
+from ..render.agent import checks_digest, config_digest
 from ..render.instance import Instance
 from ..render.workloads import is_autoscaled, workloads
 from .admission import Admission
+from .canary import run_canary
 from .diagnosis import Diagnosis
 from .errors import RolloutError, StillQueued
 from .fault import NEVER
@@ -33,10 +34,13 @@ def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
     )
     if service := instance.service:
         config = config_digest(service)
-        request = send_request(session.api, instance.name, config, _floors(session, instance))
-        wanted = replace(wanted, request=request, config=config)
+        request = send_request(session.api, instance.name, config, _floors(session, instance), checks_digest(service))
+        wanted = replace(wanted, request=request, config=config, checks=service.checks)
     try:
-        return _wait(session, instance, wanted)
+        applications = _wait(session, instance, wanted)
+        if service:
+            run_canary(session, instance, service)
+        return applications
     except RolloutError as error:
         if isinstance(error, StillQueued) and selected_clusters(session.api, instance.spec.name) <= {instance.name}:
             raise StillQueued(

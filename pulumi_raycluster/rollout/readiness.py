@@ -1,10 +1,12 @@
 """Whether a cluster is all that was asked for, and if not, what it is waiting for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..agent.protocol import Report
 from ..render.workloads import group_of
 from ..spec.owned import NODE_TYPE_LABEL
+from ..spec.release import Check
 from ..spec.tree import Json, dig
 from .status import Pod, Snapshot
 
@@ -26,6 +28,7 @@ class Wanted:
     request: str | None = None
     config: str | None = None
     scaling: WantedScaling | None = None
+    checks: Sequence[Check] = ()
 
     def bounds(self, name: str) -> tuple[int, int]:
         size = self.workloads[name]["spec"]["replicas"]
@@ -118,6 +121,10 @@ def _serve(wanted: Wanted, snapshot: Snapshot) -> str | None:
         return "starting Serve"
     if not report["running"]:
         return _applications(report)
+    verdict = report["verdict"]
+    passed = verdict["passed"] if verdict and verdict["request"] == wanted.request else 0
+    if passed < len(wanted.checks):
+        return f"running check {passed + 1} of {len(wanted.checks)}"
     # Serve reports RUNNING before a worker's proxy listens.
     return None if any(pod.serving for pod in snapshot.pods) else "waiting for a proxy to take traffic"
 

@@ -34,7 +34,8 @@ def hold_floors(session: Session, instance: Instance, options: Autoscaling) -> W
     for workload in filter(is_autoscaled, workloads(instance).values()):
         least, most = bounds(groups[group_of(workload)])
         wanted[workload["metadata"]["name"]] = min(max(least, floors[group_of(workload)]), most), most
-    request = send_scaler_request(api, instance.name, floors, instance.spec.timeout_seconds)
+    trial = instance.service.canary.seconds if instance.service and instance.service.canary else 0
+    request = send_scaler_request(api, instance.name, floors, instance.spec.timeout_seconds + trial)
     return WantedScaling(request, scaling(instance, options)["digest"], wanted)
 
 

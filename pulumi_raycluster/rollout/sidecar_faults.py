@@ -1,9 +1,13 @@
 """The faults that the agent and the autoscaler report, and their silence."""
 
+import json
 import re
 from collections.abc import Iterator
 
+from ..agent.protocol import Report
 from ..spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
+from ..spec.placeholders import secret_key
+from ..spec.tree import map_leaves
 from .api.client import Api
 from .fault import NEVER, Fault
 from .readiness import Wanted
@@ -27,6 +31,7 @@ def serve_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault
             patience = 5 * _SILENT_AGENT_SECONDS if report else _SILENT_AGENT_SECONDS
             yield Fault("agent", cause, step, patience, lambda: api.log(head.name, AGENT_CONTAINER))
         return
+    yield from _check_faults(wanted, report)
     failure = report["failure"]
     if failure and failure["config"] == wanted.config:
         heading, _, detail = failure["message"].partition(": ")
@@ -43,6 +48,23 @@ def serve_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault
             step = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
             cause = f"Application {name!r} is {app['status']}:"
             yield Fault(f"application {name}", cause, step, NEVER, "\n".join(messages).strip)
+
+
+def _check_faults(wanted: Wanted, report: Report) -> Iterator[Fault]:
+    verdict = report["verdict"]
+    if not verdict or verdict["request"] != wanted.request or not verdict["problem"]:
+        return
+    check = map_leaves(
+        wanted.checks[verdict["passed"]].model_dump(), lambda _, it: "[secret]" if secret_key(it) else it
+    )
+    lines = [f"> {name}: {value}" for name, value in check["headers"].items()]
+    if (body := check["body"]) is not None:
+        lines += [f"> {line}" for line in (body if isinstance(body, str) else json.dumps(body)).splitlines()[:5]]
+    lines += [f"< {line}" for line in verdict["reply"].splitlines()]
+    # The reply says little if the check woke an application that then failed to start.
+    lines += [each["message"] for app in report["applications"].values() for each in app["deployments"].values()]
+    cause = f"Check {verdict['passed'] + 1}, {check['method']} {check['path']}, {verdict['problem']}:"
+    yield Fault("check", cause, "correct the application or the check, or revert the edit.", 0, "\n".join(lines).strip)
 
 
 def autoscaler_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..agent.protocol import (
+    CANARY_KEY,
     FORMAT,
     PING_KEY,
     REPORT_KEY,
@@ -13,6 +14,7 @@ from ..agent.protocol import (
     SCALER_REPORT_KEY,
     SCALER_REQUEST_KEY,
     SCALER_SETTINGS_VARIABLE,
+    Canary,
     Report,
     Request,
     ScalerReport,
@@ -156,10 +158,16 @@ def read_request(api: Api, cluster: str) -> Request | None:
     return request
 
 
-def send_request(api: Api, cluster: str, config: str | None, floors: dict[str, dict[str, int]]) -> str:
-    request = Request(id=uuid.uuid4().hex, config=config, floors=floors)
+def send_request(
+    api: Api, cluster: str, config: str | None, floors: dict[str, dict[str, int]], checks: str | None = None
+) -> str:
+    request = Request(id=uuid.uuid4().hex, config=config, checks=checks, floors=floors)
     api.patch("ConfigMap", f"{cluster}-status", {"data": {REQUEST_KEY: json.dumps(request)}})
     return request["id"]
+
+
+def send_canary(api: Api, cluster: str, canary: Canary | None) -> None:
+    api.patch("ConfigMap", f"{cluster}-status", {"data": {CANARY_KEY: canary and json.dumps(canary)}})
 
 
 def read_scaler_request(api: Api, cluster: str) -> ScalerRequest | None:

@@ -11,6 +11,7 @@ from .endpoints import NAME, DashboardIngress, Ingress, ServiceOptions
 from .fields import SWITCH, Accepts, DnsLabel, Labels, Model, Plain, Seconds, Text, matching
 from .monitoring import PodMonitor
 from .placeholders import UNKNOWN
+from .release import Canary, Check
 from .serve import ServeConfig
 
 _NAME_RULE = "lower-case letters, digits and '-', beginning with a letter (`name` sets it apart from the Pulumi name)"
@@ -96,6 +97,10 @@ class RayServiceSpec(Component):
     """Settings of the Service `<name>-serve-svc`."""
     ingress: Annotated[Ingress | None, Plain()] = None
     """An Ingress to the Serve applications."""
+    checks: list[Check] = Field(default_factory=list)
+    """Requests that a new generation must answer before it gets any traffic. They also vet an edit in place."""
+    canary: Annotated[Canary | None, SWITCH, Accepts(bool)] = None
+    """True, or settings, tries a new generation on a share of the real requests before the switch."""
     drain: Drain = Field(default_factory=Drain)
     """How the old generation retires."""
 

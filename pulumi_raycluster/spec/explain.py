@@ -29,6 +29,7 @@ _MESSAGES = {
     "int_parsing": "is not a whole number",
     "int_type": "is not a whole number",
     "less_than": "is too large",
+    "less_than_equal": "must be {le:g} or less",
     "list_type": "is not a list",
     "literal_error": "must be {expected}",
     "model_type": "is not a dict",
@@ -77,8 +78,8 @@ def _model_at(model: type[BaseModel], path: Path) -> type[BaseModel]:
     steps = iter(path)
     for step in steps:
         annotation = model.model_fields[str(step)].annotation
-        if typing.get_origin(annotation) is dict:
-            next(steps)  # A name that the user chose.
+        if typing.get_origin(annotation) in (dict, list):
+            next(steps)  # An index, or a name that the user chose.
         model = next(_models_in(annotation))
     return model
 

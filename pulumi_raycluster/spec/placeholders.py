@@ -14,6 +14,10 @@ from .tree import leaves
 UNKNOWN = "<unknown until deployed>"
 
 _SECRET = re.compile(r"<secret ([-._a-zA-Z0-9]+) revision \d+>")
+SECRET_PLACES = (
+    "values in `env`, `files`, `auth_token`, `restart_token`, Redis's settings, a check's headers and body, and a "
+    "Serve config's args, runtime_env and user_config"
+)
 _STEP = r"[^\0]+"
 _CLUSTER = r"(cluster\0)?"
 _GROUP = rf"{_CLUSTER}(head|workers\0{_STEP})\0"
@@ -26,6 +30,7 @@ _MAY_BE_SECRET = re.compile(
             rf"{_CLUSTER}auth_token",
             rf"files\0{_STEP}",
             r"restart_token",
+            r"checks\0\d+\0(headers\0.*|body(\0.*)?)",
             r"serve\0applications\0\d+\0(args|runtime_env)\0.*",
             r"serve\0applications\0\d+\0deployments\0\d+\0(user_config(\0.*)?|ray_actor_options\0runtime_env\0.*)",
             r"serve\0http_options\0ssl_keyfile_password",

@@ -216,3 +216,19 @@ def test_the_secrets_of_a_failed_edit_stay_blanked_after_going_back(dashboard, s
     steps(serving, edit, request("edit", 2))
     assert serving.config_digest == "good"
     assert serving.applications["extra"]["deployments"]["Model"]["message"] == "bad token [secret]"
+
+
+def test_an_edit_that_runs_but_is_not_approved_never_becomes_the_last_good_and_is_undone(dashboard, serving):
+    for _ in range(2):
+        serving.step(EDIT, request("edit", 2), True, lambda _: False)
+        dashboard.start()
+    assert (serving.running, serving.last_good) == (True, GOOD)
+    serving.reject("edit", request("edit", 2), "check 1 failed")
+    steps(serving, EDIT, request("edit", 2))
+    assert submitted(dashboard) == [["edit:app"], ["good:app"]]
+
+
+def test_a_check_that_the_last_good_config_fails_changes_nothing(dashboard, serving):
+    serving.reject("good", request("good", 2), "check 1 failed")
+    steps(serving, GOOD, request("good", 2))
+    assert (serving.failure, submitted(dashboard)) == (None, [])

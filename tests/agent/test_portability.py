@@ -19,14 +19,14 @@ def imports(source):
             yield "." * node.level + (node.module or "")
 
 
-def test_only_the_middleware_imports_more_than_the_standard_library_and_serve_brings_that():
+def test_only_what_runs_in_a_proxy_imports_more_than_the_standard_library_and_serve_brings_that():
     foreign = [
         (name, module)
         for name, source in FILES.items()
         for module in imports(source)
         if module.partition(".")[0] not in sys.stdlib_module_names
     ]
-    assert foreign == [("middleware.py", "starlette.middleware")]
+    assert foreign == [("canary.py", "aiohttp"), ("canary.py", "yarl"), ("middleware.py", "starlette.middleware")]
 
 
 @pytest.mark.parametrize("name", FILES)

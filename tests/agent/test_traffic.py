@@ -84,7 +84,7 @@ def test_each_reply_on_one_connection_says_whether_to_drain(traffic, connection)
     for wanted in (False, True):
         traffic.should_drain = lambda wanted=wanted: wanted
         connection.request("POST", "/", json.dumps(report("a", open=4)).encode())
-        assert json.load(connection.getresponse()) == {"drain": wanted}
+        assert json.load(connection.getresponse()) == {"drain": wanted, "canary": None}
     assert traffic.drain([])["open_requests"] == 4
 
 
@@ -106,3 +106,22 @@ class TestUnderTokenAuthentication:
         monkeypatch.setenv("RAY_AUTH_TOKEN", token)
         connection.request("POST", "/", json.dumps(report("a", open=4)).encode(), {REPORT_HEADER: report_key()})
         assert (connection.getresponse().status, traffic.drain([])["open_requests"]) == (status, counted)
+
+
+def test_a_canary_is_in_force_only_while_it_is_renewed(clock):
+    asked = {"id": "a", "beat": 0}
+    traffic = Traffic(lambda: False, lambda: dict(asked))
+    assert traffic.canary() is None
+    asked["beat"] = 1
+    assert traffic.canary() == asked
+    clock.seconds = 10
+    assert traffic.canary() is None
+
+
+def test_the_tally_adds_up_each_proxys_latest_counts_for_this_canary():
+    traffic = Traffic(lambda: False, lambda: {"id": "a", "beat": 0})
+    traffic.canary()
+    for counter, canary, count in [("first", "a", 1), ("first", "a", 2), ("restarted", "a", 3), ("other", "b", 9)]:
+        counts = {"requests": count, "errors": 1}
+        traffic.hear(report("pod", counter=counter, tally={"canary": canary, "old": counts, "new": counts}))
+    assert traffic.tally()["new"] == {"requests": 5, "errors": 2}

@@ -21,6 +21,10 @@ class Echo:
 
     async def __call__(self, request):
         query = request.query_params
+        if query.get("user") and os.environ.get("FAILS_FOR_USERS"):
+            raise RuntimeError("nobody tried this")
+        if request.method == "POST":
+            return f"{request.headers.get('key')} asked {await request.json()}: {os.environ.get('ANSWER', 4)}"
         if "stream" in query:
             return StreamingResponse(self.ticks(int(query["stream"])))
         await asyncio.sleep(float(query.get("sleep", 0)))

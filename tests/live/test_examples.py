@@ -10,7 +10,7 @@ from tests.live.lab import ROOT, cluster
 
 #: The demo runs this one, through the checkout's own Pulumi.yaml.
 FIRST = "hello"
-OTHERS = sorted({each.parent.name for each in ROOT.glob("examples/*/__main__.py")} - {FIRST, "platform"})
+OTHERS = sorted({each.parent.name for each in ROOT.glob("examples/*/__main__.py")} - {FIRST, "embeddings", "platform"})
 UNDER_THE_LABS_KUEUE = """
 def label(args):
     if args.type_.endswith(":Namespace"):

@@ -126,4 +126,6 @@ class FakeCluster:
             "applications": {"chat": application()},
             "proxies": {},
             "drain": None,
+            "verdict": None,
+            "tally": None,
         }

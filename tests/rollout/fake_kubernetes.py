@@ -15,6 +15,7 @@ KINDS = {
     "/apis/batch/v1": ["Job"],
     "/apis/discovery.k8s.io/v1": ["EndpointSlice"],
     "/apis/kueue.x-k8s.io/v1beta2": ["Workload"],
+    "/apis/monitoring.coreos.com/v1": ["PodMonitor"],
     "/apis/networking.k8s.io/v1": ["Ingress", "NetworkPolicy"],
     "/apis/policy/v1": ["PodDisruptionBudget"],
     "/apis/rbac.authorization.k8s.io/v1": ["Role", "RoleBinding"],

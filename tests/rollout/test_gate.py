@@ -143,3 +143,22 @@ def test_a_parked_generation_reserves_nothing_in_volcano_until_it_is_woken():
     assert "minResources" not in group
     wake(api.session, "rendered", api.name)
     assert group["minResources"] == before
+
+
+def test_a_check_is_waited_for_and_its_failure_shows_the_request_and_the_reply():
+    second = {"path": "/ask", "method": "POST", "headers": {"Key": "<secret key revision 1>"}, "body": {"q": 1}}
+    _, green = blue_and_green(checks=[{"path": "/"}, second])
+
+    def judge():
+        verdict = {"passed": 1, "problem": "got the status 500, not 200", "reply": "oops"}
+        green.report(verdict={**verdict, "request": green.status("request")["id"]})
+
+    green.report(verdict={"request": "an earlier run", "passed": 2, "problem": None})
+    green.clock.at(5, judge)
+    assert failure(green)[:4] == [
+        "Check 2, POST /ask, got the status 500, not 200:",
+        "  > Key: [secret]",
+        '  > {"q": 1}',
+        "  < oops",
+    ]
+    assert (green.kubernetes.progress[1], green.sizes) == ("running check 1 of 2", [0, 0])

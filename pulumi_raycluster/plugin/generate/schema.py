@@ -124,7 +124,7 @@ class _Writer:
 
 
 def _example(name: str) -> str:
-    code = "".join(f"```{language}\n{text}```\n" for language, text in EXAMPLES[name].items())
+    code = "".join(f"```{language}\n{text}```\n" for language, text in EXAMPLES.get(name, {}).items())
     return "\n\n{{% examples %}}\n## Example Usage\n{{% example %}}\n" + code + "{{% /example %}}\n{{% /examples %}}"
 
 

@@ -14,6 +14,8 @@ from ...spec.tree import Json, map_leaves, whole
 PODS, GROUP, APPLICATION, OVERRIDE = "pods", "group", "application", "override"
 
 _OUTSIDE_PODS = (
+    "canary",
+    "checks",
     "dashboard_agent_service",
     "dashboard_ingress",
     "drain",
@@ -30,7 +32,7 @@ _OUTSIDE_PODS = (
 )
 _LIVE_GROUP_SETTINGS = (*SIZES, "workers_to_delete", "idle_timeout_seconds", "priority")
 #: Options whose mere presence turns something on.
-SWITCHES = ("autoscaling", "network_policy", "pod_monitor")
+SWITCHES = ("autoscaling", "canary", "network_policy", "pod_monitor")
 #: Ends the path that stands for a switch itself.
 ON = "<on>"
 _LIVE_DEPLOYMENT_SETTINGS = ("num_replicas", "autoscaling_config", "user_config")

@@ -54,6 +54,7 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
     cost += ", and as many more workers as the old generation has grown by" if cost and new.cluster.autoscaling else ""
     downtime = "; the service is DOWN until the new pods are ready" if recreate else ""
     if generation != serving:
+        cost += _clause("must first pass {}", _hurdles(new.spec))
         return f"{'recreate' if recreate else 'blue/green'}, because {rolling_reasons(before, after)}{downtime}{cost}"
     if unknown:
         outcome = "it is refused" if new.spec.strategy == "none" else f"it rolls{downtime}{cost}"
@@ -122,6 +123,12 @@ def _assumed(before: Json, after: Json) -> tuple[Json, list[Path], list[Path]]:
 
     unknown = unknown_paths(after)
     return assumed, list(filter(may_restart, unknown)), [path for path in unknown if not may_restart(path)]
+
+
+def _hurdles(service: RayServiceSpec) -> str:
+    checks = [_count(len(service.checks), "check")] if service.checks else []
+    trial = service.canary
+    return join(checks + ([f"{trial.seconds:g} seconds on {trial.share * 100:g}% of the requests"] if trial else []))
 
 
 def _not_known(paths: list[Path]) -> str:

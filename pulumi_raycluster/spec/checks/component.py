@@ -106,6 +106,11 @@ def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
     elif not spec.serve_on_head and not any(_may_have_pods(spec.cluster, each) for each in workers):
         sizes = tuple(("cluster", "workers", ANY, size) for size in SIZES)
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker", reads=sizes)
+    if spec.canary and spec.strategy == "recreate":
+        yield Problem(("canary",), "needs the old generation beside the new one; set `strategy` to 'blue_green'")
+    for index, check in enumerate(spec.checks):
+        for name in (name for name in check.headers if name.lower() in ("content-length", "transfer-encoding")):
+            yield Problem(("checks", index, "headers", name), "follows from `body`; remove it")
     delay, deadline = spec.drain.load_balancer_delay_seconds, spec.drain.deadline_seconds
     if delay > deadline and delay != Drain().load_balancer_delay_seconds:
         message = f"{delay:g} is above deadline_seconds, {deadline:g}; raise the deadline"

@@ -216,3 +216,10 @@ def test_a_services_line_tells_whether_there_may_be_downtime(edits, downtime):
 def test_so_does_a_clusters(path, value, downtime):
     line = describe_cluster(parsed(CLUSTER).dump(), parsed(edited(CLUSTER, path, value)).dump())
     assert parts_of(line).downtime is downtime
+
+
+def test_checks_and_a_canary_restart_nothing_and_are_announced_with_a_rollout():
+    guarded = {**SERVICE, "checks": [{"path": "/"}], "canary": True}
+    assert summary(SERVICE, guarded) == "in place, because canary was turned on and checks changed; no pod restarts"
+    line = summary(guarded, edited(guarded, "cluster.env.A", "b"))
+    assert line.endswith(f"{COST}; must first pass 1 check and 120 seconds on 10% of the requests")

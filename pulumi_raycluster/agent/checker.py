@@ -1,0 +1,110 @@
+"""Sends a service's checks to the head's own proxy, once for each request of `pulumi up`."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import ssl
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from urllib.parse import urlsplit
+
+from .protocol import Check, Checks, Config, Request, Verdict, blank_out
+
+_READ_BYTES = 2**20
+_SHOWN_CHARACTERS = 400
+_ROUTE_SECONDS = 15
+#: A reply may have to wait for a node and a model. `pulumi up` has its own time-out.
+_REPLY_SECONDS = 4 * 3600
+_NO_REPLY = (OSError, http.client.HTTPException)
+
+
+class Checker:
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self.verdict: Verdict | None = None
+        self._changed = changed
+        self._thread: threading.Thread | None = None
+
+    def approves(
+        self, config: Config, request: Request | None, checks: Checks | None, routes: set[str], selected: bool
+    ) -> bool:
+        """Starts the checks if the config, which runs, has yet to pass them."""
+        if not request or not request["checks"] or request["config"] != config["digest"]:
+            return True
+        if not checks or checks["digest"] != request["checks"]:
+            return False
+        subject, last = [config["digest"], checks["digest"]], self.verdict
+        if last and last["subject"] == subject:
+            this_time = last["request"] == request["id"]
+            # A run that changes nothing does not wake a sleeping application to ask it again.
+            if last["passed"] == len(checks["checks"]) and (this_time or selected):
+                self.verdict = {**last, "request": request["id"]}
+                return True
+            if this_time and (last["problem"] or self._thread):
+                return False
+        self.verdict = Verdict(request=request["id"], subject=subject, passed=0, problem=None, reply="")
+        self._thread = threading.Thread(target=self._run, args=(self.verdict, checks, routes, config), daemon=True)
+        self._thread.start()
+        return False
+
+    def _run(self, verdict: Verdict, checks: Checks, routes: set[str], config: Config) -> None:
+        """It writes to its own verdict, so one that a later request has overtaken does no harm."""
+        _wait_for_routes(checks["url"], routes)
+        for check in checks["checks"]:
+            problem, reply = examine(checks["url"], check)
+            if problem:
+                verdict["reply"] = blank_out(reply, config["secrets"])[:_SHOWN_CHARACTERS]
+                verdict["problem"] = problem
+                break
+            verdict["passed"] += 1
+        self._changed()
+
+
+def examine(url: str, check: Check) -> tuple[str | None, str]:
+    """What is wrong with the reply, if anything, and the reply."""
+    wanted, limit = check["body_contains"], check["max_latency_seconds"]
+    for _ in range(2):
+        began = time.monotonic()
+        try:
+            status, reply = _ask(url, check["method"], check["path"], check["headers"], check["body"])
+        except _NO_REPLY as error:
+            return f"got no whole reply ({type(error).__name__})", ""
+        except ValueError:
+            return "could not be sent, as a secret header holds a line break", ""
+        seconds = time.monotonic() - began
+        if status != check["status"]:
+            return f"got the status {status}, not {check['status']}", reply
+        if wanted is not None and wanted not in reply:
+            return f"got a reply without {wanted!r}", reply
+        if limit is None or seconds <= limit:
+            return None, reply
+    return f"took {seconds:.2f} seconds, over the limit of {limit:g}", reply
+
+
+def _wait_for_routes(url: str, routes: set[str]) -> None:
+    """A proxy learns of an application a moment after Serve calls it running."""
+    deadline = time.monotonic() + _ROUTE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(*_NO_REPLY, ValueError):
+            status, listed = _ask(url, "GET", "/-/routes", {}, None)
+            # The user's own middleware may guard this path.
+            if status not in (200, 503) or routes <= set(json.loads(listed)):
+                return
+        time.sleep(0.1)
+
+
+def _ask(url: str, method: str, path: str, headers: dict[str, str], body: str | None) -> tuple[int, str]:
+    scheme, address, *_ = urlsplit(url)
+    connection = http.client.HTTPConnection(address, timeout=_REPLY_SECONDS)
+    if scheme == "https":
+        # The certificate is for the service's public name, and this never leaves the pod.
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+        connection = http.client.HTTPSConnection(address, timeout=_REPLY_SECONDS, context=tls)
+    with closing(connection):
+        encoded = {name: value.encode() for name, value in headers.items()}
+        connection.request(method, path, None if body is None else body.encode(), encoded)
+        response = connection.getresponse()
+        return response.status, response.read(_READ_BYTES).decode(errors="replace")

@@ -1,0 +1,42 @@
+"""What a new version must show before it takes the traffic."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from .fields import Amount, Count, Model, Seconds, Text, matching
+
+_HeaderName = Annotated[str, matching(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+", 256, "a header's name, such as 'Content-Type'")]
+_HeaderValue = Annotated[Text, matching(r"[^\x00-\x08\x0a-\x1f\x7f]*", 8192, "one line of text")]
+
+
+class Check(Model):
+    """An HTTP request, made inside the cluster, and the answer that it must get."""
+
+    path: Annotated[str, matching(r"/[!-~]*", 2048, "a path that begins with '/', with %-escapes for spaces")]
+    """The path, with any query."""
+    method: Annotated[str, matching(r"[A-Z]+", 16, "an upper-case method, such as 'POST'")] = "GET"
+    """The HTTP method."""
+    headers: dict[_HeaderName, _HeaderValue] = Field(default_factory=dict)
+    """The request's headers. A value may be a Pulumi secret."""
+    body: Any = None
+    """Text is sent as it is, and anything else as JSON. It may be, or hold, a Pulumi secret."""
+    status: Annotated[Count, Field(ge=100, le=599)] = 200
+    """The status that the reply must have."""
+    body_contains: Text | None = None
+    """Text that the first mebibyte of the reply must contain."""
+    max_latency_seconds: Annotated[Seconds, Field(gt=0)] | None = None
+    """How long the reply may take. A slower one is asked for once more, as it may have had to wake the application."""
+
+
+class Canary(Model):
+    """A trial of the new generation on a share of the real requests, before the switch."""
+
+    seconds: Annotated[Seconds, Field(ge=1)] = 120
+    """How long it lasts."""
+    share: Annotated[Amount, Field(gt=0, le=0.5)] = 0.1
+    """The fraction of requests that the new generation answers meanwhile."""
+    max_error_rate: Annotated[Amount, Field(le=1)] = 0.01
+    """How far its fraction of server errors may be above the old generation's."""
+    min_requests: Count = 20
+    """With fewer answers than this it cannot be judged, and `up` fails. With 0, no traffic is no objection."""

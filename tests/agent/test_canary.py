@@ -1,0 +1,102 @@
+import asyncio
+import random
+import socket
+
+import pytest
+
+from pulumi_raycluster.agent.canary import Trial
+
+OK = b"HTTP/1.1 200 OK\r\nX-Model: 2\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n3\r\nnew\r\n"
+END = b"0\r\n\r\n"
+
+
+async def old_generation(scope, receive, send):
+    body = (await receive())["body"]
+    await send({"type": "http.response.start", "status": 200, "headers": []})
+    await send({"type": "http.response.body", "body": b"old:" + body})
+
+
+class Exchange:
+    """Requests through a trial, to a new generation that writes `reply` and hangs up, or with None never answers."""
+
+    def __init__(self, reply=OK + END, *, share=1, count=1, headers=(), listening=True):
+        self.trial, self.received, self.sent, self.error = Trial("a"), [], [], None
+        self._reply, self._asked = reply, asyncio.Event()
+        asyncio.run(self._run(share, count, [(b"host", b"api"), (b"content-length", b"2"), *headers], listening))
+        self.body = b"".join(each.get("body", b"") for each in self.sent)
+        self.counts = {side: tuple(self.trial.tally[side].values()) for side in ("old", "new")}
+
+    async def _answer(self, reader, writer):
+        self.received.append(await reader.readuntil(b"hi"))
+        self._asked.set()
+        await reader.read() if self._reply is None else writer.write(self._reply)
+        writer.close()
+
+    async def _run(self, share, count, headers, listening):
+        scope = {"method": "POST", "raw_path": b"/root/a%2Fb", "root_path": "/root", "query_string": b"q=%20"}
+        with socket.socket() as closed:
+            closed.bind(("127.0.0.1", 0))
+            async with await asyncio.start_server(self._answer, "127.0.0.1") as server:
+                port = (server.sockets[0] if listening else closed).getsockname()[1]
+                canary = {"share": share, "urls": [f"http://127.0.0.1:{port}"]}
+                for _ in range(count):
+                    await self._request(canary, {**scope, "headers": headers})
+
+    async def _request(self, canary, scope):
+        unread = [{"type": "http.request", "body": b"hi"}]
+
+        async def receive():
+            if unread:
+                return unread.pop()
+            await (self._asked if self._reply is None else asyncio.Event()).wait()
+            return {"type": "http.disconnect"}
+
+        async def send(message):
+            self.sent.append(message)
+
+        try:
+            await self.trial.serve(canary, old_generation, scope, receive, send)
+        except Exception as error:
+            self.error = error
+
+
+def test_a_request_and_its_reply_pass_unchanged():
+    exchange = Exchange(headers=[(b"x-a", b"1"), (b"x-a", b"2")])
+    assert exchange.received == [
+        b"POST /a%2Fb?q=%20 HTTP/1.1\r\nhost: api\r\ncontent-length: 2\r\nx-a: 1\r\nx-a: 2\r\n\r\nhi"
+    ]
+    assert (exchange.sent[0]["headers"], exchange.body) == ([(b"X-Model", b"2")], b"new")
+    assert (exchange.sent[-1].get("more_body"), exchange.counts) == (None, {"old": (0, 0), "new": (1, 0)})
+
+
+def test_the_new_generation_gets_its_share():
+    random.seed(1)
+    counts = Exchange(share=0.1, count=1000).counts
+    assert (80 < counts["new"][0] < 120, counts["old"][0] + counts["new"][0]) == (True, 1000)
+
+
+@pytest.mark.parametrize(("status", "errors"), [(404, 0), (500, 1), (503, 1)])
+def test_only_a_server_error_counts(status, errors):
+    assert Exchange(b"HTTP/1.1 %d X\r\nContent-Length: 0\r\n\r\n" % status).counts["new"] == (1, errors)
+
+
+def test_a_reply_that_breaks_off_is_an_error_and_does_not_look_whole():
+    exchange = Exchange(OK)
+    assert (exchange.counts["new"], bool(exchange.error), exchange.sent[-1].get("more_body", True)) == (
+        (1, 1),
+        True,
+        True,
+    )
+
+
+def test_a_client_that_gives_up_waiting_is_an_error():
+    assert Exchange(None).counts["new"] == (1, 1)
+
+
+def test_a_request_that_the_new_generation_never_got_is_answered_by_the_old_and_counts_against_the_new():
+    exchange = Exchange(listening=False)
+    assert (exchange.body, exchange.counts["new"]) == (b"old:hi", (1, 1))
+
+
+def test_a_streamed_upload_stays_with_the_old_generation():
+    assert Exchange(headers=[(b"transfer-encoding", b"chunked")]).body == b"old:hi"
