@@ -244,7 +244,7 @@ class ClusterArgs(TypedDict, total=False):
     image: pulumi.Input[str | None]
     """The image of every group that names none. It needs Python, Ray and a shell."""
     ray_version: pulumi.Input[str | None]
-    """The image's Ray version. It is read from the tag of an official image."""
+    """The image's Ray version. An official image needs none, as its tag is read."""
     env: pulumi.Input[Mapping[str, pulumi.Input[str | int | float | SecretKeyArgs]]]
     """Variables of every Ray container. A Pulumi secret reaches the pod through a Kubernetes Secret."""
     head: HeadArgs
@@ -378,7 +378,7 @@ class RayClusterArgs(TypedDict, total=False):
     image: pulumi.Input[str | None]
     """The image of every group that names none. It needs Python, Ray and a shell."""
     ray_version: pulumi.Input[str | None]
-    """The image's Ray version. It is read from the tag of an official image."""
+    """The image's Ray version. An official image needs none, as its tag is read."""
     env: pulumi.Input[Mapping[str, pulumi.Input[str | int | float | SecretKeyArgs]]]
     """Variables of every Ray container. A Pulumi secret reaches the pod through a Kubernetes Secret."""
     head: HeadArgs

@@ -9,10 +9,11 @@ import asyncio
 import random
 import uuid
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-from .protocol import Canary, Counts, Tally
+from .protocol import Canary, Counts, Tally, total
 
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -20,6 +21,9 @@ Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
 _CONNECT_SECONDS = 2
+#: A body is held in the proxy's memory.
+_MOST_BODY_BYTES = 2**24
+_MOST_HEADER_BYTES = 2**20
 #: These are about one connection, or the proxy's own server adds them.
 _NOT_PASSED_BACK = (b"connection", b"date", b"keep-alive", b"server", b"transfer-encoding")
 #: A request with one of these may need a reply before its body has ended.
@@ -32,17 +36,16 @@ class Trial:
     def __init__(self, canary: str) -> None:
         #: A proxy that restarts counts from zero.
         self.counter = uuid.uuid4().hex
-        self.tally = Tally(canary=canary, old=Counts(requests=0, errors=0), new=Counts(requests=0, errors=0))
+        self.tally = Tally(canary=canary, old=total([]), new=total([]))
 
     async def serve(self, canary: Canary, app: App, scope: Message, receive: Receive, send: Send) -> None:
-        eligible = not any(name in _INTERACTIVE for name, _ in scope["headers"])
-        if not (eligible and canary["urls"] and random.random() < canary["share"]):
-            return await _counted(self.tally["old"], lambda send: app(scope, receive, send), send)
+        if not (canary["urls"] and random.random() < canary["share"] and _can_be_handed_over(scope)):
+            return await _counted(self.tally["old"], partial(app, scope), receive, send)
         if (body := await _whole_body(receive)) is None:
             return
-        url = random.choice(canary["urls"])
+        forward = partial(_while_connected, random.choice(canary["urls"]), scope, body)
         try:
-            await _counted(self.tally["new"], lambda send: _while_connected(url, scope, body, receive, send), send)
+            await _counted(self.tally["new"], forward, receive, send)
         except _NotSent:
             await app(scope, _replay(body, receive), send)
 
@@ -51,24 +54,51 @@ class _NotSent(Exception):
     """The new generation never got the request, so the old one can answer it."""
 
 
-async def _counted(counts: Counts, answer: Callable[[Send], Awaitable[None]], send: Send) -> None:
+def _can_be_handed_over(scope: Message) -> bool:
+    headers = dict(scope["headers"])
+    # A target such as "@host/" would lead elsewhere once it is joined to an address.
+    plain = _own_path(scope).startswith("/") and not headers.keys() & _INTERACTIVE
+    return plain and int(headers.get(b"content-length", 0)) <= _MOST_BODY_BYTES
+
+
+def _own_path(scope: Message) -> str:
+    """The server has put its root path in front, and the new generation's will do the same."""
+    return str(scope["raw_path"].decode("latin-1").removeprefix(quote(scope.get("root_path", ""))))
+
+
+async def _counted(
+    counts: Counts, answer: Callable[[Receive, Send], Awaitable[None]], receive: Receive, send: Send
+) -> None:
     """An error is a status from 500 up, a reply that breaks off, or none before the client gives up."""
-    status, broke = 0, True
+    status, ended = 0, False
+
+    async def listen() -> Message:
+        nonlocal ended
+        message = await receive()
+        ended |= message["type"] == "http.disconnect"
+        return message
 
     async def watch(message: Message) -> None:
-        nonlocal status
+        nonlocal status, ended
         if message["type"] == "http.response.start":
             status = message["status"]
-            counts["requests"] += 1
-            counts["errors"] += status >= 500
+            settle(failed=status >= 500)
+        ended |= message["type"] == "http.response.body" and not message.get("more_body")
         await send(message)
 
+    def settle(*, failed: bool) -> None:
+        counts["waiting"] -= 1
+        counts["requests"] += 1
+        counts["errors"] += failed
+
+    counts["waiting"] += 1
     try:
-        await answer(watch)
-        broke = False
+        await answer(listen, watch)
     finally:
-        counts["requests"] += not status
-        counts["errors"] += not status or (broke and status < 500)
+        if not status:
+            settle(failed=True)
+        elif status < 500 and not ended:
+            counts["errors"] += 1
 
 
 async def _whole_body(receive: Receive) -> bytes | None:
@@ -106,12 +136,11 @@ async def _forward(url: str, scope: Message, body: bytes, send: Send) -> None:
     import aiohttp
     from yarl import URL
 
-    # The server has put its root path in front, and the new generation's will do the same.
-    path = scope["raw_path"].decode("latin-1").removeprefix(quote(scope.get("root_path", "")))
-    query = scope["query_string"].decode("latin-1")
+    path, query = _own_path(scope), scope["query_string"].decode("latin-1")
     headers = [(name.decode(), value.decode(errors="replace")) for name, value in scope["headers"]]
     session = aiohttp.ClientSession(
         auto_decompress=False,
+        max_field_size=_MOST_HEADER_BYTES,
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
         timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
     )

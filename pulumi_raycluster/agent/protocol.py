@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
+import re
 import time
 from dataclasses import dataclass
 from typing import Any, TypedDict
+from urllib.parse import quote
 
 FORMAT = 1
 
@@ -97,8 +100,10 @@ class Canary(TypedDict):
 
 
 class Counts(TypedDict):
+    #: Those whose reply has started, or never will.
     requests: int
     errors: int
+    waiting: int
 
 
 class Tally(TypedDict):
@@ -224,6 +229,14 @@ def ray_status(pod: dict[str, Any]) -> dict[str, Any]:
     return next((each for each in pod.get("status", {}).get("containerStatuses", []) if each["name"] == name), {})
 
 
+def total(parts: list[Counts]) -> Counts:
+    return Counts(
+        requests=sum(each["requests"] for each in parts),
+        errors=sum(each["errors"] for each in parts),
+        waiting=sum(each["waiting"] for each in parts),
+    )
+
+
 def ray_token() -> str:
     return os.environ.get("RAY_AUTH_TOKEN", "").strip() if os.environ.get("RAY_AUTH_MODE") == "token" else ""
 
@@ -239,7 +252,9 @@ def timestamp() -> str:
 
 def blank_out(text: str, secrets: list[str]) -> str:
     """Very short values are left alone: they would match everywhere, and so give themselves away."""
-    for secret in sorted(secrets, key=len, reverse=True):
-        for form in (secret, repr(secret)[1:-1]) if len(secret) > 3 else ():
+    cores = {re.sub(r"^(Basic|Bearer) ", "", each.strip()) for each in secrets}
+    for secret in sorted({*secrets, *cores}, key=len, reverse=True):
+        escaped = [repr(secret), json.dumps(secret), json.dumps(secret, ensure_ascii=False)]
+        for form in (secret, quote(secret, safe=""), *(each[1:-1] for each in escaped)) if len(secret) > 3 else ():
             text = text.replace(form, "[secret]")
     return text

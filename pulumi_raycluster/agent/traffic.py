@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from .protocol import LEASE_SECONDS, REPORT_HEADER, Canary, Counts, Drain, Node, Tally, report_key
+from .protocol import LEASE_SECONDS, REPORT_HEADER, Canary, Drain, Node, Tally, report_key, total
 
 #: A client that sends a request at least this often is told to reconnect before its pod goes.
 QUIET_SECONDS = 2
@@ -49,9 +49,6 @@ class Traffic:
         return asked if time.monotonic() - self._renewed_at < LEASE_SECONDS else None
 
     def tally(self) -> Tally | None:
-        def total(sides: list[Counts]) -> Counts:
-            return Counts(requests=sum(c["requests"] for c in sides), errors=sum(c["errors"] for c in sides))
-
         canary, tallies = self._canary, list(self._tallies.values())
         old, new = total([each["old"] for each in tallies]), total([each["new"] for each in tallies])
         return Tally(canary=canary["id"], old=old, new=new) if canary else None

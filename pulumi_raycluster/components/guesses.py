@@ -50,7 +50,7 @@ def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
     if kind == "PodMonitor":
         return ["podMetricsEndpoints"] if path[0] == "pod_monitor" else []
     if kind == "NetworkPolicy":
-        return ["ingress"] if "network_policy" in path[:2] or _may_move_ports(path) else []
+        return ["ingress"] if {"network_policy", "serve_service"} & set(path[:2]) or _may_move_ports(path) else []
     if kind == "Ingress":
         return ["rules"] if own and str(path[0]).endswith("ingress") else []
     if kind == "Service" and own:

@@ -25,10 +25,11 @@ from ..spec.problems import Path, SpecError
 from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json
 from .inputs import Arguments, Resolved, counts_that_must_be_plain
-from .own_resources import register_own
+from .own_resources import register_own, under_mocks
 from .provider_settings import ProviderSettings
 
 Model = type[RayClusterSpec] | type[RayServiceSpec]
+_MOCK_TOKEN = "not-generated-under-mocks"
 _OUTPUTS = ("spec", "secrets", "revision", "generation", "render_version", "objects", "summary", "key")
 
 
@@ -122,7 +123,7 @@ class Planning:
             render_version=int(record["render_version"]),
             owner=owner or UNKNOWN,
             revision=int(record["revision"]),
-            secrets={TOKEN_KEY: "not-generated-under-mocks", **json.loads(record["secrets"])["values"]},
+            secrets=json.loads(record["secrets"])["values"] | ({TOKEN_KEY: _MOCK_TOKEN} if under_mocks() else {}),
         )
         live = self._receipt.exists() and not pulumi.runtime.is_dry_run()
         return Planned(instance, guessed, record, Login(**json.loads(given["login"])), live)

@@ -14,8 +14,6 @@ from dataclasses import replace
 from typing import Any
 
 import pulumi
-from pulumi.runtime.mocks import MockMonitor
-from pulumi.runtime.settings import get_monitor
 
 from ..render.instance import Instance, kind_of
 from ..render.objects import cluster_objects, front_objects, redis_cleanup, shared_objects
@@ -32,7 +30,7 @@ from ..spec.tree import Json
 from .background import Reporter, in_thread, others_finished
 from .children import register_objects, with_unknowns
 from .guesses import hide_guessed_outputs, hide_guesses
-from .own_resources import register_own
+from .own_resources import register_own, under_mocks
 from .planning import Planning
 
 CLUSTER_TYPE = "raycluster:index:RayCluster"
@@ -88,7 +86,7 @@ class Wiring:
         return output
 
     def _hooks(self) -> pulumi.ResourceOptions:
-        if pulumi.runtime.is_dry_run() or isinstance(get_monitor(), MockMonitor):
+        if pulumi.runtime.is_dry_run() or under_mocks():
             return pulumi.ResourceOptions()
 
         async def clear_way(args: pulumi.ResourceHookArgs) -> None:

@@ -1,4 +1,4 @@
-"""`pulumi-resource-raycluster`: the plugin's gRPC server. No other module uses the internals of Pulumi's SDK.
+"""`pulumi-resource-raycluster`: the plugin's gRPC server. No other part of the plugin uses the SDK's internals.
 
 The SDK's own server constructs components but has no resources, so this adds Plan, Gate and Hold to it.
 """

@@ -4,7 +4,7 @@ import math
 import uuid
 
 from ..agent import protocol
-from ..agent.protocol import Counts, Tally
+from ..agent.protocol import Counts, Tally, total
 from ..render.instance import Instance
 from ..spec.components import Drain, RayServiceSpec
 from ..spec.release import Canary
@@ -12,9 +12,10 @@ from .drain import wait_until_idle
 from .errors import RolloutError
 from .evidence import indented, users_part
 from .session import Session
-from .status import Snapshot, observe, read_report, selected_clusters, send_canary
+from .status import Snapshot, find_pods, observe, read_report, selected_clusters, send_canary
 
 _RENEWAL_SECONDS = 1
+_LAST_REPLY_SECONDS = 30
 #: Before the end, errors count as a breach only when chance cannot explain them.
 _FEWEST_ERRORS, _DEVIATIONS = 3, 3
 _CORRECT = "Next: read the application's log, correct it, or revert the edit."
@@ -26,8 +27,7 @@ def run_canary(session: Session, instance: Instance, service: RayServiceSpec) ->
     if not service.canary or not selected or instance.name in selected:
         return
     old = min(selected)
-    serving = observe(session.api, old, has_agent=True)
-    if not serving.report or not any(pod.serving for pod in serving.pods):
+    if not any(pod.serving for pod in find_pods(session.api, old)):
         session.warn(f"There is no canary, as {old} is not serving and so has no requests to share.")
         return
     try:
@@ -41,30 +41,51 @@ def run_canary(session: Session, instance: Instance, service: RayServiceSpec) ->
 
 
 def _watch(session: Session, instance: Instance, service: RayServiceSpec, canary: Canary, old: str) -> str | None:
-    nothing, serve = Counts(requests=0, errors=0), service.serve_config
-    tally, beat = Tally(canary=uuid.uuid4().hex, old=nothing, new=nothing), -1
+    def numbers() -> str:
+        return f"{instance.name} has {_told(tally['new'])}, and {old} has {_told(tally['old'])}"
+
+    tally, beat, serve = Tally(canary=uuid.uuid4().hex, old=total([]), new=total([])), -1, service.serve_config
     for elapsed in session.clock.ticks(canary.seconds):
-        snapshot, report = observe(session.api, instance.name, has_agent=True), read_report(session.api, old)
-        if report and report["tally"] and report["tally"]["canary"] == tally["canary"]:
-            tally = report["tally"]
-        numbers = f"{instance.name} has {_told(tally['new'])}, and {old} has {_told(tally['old'])}"
+        snapshot, tally = observe(session.api, instance.name, has_agent=True), _latest(session, old, tally)
         if sickness := _sickness(snapshot):
-            return f"The canary failed, as {sickness[0]}: {numbers}.\n{sickness[1]}{_CORRECT}"
+            return f"The canary failed, as {sickness[0]}: {numbers()}.\n{sickness[1]}{_CORRECT}"
         if is_breach(tally, canary, final=False):
             break
         if beat < (beat := int(elapsed / _RENEWAL_SECONDS)):
             hosts = [f"[{pod.ip}]" if ":" in pod.ip else pod.ip for pod in snapshot.pods if pod.serving]
             urls = [f"{serve.scheme}://{host}:{serve.http_port}" for host in hosts]
             send_canary(session.api, old, protocol.Canary(id=tally["canary"], beat=beat, share=canary.share, urls=urls))
-            session.progress(f"canary, {beat} of {canary.seconds:g} seconds: {numbers}")
+            session.progress(f"canary, {beat} of {canary.seconds:g} seconds: {numbers()}")
+    else:
+        tally = _closed(session, old, tally)
     if is_breach(tally, canary, final=True):
-        limit = f"`max_error_rate` allows {canary.max_error_rate * 100:g} points more"
-        return f"The canary failed after {elapsed:.0f} seconds: {numbers}; {limit}.\n{_CORRECT}"
+        limit = f"`max_error_rate` allows a difference of {canary.max_error_rate * 100:g}%"
+        return f"The canary failed after {elapsed:.0f} seconds: {numbers()}; {limit}.\n{_CORRECT}"
     if tally["new"]["requests"] < canary.min_requests:
         step = "Next: raise the canary's `seconds` or `share`, or lower its `min_requests`."
-        return f"The canary cannot be judged on fewer than {canary.min_requests} requests: {numbers}.\n{step}"
-    session.progress(f"canary passed: {numbers}")
+        return f"The canary cannot be judged on fewer than {canary.min_requests} requests: {numbers()}.\n{step}"
+    session.progress(f"canary passed: {numbers()}")
     return None
+
+
+def _latest(session: Session, old: str, tally: Tally) -> Tally:
+    report = read_report(session.api, old)
+    return found if report and (found := report["tally"]) and found["canary"] == tally["canary"] else tally
+
+
+def _closed(session: Session, old: str, tally: Tally) -> Tally:
+    """Waits for the last replies. A request that is still unanswered then has failed."""
+
+    def given_up(counts: Counts) -> Counts:
+        return total([counts, Counts(requests=counts["waiting"], errors=counts["waiting"], waiting=-counts["waiting"])])
+
+    send_canary(session.api, old, None)
+    for _ in session.clock.ticks(_LAST_REPLY_SECONDS):
+        tally = _latest(session, old, tally)
+        if not tally["new"]["waiting"]:
+            return tally
+        session.progress("canary: waiting for the last replies")
+    return Tally(canary=tally["canary"], old=given_up(tally["old"]), new=given_up(tally["new"]))
 
 
 def is_breach(tally: Tally, canary: Canary, *, final: bool) -> bool:

@@ -22,7 +22,7 @@ class Cluster(Model):
     image: Image | None = None
     """The image of every group that names none. It needs Python, Ray and a shell."""
     ray_version: Annotated[str, matching(r"\d+\.\d+(\.\w+)*", 32, "a version such as '2.61.0'")] | None = None
-    """The image's Ray version. It is read from the tag of an official image."""
+    """The image's Ray version. An official image needs none, as its tag is read."""
     env: Env = Field(default_factory=dict)
     """Variables of every Ray container. A Pulumi secret reaches the pod through a Kubernetes Secret."""
     head: Annotated[Head, Plain()] = Field(default_factory=Head)
@@ -89,10 +89,14 @@ class Cluster(Model):
         return image
 
     @property
+    def tagged_version(self) -> str | None:
+        official = re.search(r"(?:^|/)rayproject/ray[-a-z]*:(\d+\.\d+)\.\d+", str(self.image_of(self.head)))
+        return official[1] if official else None
+
+    @property
     def version(self) -> tuple[int, int] | None:
         """Ray's major and minor version, where the spec tells it."""
-        official = re.search(r"(?:^|/)rayproject/ray[-a-z]*:(\d+\.\d+\.\d+)", str(self.image_of(self.head)))
-        match = re.match(r"(\d+)\.(\d+)", self.ray_version or (official[1] if official else ""))
+        match = re.match(r"(\d+)\.(\d+)", self.tagged_version or self.ray_version or "")
         return (int(match[1]), int(match[2])) if match else None
 
     @property

@@ -150,4 +150,5 @@ def _is_interpreted(path: Path) -> bool:
 
 def _whole_unless_user_data(path: Path, leaf: Any) -> Any:
     """An application may tell 1.0 from 1."""
-    return leaf if path[0] == "serve" and {"user_config", "args"} & set(path) else whole(leaf)
+    in_serve = path[0] == "serve" and {"user_config", "args"} & set(path)
+    return leaf if in_serve or (path[0], *path[2:3]) == ("checks", "body") else whole(leaf)

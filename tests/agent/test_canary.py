@@ -19,12 +19,15 @@ async def old_generation(scope, receive, send):
 class Exchange:
     """Requests through a trial, to a new generation that writes `reply` and hangs up, or with None never answers."""
 
-    def __init__(self, reply=OK + END, *, share=1, count=1, headers=(), listening=True):
+    def __init__(
+        self, reply=OK + END, *, share=1, count=1, headers=(), listening=True, path=b"/a%2Fb", old=old_generation
+    ):
+        self._path, self._old = path, old
         self.trial, self.received, self.sent, self.error = Trial("a"), [], [], None
         self._reply, self._asked = reply, asyncio.Event()
         asyncio.run(self._run(share, count, [(b"host", b"api"), (b"content-length", b"2"), *headers], listening))
         self.body = b"".join(each.get("body", b"") for each in self.sent)
-        self.counts = {side: tuple(self.trial.tally[side].values()) for side in ("old", "new")}
+        self.counts = {side: tuple(self.trial.tally[side].values())[:2] for side in ("old", "new")}
 
     async def _answer(self, reader, writer):
         self.received.append(await reader.readuntil(b"hi"))
@@ -33,7 +36,7 @@ class Exchange:
         writer.close()
 
     async def _run(self, share, count, headers, listening):
-        scope = {"method": "POST", "raw_path": b"/root/a%2Fb", "root_path": "/root", "query_string": b"q=%20"}
+        scope = {"method": "POST", "raw_path": b"/root" + self._path, "root_path": "/root", "query_string": b"q=%20"}
         with socket.socket() as closed:
             closed.bind(("127.0.0.1", 0))
             async with await asyncio.start_server(self._answer, "127.0.0.1") as server:
@@ -55,7 +58,7 @@ class Exchange:
             self.sent.append(message)
 
         try:
-            await self.trial.serve(canary, old_generation, scope, receive, send)
+            await self.trial.serve(canary, self._old, scope, receive, send)
         except Exception as error:
             self.error = error
 
@@ -98,5 +101,22 @@ def test_a_request_that_the_new_generation_never_got_is_answered_by_the_old_and_
     assert (exchange.body, exchange.counts["new"]) == (b"old:hi", (1, 1))
 
 
-def test_a_streamed_upload_stays_with_the_old_generation():
-    assert Exchange(headers=[(b"transfer-encoding", b"chunked")]).body == b"old:hi"
+@pytest.mark.parametrize("header", [(b"transfer-encoding", b"chunked"), (b"content-length", b"99999999")])
+def test_a_streamed_or_large_upload_stays_with_the_old_generation(header):
+    assert Exchange(headers=[header]).body == b"old:hi"
+
+
+@pytest.mark.parametrize("path", [b"*", b"@127.0.0.1:0/"])
+def test_a_target_that_is_no_path_is_never_joined_to_an_address(path):
+    assert Exchange(path=path).counts == {"old": (1, 0), "new": (0, 0)}
+
+
+def test_a_reply_that_breaks_off_counts_against_the_old_generation_too():
+    async def gives_up_quietly(scope, receive, send):
+        await send({"type": "http.response.start", "status": 200, "headers": []})
+
+    assert Exchange(share=0, old=gives_up_quietly).counts["old"] == (1, 1)
+
+
+def test_a_long_header_comes_back():
+    assert Exchange(b"HTTP/1.1 200 OK\r\nX: %b\r\nContent-Length: 2\r\n\r\nok" % (b"x" * 20000)).body == b"ok"

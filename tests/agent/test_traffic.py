@@ -122,6 +122,6 @@ def test_the_tally_adds_up_each_proxys_latest_counts_for_this_canary():
     traffic = Traffic(lambda: False, lambda: {"id": "a", "beat": 0})
     traffic.canary()
     for counter, canary, count in [("first", "a", 1), ("first", "a", 2), ("restarted", "a", 3), ("other", "b", 9)]:
-        counts = {"requests": count, "errors": 1}
+        counts = {"requests": count, "errors": 1, "waiting": 0}
         traffic.hear(report("pod", counter=counter, tally={"canary": canary, "old": counts, "new": counts}))
-    assert traffic.tally()["new"] == {"requests": 5, "errors": 2}
+    assert traffic.tally()["new"] == {"requests": 5, "errors": 2, "waiting": 0}

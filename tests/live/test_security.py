@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import subprocess
 
 import pytest
@@ -147,7 +148,7 @@ def test_the_control_store_speaks_tls_with_a_certificate_for_its_pod(service):
 
 def test_the_diff_beside_a_secret_stays_readable(service, outputs):
     outputs.append(service.propose({"cluster.workers.cpu.cpu": 2}).preview("--diff").succeeds().output)
-    assert 'cpu: "1" => "2"' in outputs[-1]
+    assert re.search(r'cpu +: "1" => "2"', outputs[-1])
 
 
 def test_a_new_user_config_keeps_the_pods_and_a_new_token_rolls_with_no_failed_request(service, visitor, outputs):

@@ -28,7 +28,7 @@ def test_a_green_up_means_that_it_answers(service):
         "generation": 1,
         "applications": {"echo": "RUNNING"},
     }
-    assert "ray_version" in get(service.namespace.address("api-head-svc") + ":8265", "/api/version")
+    assert get(service.namespace.address("api-head-svc") + ":8265", "/api/gcs_healthz") == "success"
 
 
 def test_the_users_own_proxy_middleware_still_runs(service):

@@ -40,7 +40,7 @@ def test_each_host_of_a_replica_has_its_index_and_a_name_in_dns(batch):
 def test_the_services_lead_where_they_say(batch):
     namespace = batch.namespace
     assert batch.stack.outputs()["dashboard_url"] == f"http://front.{namespace.name}.svc.cluster.local:80"
-    assert "ray_version" in get(namespace.address("front") + ":80", "/api/version")
+    assert get(namespace.address("front") + ":80", "/api/gcs_healthz") == "success"
     assert get(namespace.address("batch-dashboard-svc") + ":52365", "/api/local_raylet_healthz") == "success"
     (served,) = namespace.find("endpointslices", "kubernetes.io/service-name=batch-serve-svc")
     assert ([each["targetRef"]["name"] for each in served["endpoints"]], served["ports"][0]["port"]) == (
@@ -69,4 +69,4 @@ def test_suspend_stops_every_pod_and_keeps_the_addresses(batch):
     assert "batch: suspended, 0 of 0 nodes joined" in batch.stack.status("batch").stdout
     batch.deploy({"suspend": False})
     assert len(batch.namespace.pods()) == 2
-    assert "ray_version" in get(address + ":80", "/api/version")
+    assert get(address + ":80", "/api/gcs_healthz") == "success"

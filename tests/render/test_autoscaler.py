@@ -93,7 +93,7 @@ def test_an_own_command_runs_behind_the_guard_against_a_second_start():
         (scaled({"resources": {"slot": 0.5}}), "workers.cpu.resources.slot: 0.5 must be a whole number"),
         (scaled({"ray_start_params": {"num-cpus": "$N"}}), "workers.cpu.ray_start_params.num-cpus: must be a number"),
         (scaled({"workers_to_delete": ["a"]}), "workers.cpu.workers_to_delete: has no place under `autoscaling`"),
-        (scaled({"priority": 1}, ray_version="2.55"), "workers.cpu.priority: needs Ray 2.56"),
+        (scaled({"priority": 1}, image="own:1", ray_version="2.55"), "workers.cpu.priority: needs Ray 2.56"),
         (scaled(head={"cpu": 1, "ray_start_params": {"port": 6400}}), "head.ray_start_params.port: must stay 6379"),
         (
             scaled(autoscaling={"idle_timeout": 5}),

@@ -8,8 +8,10 @@ from tests.rollout.test_gate import blue_and_green, failure
 
 
 def tally(old, new, canary="a"):
-    keys = ("errors", "requests")
-    return {"canary": canary, "old": dict(zip(keys, old, strict=True)), "new": dict(zip(keys, new, strict=True))}
+    def counts(errors, requests, waiting=0):
+        return {"errors": errors, "requests": requests, "waiting": waiting}
+
+    return {"canary": canary, "old": counts(*old), "new": counts(*new)}
 
 
 def trial(old, new, **settings):
@@ -76,3 +78,7 @@ def test_a_fix_for_a_service_that_is_down_is_not_held_up():
     blue.unready(*blue.pods)
     pass_gate(green.session, green.instance)
     assert (green.sent, green.kubernetes.warnings[0][:18]) == ([], "There is no canary")
+
+
+def test_requests_that_hang_count_as_failed():
+    assert "api-2 has 25 of 50 requests failing" in failure(trial((0, 900), (0, 25, 25))[1])[0]

@@ -11,6 +11,11 @@ OLD = "rayproject/ray:2.51.0"
     [
         ({"image": OLD}, "auth: is OFF, as Ray 2.51 has no token authentication"),
         ({"image": "own:1"}, "ray_version: is not set, and token authentication is off if"),
+        ({"ray_version": "2.6"}, "ray_version: is overruled by the image's tag, which says 2.61"),
+        (
+            {"auth": False, "head_service": {"name": "a", "type": "NodePort", "ports": ["dashboard"]}},
+            "head_service.type: 'NodePort' lets whoever reaches it run code",
+        ),
         ({"head_service": {"type": "NodePort"}}, "head_service.type: 'NodePort' opens all of"),
         ({"network_policy": True, "dashboard_ingress": {}}, "network_policy.allow_from: is empty"),
     ],
@@ -34,7 +39,7 @@ def test_a_deliberate_choice_passes_in_silence(fields):
     assert warnings(cluster(**fields)) == []
 
 
-@pytest.mark.parametrize("fields", [{"auth": False}, {"image": OLD}, {"image": "own:1"}])
+@pytest.mark.parametrize("fields", [{"auth": False}, {"image": OLD, "ray_version": "2.61.0"}, {"image": "own:1"}])
 def test_a_dashboard_ingress_that_may_ask_for_no_token_needs_an_opt_in(fields):
     [error] = errors(cluster(dashboard_ingress={}, **fields))
     assert error.startswith("dashboard_ingress: would let anyone run code")
@@ -53,6 +58,10 @@ def test_a_token_in_plain_text_is_refused_without_being_shown():
         ({"auth": False, "auth_token": {"secret": "a", "key": "b"}}, "auth_token: has no effect"),
         ({"tls": {"ca_secret": "ca"}, "env": {"RAY_USE_TLS": 0}}, "env.RAY_USE_TLS: comes from `tls`"),
         ({"head_service": {"ports": ["dashboard"]}}, "head_service.ports: needs a `name`"),
+        (
+            {"head_service": {"name": "a", "ports": ["dashboard"], "spec": {"ports": [{"name": "client"}]}}},
+            "head_service.spec.ports[0].port: is required",
+        ),
         ({"head_service": {"name": "a", "ports": ["ui"]}}, "head_service.ports[0]: 'ui' is none of"),
     ],
 )
@@ -61,7 +70,17 @@ def test_settings_that_contradict_each_other_are_refused(fields, start):
     assert error.startswith(start)
 
 
-@pytest.mark.parametrize("peer", [{}, {"podSelector": {"app": "ci"}}, {"podSelecter": {}}, {"team": "a"}])
+@pytest.mark.parametrize(
+    "peer",
+    [
+        {},
+        {"podSelector": {"app": "ci"}},
+        {"podSelecter": {}},
+        {"podSelector": "app=ci"},
+        {"namespaceSelector": {"matchLabels": None}},
+        {"ipBlock": {"cidr": "10.0.0.0/8", "exept": []}},
+    ],
+)
 def test_a_peer_that_kubernetes_would_read_as_everyone_is_refused(peer):
     [error] = errors(cluster(network_policy={"allow_from": [peer]}))
     assert error.startswith("network_policy.allow_from[0]")
@@ -86,6 +105,7 @@ def test_the_serve_service_cannot_be_pointed_at_an_internal_port(port):
     "given",
     [
         {"spec": {"hostNetwork": True}},
+        {"spec": {"securityContext": {"sysctls": [{"name": "net.core.somaxconn", "value": "1"}]}}},
         {"spec": {"securityContext": {"runAsUser": 0}}},
         {"spec": {"volumes": [{"name": "a", "hostPath": {"path": "/"}}]}},
         template(securityContext={"privileged": True}),

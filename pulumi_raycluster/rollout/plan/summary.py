@@ -20,7 +20,8 @@ from .stored import assume_unchanged, restore
 
 _MOST_REASONS = 3
 #: A line with one of these says that requests or running work will, or may, be lost.
-_DOWNTIME = re.compile(r"the service is DOWN|replicas restart for|(may )?(restart|suspend)s?\b")
+_DOWNTIME = re.compile(r"the service is DOWN|the old address|replicas restart for|(may )?(restart|suspend)s?\b")
+_APPLICATION_GONE = re.compile(rf"\b{APPLICATION} .+? was removed")
 
 
 class Parts(NamedTuple):
@@ -36,7 +37,8 @@ def parts_of(line: str) -> Parts:
     outcome, _, reason = first.partition(", because ")
     needed = [each.removeprefix("needs ") for each in clauses if each.startswith("needs ")]
     effects = [outcome, *(each for each in clauses if not each.startswith("needs "))]
-    return Parts("; ".join(effects), reason, "; ".join(needed), any(map(_DOWNTIME.match, effects)))
+    downtime = any(map(_DOWNTIME.match, effects)) or bool(_APPLICATION_GONE.search(line))
+    return Parts("; ".join(effects), reason, "; ".join(needed), downtime)
 
 
 def describe_service(before: Json | None, after: Json, serving: int | None, generation: int, *, returns: bool) -> str:
@@ -54,6 +56,8 @@ def describe_service(before: Json | None, after: Json, serving: int | None, gene
     cost += ", and as many more workers as the old generation has grown by" if cost and new.cluster.autoscaling else ""
     downtime = "; the service is DOWN until the new pods are ready" if recreate else ""
     if generation != serving:
+        moved = (old.spec.name, old.namespace) != (new.spec.name, new.namespace)
+        downtime += "; the old address stops answering" if moved else ""
         cost += _clause("must first pass {}", _hurdles(new.spec))
         return f"{'recreate' if recreate else 'blue/green'}, because {rolling_reasons(before, after)}{downtime}{cost}"
     if unknown:
@@ -102,7 +106,7 @@ def rolling_reasons(before: Json, after: Json) -> str:
     changed = changed_paths(before, after)
     kept = {part for part in old & new if part.startswith(GROUP) or not after.get("update_serve_in_place")}
     edits = _fields(path for path in changed if part_of(path) in (PODS, *kept))
-    removed = [f"{part} was removed" for part in sorted(old - new) if part.startswith(GROUP)]
+    removed = [f"{part} was removed" for part in sorted(old - new)]
     gangs = [restore(each)[0].cluster.gang for each in (before, after)]
     resized = ["a resize is a new gang"] if None not in gangs and gangs[0] != gangs[1] else []
     reasons = join([*_switched(before, after), *([f"{edits} changed"] if edits else []), *removed, *resized])

@@ -7,7 +7,7 @@ from ..cluster import OLDEST_RAY, Cluster
 from ..components import Drain, RayClusterSpec, RayServiceSpec, Spec
 from ..groups import HEAD_GROUP, SIZES, Group, Head, WorkerGroup
 from ..owned import object_name_part
-from ..placeholders import is_placeholder
+from ..placeholders import UNKNOWN, is_placeholder
 from ..problems import ANY, Path, Problem, dotted
 from .endpoints import check_endpoints
 from .group import check_group, check_labels, check_variables, in_ray_container
@@ -76,7 +76,9 @@ def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
     yield from check_variables(cluster, cluster.env, (*path, "env"))
     if cluster.version and cluster.version < OLDEST_RAY:
         message = "Ray {}.{} is older than {}.{}, the oldest that is tested".format(*cluster.version, *OLDEST_RAY)
-        yield Problem((*path, "ray_version" if cluster.ray_version else "image"), message, warning=True)
+        yield Problem((*path, "image" if cluster.tagged_version else "ray_version"), message, warning=True)
+    if (tag := cluster.tagged_version) and not f"{cluster.ray_version or tag}.".startswith((f"{tag}.", UNKNOWN)):
+        yield Problem((*path, "ray_version"), f"is overruled by the image's tag, which says {tag}", warning=True)
     if not cluster.probes:
         yield Problem((*path, "probes"), "False lets a pod pass for healthy as soon as it runs", warning=True)
     names: dict[str, str] = {}
@@ -108,6 +110,9 @@ def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker", reads=sizes)
     if spec.canary and spec.strategy == "recreate":
         yield Problem(("canary",), "needs the old generation beside the new one; set `strategy` to 'blue_green'")
+    elif spec.canary and spec.update_serve_in_place:
+        message = "does not guard application edits, as `update_serve_in_place` gives them no new generation"
+        yield Problem(("canary",), message, warning=True)
     for index, check in enumerate(spec.checks):
         for name in (name for name in check.headers if name.lower() in ("content-length", "transfer-encoding")):
             yield Problem(("checks", index, "headers", name), "follows from `body`; remove it")

@@ -8,7 +8,7 @@ from ..components import RayServiceSpec, Spec
 from ..endpoints import Ingress, ServiceOptions
 from ..placeholders import UNKNOWN
 from ..ports import AGENT_PORT, head_ports, is_serve_port
-from ..problems import Path, Problem, misspelt_keys, required, shown
+from ..problems import ANY, Path, Problem, misspelt_keys, required, shown
 from ..tree import dig
 from .group import check_labels
 
@@ -16,7 +16,8 @@ _SPEC_KEYS = """allocateLoadBalancerNodePorts clusterIP clusterIPs externalIPs e
     internalTrafficPolicy ipFamilies ipFamilyPolicy loadBalancerClass loadBalancerIP loadBalancerSourceRanges ports
     publishNotReadyAddresses sessionAffinity sessionAffinityConfig trafficDistribution"""
 _PORT_KEYS = "appProtocol name nodePort port protocol targetPort"
-_CONTROL_PORTS = ("client", "dashboard", "gcs-server")
+_PORT_SETTINGS = (("head",), ("cluster", "head"), ("serve",))
+_CONTROL_PORTS = ("client", "dashboard", "gcs-server", "metrics")
 _ELSEWHERE = {"selector": "is set by the package; remove it", "type": "belongs beside `spec`, not in it"}
 
 
@@ -40,7 +41,8 @@ def _check_service(spec: Spec, options: ServiceOptions, role: str) -> Iterator[P
     for key in sorted(options.spec.keys() & _ELSEWHERE):
         yield Problem((*path, "spec", key), _ELSEWHERE[key])
     yield from misspelt_keys(options.spec, [*_SPEC_KEYS.split(), *_ELSEWHERE], (*path, "spec"), "Kubernetes")
-    yield from _check_ports(ports := options.spec.get("ports"), (*path, "spec", "ports"), _generated_ports(spec, role))
+    ports, generated = options.spec.get("ports"), options.ports or _generated_ports(spec, role)
+    yield from _check_ports(ports, (*path, "spec", "ports"), generated)
     yield from _check_selection(spec, options, role)
     if role == "serve":
         yield from _check_only_serve(spec, ports, (*path, "spec", "ports"))
@@ -61,9 +63,13 @@ def _check_selection(spec: Spec, options: ServiceOptions, role: str) -> Iterator
         yield Problem(path, "needs a `name`, as the usual Service keeps all its ports")
     for index, name in enumerate(options.ports or ()):
         if name not in (*generated, UNKNOWN):
-            reads = (("head",), ("cluster", "head"), ("serve",))
-            yield Problem((*path, index), f"{shown(name)} is none of {', '.join(generated)}", reads=reads)
-    if role == "head" and options.type != "ClusterIP" and not options.ports:
+            yield Problem((*path, index), f"{shown(name)} is none of {', '.join(generated)}", reads=_PORT_SETTINGS)
+    if role != "head" or options.type == "ClusterIP":
+        return
+    if spec.cluster.lacks_auth and set(options.ports or generated) & {"client", "dashboard", "gcs-server"}:
+        message = f"{options.type!r} lets whoever reaches it run code, as Ray asks for no token"
+        yield Problem(("head_service", "type"), message, warning=True)
+    if not options.ports:
         message = f"{options.type!r} opens all of {', '.join(generated)}; to open fewer, set `name` and `ports`"
         yield Problem(("head_service", "type"), message, warning=True, reads=(path,))
 
@@ -97,7 +103,7 @@ def _check_ports(ports: Any, path: Path, generated: list[str]) -> Iterator[Probl
                 yield required((*path, index, "name"))
             elif port.get("port") is None and port["name"] not in (*generated, UNKNOWN):
                 message = f"is required, as {port['name']!r} is none of {', '.join(generated)}"
-                yield Problem((*path, index, "port"), message, reads=(("head",), ("cluster", "head"), ("serve",)))
+                yield Problem((*path, index, "port"), message, reads=(*_PORT_SETTINGS, (path[0], "ports", ANY)))
             for key in sorted(port.keys() & {"nodePort", "port", "targetPort"}):
                 named = key == "targetPort" and isinstance(port[key], str)
                 if port[key] not in (None, UNKNOWN) and type(port[key]) is not int and not named:

@@ -37,6 +37,7 @@ _KEYS = {
     "securityContext": """allowPrivilegeEscalation appArmorProfile capabilities fsGroup fsGroupChangePolicy privileged
         procMount readOnlyRootFilesystem runAsGroup runAsNonRoot runAsUser seLinuxChangePolicy seLinuxOptions
         seccompProfile supplementalGroups supplementalGroupsPolicy sysctls windowsOptions""",
+    "capabilities": "add drop",
     "affinity": "nodeAffinity podAffinity podAntiAffinity",
     "tolerations": "effect key operator tolerationSeconds value",
     "envFrom": "configMapRef prefix secretRef",

@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from ..cluster import Cluster
 from ..components import Spec
 from ..groups import Group
 from ..placeholders import UNKNOWN, is_placeholder
-from ..problems import Path, Problem, misspelt_keys, shown
+from ..problems import Path, Problem, shown
 from ..security import FIRST_WITH_AUTH
-from ..tree import Json, dig, leaves
+from ..tree import dig, leaves
 from .group import in_ray_container
 
-_PEER_KEYS = ("ipBlock", "namespaceSelector", "podSelector")
-_SELECTOR_KEYS = ("matchExpressions", "matchLabels")
+_PEER_KEYS = {
+    "peer": ("ipBlock", "namespaceSelector", "podSelector"),
+    "ipBlock": ("cidr", "except"),
+    **dict.fromkeys(("namespaceSelector", "podSelector"), ("matchExpressions", "matchLabels")),
+}
+_SAFE_SYSCTLS = """ip_local_port_range ip_local_reserved_ports ip_unprivileged_port_start ping_group_range
+    tcp_fin_timeout tcp_keepalive_intvl tcp_keepalive_probes tcp_keepalive_time tcp_rmem tcp_syncookies tcp_wmem"""
 _SAFE_VOLUMES = "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret"
 #: What the restricted level takes at each place in a pod's spec.
-_RESTRICTED = {
+_RESTRICTED: dict[str, tuple[object, ...]] = {
     r"host(IPC|Network|PID)": (False,),
     r".*\.ports\.\d+\.hostPort": (0,),
     r"(.*\.)?securityContext\.(allowPrivilegeEscalation|privileged)": (False,),
@@ -24,6 +30,12 @@ _RESTRICTED = {
     r"(.*\.)?securityContext\.procMount": ("Default",),
     r"(.*\.)?securityContext\.(seccomp|appArmor)Profile\.type": ("RuntimeDefault", "Localhost"),
     r"(.*\.)?securityContext\.capabilities\.add\.\d+": ("NET_BIND_SERVICE",),
+    r"(.*\.)?seLinuxOptions\.type": ("", "container_t", "container_init_t", "container_kvm_t", "container_engine_t"),
+    r"(.*\.)?seLinuxOptions\.(role|user)": ("",),
+    r"securityContext\.sysctls\.\d+\.name": (
+        "kernel.shm_rmid_forced",
+        *(f"net.ipv4.{name}" for name in _SAFE_SYSCTLS.split()),
+    ),
 }
 
 
@@ -64,15 +76,20 @@ def _check_token(cluster: Cluster, path: Path, version: tuple[Path, ...]) -> Ite
         yield Problem((*path, "ray_version"), message, warning=True, reads=version)
 
 
-def _check_peer(peer: Json, path: Path) -> Iterator[Problem]:
-    """The API server drops a key that it does not know, and an empty selector allows everyone."""
-    if not peer:
-        yield Problem(path, f"is empty; give one of {', '.join(_PEER_KEYS)}")
-    holders: list[tuple[Json, tuple[str, ...], Path]] = [(peer, _PEER_KEYS, path)]
-    holders += [(peer[key], _SELECTOR_KEYS, (*path, key)) for key in _PEER_KEYS[1:] if isinstance(peer.get(key), dict)]
-    for holder, known, at in holders:
-        for problem in misspelt_keys(holder, known, at, "Kubernetes"):
-            yield Problem(problem.path, f"unknown key; the keys are {', '.join(known)}") if problem.warning else problem
+def _check_peer(value: Any, path: Path, kind: str = "peer") -> Iterator[Problem]:
+    """The API server drops a null or a key that it does not know, and an empty selector allows everyone."""
+    known = _PEER_KEYS[kind]
+    if not isinstance(value, dict) or (kind == "peer" and not value):
+        yield Problem(path, f"{shown(value)} is not a dict with {' or '.join(known)}", reads=(path,))
+        return
+    for key, item in value.items():
+        if key not in known:
+            yield Problem((*path, key), f"unknown key; the keys are {', '.join(known)}")
+        elif key in _PEER_KEYS:
+            yield from _check_peer(item, (*path, key), key)
+        else:
+            nulls = [(*path, key, *at) for at, leaf in leaves(item) if leaf is None]
+            yield from (Problem(at, "is None, which would let in more than is written") for at in nulls)
 
 
 def check_pod_security(cluster: Cluster, group: Group, path: Path) -> Iterator[Problem]:
