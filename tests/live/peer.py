@@ -13,14 +13,14 @@ def crds():
 
 
 @contextmanager
-def kuberay_operator(log, *more_flags):
+def kuberay_operator(log, *more_flags, **variables):
     """On the way out it goes in the order of the migration guide: the resources, the operator, the CRDs."""
     subprocess.run([ROOT / "lab/engine", "kuberay"], check=True)
     kubectl("apply", "--server-side", "-f", crds())
     kubectl("wait", "--for=condition=Established", "-f", crds())
     flags = ["--enable-leader-election=false", "--use-kubernetes-proxy", "--metrics-addr=0", *more_flags]
     # The clean-up Job of a cluster with Redis would never get a node, and would hold up its deletion.
-    env = {**os.environ, "ENABLE_GCS_FT_REDIS_CLEANUP": "false"}
+    env = {**os.environ, "ENABLE_GCS_FT_REDIS_CLEANUP": "false", **variables}
     with (
         log.open("w") as output,
         subprocess.Popen([*INSIDE, "kuberay", *flags], env=env, stdout=output, stderr=output) as process,

@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios that are measured side by side. scripts/benchmark runs it."""

@@ -1,0 +1,83 @@
+"""What the agent and the drain middleware cost, beside a Serve application that does nothing."""
+
+import asyncio
+import http.client
+import os
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from pulumi_raycluster.agent.middleware import DrainMiddleware, Proxy
+from tests.live.service import Service
+
+from .bench import new_stack
+from .figures import Figure
+
+CLIENTS, LOAD_SECONDS, IDLE_SECONDS, CALLS = 8, 10, 40, 100_000
+
+
+def process(marker):
+    """The lab's containers are this machine's processes."""
+    for folder in Path("/proc").glob("[0-9]*"):
+        if folder.exists() and marker in (folder / "cmdline").read_bytes():
+            return folder
+    raise LookupError(marker)
+
+
+def cpu_seconds(folder):
+    fields = (folder / "stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def proxy_seconds_per_request(service):
+    """The proxy is one event loop, so its time for each request bounds Serve's throughput."""
+
+    def client(_):
+        connection, end, count = http.client.HTTPConnection(service.address), time.monotonic() + LOAD_SECONDS, 0
+        while time.monotonic() < end:
+            connection.request("GET", "/")
+            count += connection.getresponse().read() == b"v1"
+        return count
+
+    proxy = process(b"ray::ProxyActor")
+    before = cpu_seconds(proxy)
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        answered = sum(pool.map(client, range(CLIENTS)))
+    return (cpu_seconds(proxy) - before) / answered
+
+
+async def middleware_seconds_per_request():
+    """Whole runs with and without it differ by more noise than it costs, so it is timed by itself."""
+
+    async def app(scope, receive, send):
+        await send({"type": "http.response.start", "status": 200, "headers": []})
+        await send({"type": "http.response.body", "body": b""})
+
+    async def send(message):
+        pass
+
+    wrapped, began = DrainMiddleware(app, Proxy()), time.process_time()
+    for _ in range(CALLS):
+        await wrapped({"type": "http", "path": "/"}, None, send)
+    return (time.process_time() - began) / CALLS
+
+
+def measure(rounds):
+    with new_stack() as stack:
+        service = Service(stack, {"cluster.workers": {}, "cluster.head.ray_start_params": {}})
+        service.deploy()
+        pairs = [
+            (asyncio.run(middleware_seconds_per_request()), proxy_seconds_per_request(service)) for _ in range(rounds)
+        ]
+        agent = process(b"-BSum\0raycluster_agent")
+        before = cpu_seconds(agent)
+        time.sleep(IDLE_SECONDS)
+        idle = (cpu_seconds(agent) - before) / IDLE_SECONDS
+        resident = int(re.search(r"VmRSS:\s+(\d+)", (agent / "status").read_text())[1]) * 1024 / 1e6
+    ours, whole = ([pair[side] * 1e6 for pair in pairs] for side in (0, 1))
+    return [
+        Figure("The agent's resident memory", "MB", [resident], target=30),
+        Figure("The idle agent's share of a core", "%", [idle * 100], target=1),
+        Figure("The drain middleware's CPU time for a request", "µs", ours, "The whole proxy", whole, 0.02),
+    ]
