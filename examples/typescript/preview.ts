@@ -20,4 +20,4 @@ async function program() {
 
 LocalWorkspace.createOrSelectStack({ projectName: "raycluster-typescript", stackName: "dev", program })
     .then((stack) => stack.preview({ diff: true }))
-    .then((result) => console.log(result.stdout));
+    .then((result) => console.log(result.stdout + result.stderr));

@@ -13,6 +13,7 @@ from .fault import NEVER, Fault
 from .readiness import Wanted
 from .status import Snapshot
 
+_CORRECT = "correct the application, or revert the edit."
 _SILENT_AGENT_SECONDS = 30
 _SILENT_AUTOSCALER_SECONDS = 120
 #: Several rounds, and longer than a restart of the API server or a new Role takes.
@@ -37,7 +38,7 @@ def serve_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault
         heading, _, detail = failure["message"].partition(": ")
         unimportable = re.search(r"ModuleNotFoundError|AttributeError: module|ImportError", detail)
         step = "check `import_path`, and that the image or `files` holds the module and what it imports."
-        step = step if unimportable else "correct the application, or revert the edit."
+        step = step if unimportable else _CORRECT
         yield Fault("serve", f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
     if report["problem"] and head.ray.get("started"):
         step = f"read the log of pod {head.name}."
@@ -46,8 +47,11 @@ def serve_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault
         messages = [each["message"] for each in app["deployments"].values() if each["message"]] or [app["message"]]
         if app["status"] != "RUNNING" and any(messages):
             step = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
-            cause = f"Application {name!r} is {app['status']}:"
-            yield Fault(f"application {name}", cause, step, NEVER, "\n".join(messages).strip)
+            cause, evidence = f"Application {name!r} is {app['status']}:", "\n".join(messages)
+            # Serve keeps trying an application that a check has woken, and the check would wait as long.
+            woken = wanted.checks and app["status"] == "UNHEALTHY" and "failed to start" in evidence
+            step = _CORRECT if woken else step
+            yield Fault(f"application {name}", cause, step, 0 if woken else NEVER, evidence.strip)
 
 
 def _check_faults(wanted: Wanted, report: Report) -> Iterator[Fault]:

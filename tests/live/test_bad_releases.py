@@ -13,7 +13,6 @@ from tests.live.traffic import Load
 pytestmark = pytest.mark.soak
 
 SUM = {"path": "/", "method": "POST", "body": {"sum": [2, 2]}, "body_contains": "]}: 4", "max_latency_seconds": 5}
-DEPLOYMENTS = "serve.applications.0.deployments"
 USERS = {"path": "/?user=1", "pause": 0.1}
 
 
@@ -56,43 +55,3 @@ def test_a_good_release_takes_its_share_and_then_all_with_no_failed_request(serv
     new, old = map(int, passed.groups())
     assert 0.12 < new / (new + old) < 0.4
     assert (load.failures, set(load.replies), service.namespace.clusters()) == ([], {"v1", "v2"}, {"api-4"})
-
-
-class TestFromPython:
-    @pytest.fixture(scope="class")
-    def service(self, new_stack):
-        with new_stack() as stack:
-            made = Service(stack, {DEPLOYMENTS: [{"name": "Echo", "user_config": {}}]})
-            made.deploy()
-            yield made
-
-    def test_editing_a_check_restarts_nothing(self, service):
-        pods = service.namespace.pods()
-        assert "running check 1 of 1" in service.deploy({"checks": [{"path": "/?sleep=2"}]}).output
-        assert service.namespace.pods() == pods
-
-    def test_an_edit_in_place_that_fails_a_check_is_undone(self, service):
-        edit = {f"{DEPLOYMENTS}.0.user_config.suffix": "-odd", "checks": [{"path": "/", "body_contains": "v1-even"}]}
-        output = service.propose(edit).up().fails().output
-        assert "< v1-odd" in output
-        assert "api-1 keeps the traffic, with its last good Serve config." in output
-        assert service.get() == "v1"
-
-    def test_a_check_wakes_an_application_that_scales_to_zero(self, service):
-        asleep = {"min_replicas": 0, "initial_replicas": 0, "max_replicas": 1}
-        edit = {f"{DEPLOYMENTS}.0.autoscaling_config": asleep, "cluster.env.BROKEN": "1", "checks": [{"path": "/"}]}
-        assert "the weights are corrupt" in service.propose(edit).up().fails().output
-        assert service.get() == "v1"
-
-    def test_a_killed_canary_ends_by_itself_and_the_next_run_mends_all(self, service):
-        edit = {**service.next_version(), "canary": {"seconds": 120, "share": 0.5}}
-        with Load(service.address, **USERS) as load:
-            service.propose(edit).up().until(r"canary, \d+ of 120 seconds: api-3 has 0 of [1-9]").kill()
-            time.sleep(12)
-            with Load(service.address, **USERS) as afterwards:
-                service.stack.unlock()
-                time.sleep(3)
-            service.deploy()
-        assert (load.failures, set(load.replies), set(afterwards.replies)) == ([], {"v1", "v2"}, {"v1"})
-        assert service.namespace.clusters() == {"api-1"}
-        service.stack.preview("--refresh", "--expect-no-changes").succeeds()

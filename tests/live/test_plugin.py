@@ -1,6 +1,7 @@
 """The components from other languages. The tests that share the service run in order."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -17,7 +18,8 @@ def test_pulumi_accepts_the_schema_and_the_plugin_serves_that_very_one(stack):
     stack.run("schema", "check", ROOT / "schema.json").succeeds()
     expected = json.loads((ROOT / "schema.json").read_text())
     for source in (shutil.which("pulumi-resource-raycluster"), ROOT):
-        served = json.loads(subprocess.check_output(["pulumi", "package", "get-schema", source], env=stack.env))
+        command = ["pulumi", "package", "get-schema", source]
+        served = json.loads(subprocess.check_output(command, cwd=stack.folder, env=stack.env))
         assert (served["version"], served["types"].keys()) == (expected["version"], expected["types"].keys())
 
 
@@ -31,7 +33,7 @@ def service(shared_stack):
 @pytest.mark.soak
 class TestFromYaml:
     def test_a_green_up_shows_progress_and_serves(self, service):
-        assert "RayService api  head: " in service.first_output
+        assert re.search(r"RayService api .* head: starting Ray", service.first_output)
         assert (service.get(), service.get("/?variable=TOKEN")) == ("v1", CANARY)
         outputs = service.stack.outputs()
         assert (outputs["generation"], outputs["applications"]) == (1, {"echo": "RUNNING"})

@@ -162,3 +162,10 @@ def test_a_check_is_waited_for_and_its_failure_shows_the_request_and_the_reply()
         "  < oops",
     ]
     assert (green.kubernetes.progress[1], green.sizes) == ("running check 1 of 2", [0, 0])
+
+
+def test_an_application_that_a_check_woke_and_that_cannot_start_fails_at_once():
+    _, green = blue_and_green(checks=[{"path": "/"}])
+    message = "The deployment failed to start 3 times in a row."
+    green.report(running=False, applications={"chat": application("UNHEALTHY", message=message)})
+    assert failure(green)[:2] == ["Application 'chat' is UNHEALTHY:", f"  {message}"]

@@ -1,0 +1,49 @@
+"""Checks and a canary through edits in place, a sleeping application and a killed run. The tests run in order."""
+
+import time
+
+import pytest
+
+from tests.live.traffic import Load
+
+pytestmark = pytest.mark.soak
+
+DEPLOYMENTS = "serve.applications.0.deployments"
+CHANGES = {DEPLOYMENTS: [{"name": "Echo", "user_config": {}}]}
+
+
+def test_editing_a_check_restarts_nothing(service):
+    pods = service.namespace.pods()
+    assert "running check 1 of 1" in service.deploy({"checks": [{"path": "/?sleep=2"}]}).output
+    assert service.namespace.pods() == pods
+
+
+def test_an_edit_in_place_that_fails_a_check_is_undone(service):
+    edit = {f"{DEPLOYMENTS}.0.user_config.suffix": "-odd", "checks": [{"path": "/", "body_contains": "v1-even"}]}
+    output = service.propose(edit).up().fails().output
+    assert "< v1-odd" in output
+    assert "api-1 keeps the traffic, with its last good Serve config." in output
+    assert service.get() == "v1"
+
+
+def test_a_check_wakes_an_application_that_scales_to_zero(service):
+    asleep = {"min_replicas": 0, "initial_replicas": 0, "max_replicas": 1}
+    edit = {f"{DEPLOYMENTS}.0.autoscaling_config": asleep, "cluster.env.BROKEN": "1", "checks": [{"path": "/"}]}
+    output = service.propose(edit).up().fails().output
+    assert "the weights are corrupt" in output
+    assert "Not ready after" not in output
+    assert service.get() == "v1"
+
+
+def test_a_killed_canary_ends_by_itself_and_the_next_run_mends_all(service):
+    edit = {**service.next_version(), "canary": {"seconds": 120, "share": 0.5}}
+    with Load(service.address, pause=0.1) as load:
+        service.propose(edit).up().until(r"canary, \d+ of 120 seconds: api-3 has 0 of [1-9]").kill()
+        time.sleep(12)
+        with Load(service.address, pause=0.1) as afterwards:
+            service.stack.unlock()
+            time.sleep(3)
+        service.deploy()
+    assert (load.failures, set(load.replies), set(afterwards.replies)) == ([], {"v1", "v2"}, {"v1"})
+    assert service.namespace.clusters() == {"api-1"}
+    service.stack.preview("--refresh", "--expect-no-changes").succeeds()
