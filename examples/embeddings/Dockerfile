@@ -2,4 +2,4 @@
 ARG BASE=rayproject/ray:2.61.0
 FROM $BASE
 ARG RUNTIME=onnxruntime
-RUN pip install --no-cache-dir huggingface_hub tokenizers $RUNTIME
+RUN pip install --no-cache-dir huggingface_hub "tokenizers<1" $RUNTIME

@@ -119,7 +119,7 @@ def _arguments(name: str, model: type[BaseModel]) -> Record:
 
 
 def _property(name: str, field: FieldInfo) -> Property:
-    default = None if field.is_required() else field.get_default(call_default_factory=True)
+    default = None if field.is_required() else field.get_default(call_default_factory=True, validated_data={})
     if isinstance(default, BaseModel):
         default = default.model_dump(exclude_defaults=True)
     return Property(

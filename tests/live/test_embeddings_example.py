@@ -51,7 +51,7 @@ def test_the_gpu_variant_is_valid(example):
 def test_the_model_passes_its_check_and_answers(example, tmp_path):
     libraries, cache, name = tmp_path / "libraries", tmp_path / "cache", example.namespace.name
     install = ["uv", "pip", "install", "-q", "--python", sys.executable, "--python-version=3.11", "--target", libraries]
-    subprocess.run([*install, "huggingface_hub", "onnxruntime", "tokenizers"], check=True)
+    subprocess.run([*install, "huggingface_hub", "onnxruntime", "tokenizers<1"], check=True)
     env = os.environ | {"PYTHONPATH": str(libraries), "HF_HUB_CACHE": str(cache / "hub")}
     subprocess.run([sys.executable, "-c", DOWNLOAD], env=env, check=True)
     # Ray's own versions of what both need must win.

@@ -109,7 +109,7 @@ def test_a_scheduler_is_told_what_the_operator_tells_it(stack, scheduler):
         return {"resources": {"requests": {"cpu": cpu}, "limits": {"cpu": "4", "memory": "2Gi"}}}
 
     def told(pod):
-        metadata = pod["metadata"]["labels"] | pod["metadata"]["annotations"]
+        metadata = pod["metadata"]["labels"] | pod["metadata"].get("annotations", {})
         return (
             metadata["ray.io/group"],
             pod["spec"]["schedulerName"],
