@@ -7,7 +7,7 @@ from ..agent import protocol
 from ..agent.protocol import Counts, Tally, total
 from ..render.instance import Instance
 from ..spec.components import Drain, RayServiceSpec
-from ..spec.release import Canary
+from ..spec.guards import Canary
 from .drain import wait_until_idle
 from .errors import RolloutError
 from .evidence import indented, users_part

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from ..agent.protocol import Report
 from ..render.workloads import group_of
+from ..spec.guards import Check
 from ..spec.owned import NODE_TYPE_LABEL
-from ..spec.release import Check
 from ..spec.tree import Json, dig
 from .status import Pod, Snapshot
 

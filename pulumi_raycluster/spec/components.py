@@ -9,9 +9,9 @@ from .cluster import Cluster
 from .documents import load_document
 from .endpoints import NAME, DashboardIngress, Ingress, ServiceOptions
 from .fields import SWITCH, Accepts, DnsLabel, Labels, Model, Plain, Seconds, Text, matching
+from .guards import Canary, Check
 from .monitoring import PodMonitor
 from .placeholders import UNKNOWN
-from .release import Canary, Check
 from .serve import ServeConfig
 
 _NAME_RULE = "lower-case letters, digits and '-', beginning with a letter (`name` sets it apart from the Pulumi name)"

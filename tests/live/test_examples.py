@@ -38,8 +38,9 @@ def test_an_example_deploys(stack, example):
     assert all(pod["status"]["phase"] == "Running" for pod in stack.namespace.find("pods"))
 
 
-def test_the_pull_request_workflow_passes_actionlint():
-    subprocess.run([cluster("tool", "actionlint"), ROOT / "examples/pull-request/preview.yml"], check=True)
+@pytest.mark.parametrize("workflow", ["examples/pull-request/preview.yml", ".github/workflows/test.yml"])
+def test_a_workflow_passes_actionlint(workflow):
+    subprocess.run([cluster("tool", "actionlint"), ROOT / workflow], check=True)
 
 
 @pytest.mark.soak

@@ -2,7 +2,7 @@ import pytest
 
 from pulumi_raycluster.rollout.canary import is_breach
 from pulumi_raycluster.rollout.gate import pass_gate
-from pulumi_raycluster.spec.release import Canary
+from pulumi_raycluster.spec.guards import Canary
 from tests.rollout.fake_cluster import application
 from tests.rollout.test_gate import blue_and_green, failure
 
