@@ -92,8 +92,8 @@ def _redirect(rounds: Rounds, workers: Workers) -> Any:
     update = autoscaler.update_autoscaling_state
     client.get, client.patch = get, patch
     autoscaler.update_autoscaling_state = lambda self: rounds.run(lambda: update(self))
-    # Ray logs its errors and carries on.
-    logging.getLogger("ray").addHandler(rounds.error_log)
+    # Ray logs its errors and carries on. Some versions drop the handlers of the logger above this one.
+    logging.getLogger("ray.autoscaler").addHandler(rounds.error_log)
     return run
 
 

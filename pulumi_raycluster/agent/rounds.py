@@ -24,6 +24,7 @@ from .protocol import (
 )
 
 _FIRST_READ_SECONDS = 15
+_MOST_FRUITLESS_ROUNDS = 3
 
 
 class ErrorLog(logging.Handler):
@@ -50,6 +51,7 @@ class Rounds:
         self._scaling: Scaling | None = None
         self._request: ScalerRequest | None = None
         self._requested_at = self._written_at = 0.0
+        self._fruitless = 0
         self._written: ScalerReport | None = None
 
     def wishes(self) -> tuple[Scaling, dict[str, int]]:
@@ -69,6 +71,10 @@ class Rounds:
         self.error_log.last = None
         state = update()
         self.report(self.error_log.last or (None if state else "A round ended with no result."))
+        self._fruitless = 0 if state else self._fruitless + 1
+        if self._fruitless >= _MOST_FRUITLESS_ROUNDS:
+            # Older Ray stays bound to a control store that has been replaced, and fails every round for good.
+            raise SystemExit("Several rounds in a row have failed, so the autoscaler starts afresh.")
         return state
 
     def report(self, problem: str | None) -> None:

@@ -72,3 +72,10 @@ def test_an_unchanged_report_is_written_only_as_a_heartbeat(sidecar):
     for sidecar.seconds in (0, 5, 10, 20):
         sidecar.round()
     assert len(sidecar.reports) == 2
+
+
+def test_three_failed_rounds_in_a_row_end_the_autoscaler_so_that_it_starts_afresh(sidecar):
+    for state in (None, None, "a state", None, None):
+        sidecar.round(lambda state=state: state)
+    with pytest.raises(SystemExit):
+        sidecar.round(lambda: None)
