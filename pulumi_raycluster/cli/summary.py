@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from ..rollout.errors import RolloutError
 from ..rollout.plan.summary import Parts, parts_of
 from ..spec.tree import Json, dig
+from .manifest import write
 
 _FAILED, _DOWNTIME = 1, 3
 _GATE_TYPES = ("pulumi-python:dynamic/raycluster:Gate", "raycluster:index:Gate")
@@ -32,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
     preview = _read(options.file)
     if errors := [each for each in preview.get("diagnostics") or [] if dig(each, "severity") == "error"]:
         text = re.sub(r"<\{%.*?%\}>|\x1b\[[\d;]*m", "", "\n".join(str(dig(each, "message")) for each in errors))
-        print("**The preview failed.**\n", *(f"    {line}".rstrip() for line in text.strip().splitlines()), sep="\n")
+        write(f"**The preview failed.**\n\n{textwrap.indent(text.strip(), '    ')}\n")
         return _FAILED
     if not (changes := sorted(_changes(preview.get("steps") or []))):
         print("No Ray cluster or service changes.")
@@ -40,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
     print("| Component | What happens | Why | Extra capacity | Downtime |", "| --- " * 5 + "|", sep="\n")
     for name, parts in changes:
         cells = [_text(each) for each in (name, parts.outcome, parts.reason, parts.capacity)]
-        print("|", " | ".join([*cells, "**yes**" if parts.downtime else "no"]), "|")
+        write(f"| {' | '.join(cells)} | {'**yes**' if parts.downtime else 'no'} |\n")
     return _DOWNTIME if any(parts.downtime for _, parts in changes) else 0
 
 
@@ -67,7 +69,7 @@ def _changes(steps: list[Any]) -> Iterator[tuple[str, Parts]]:
             name = urn[3].removesuffix("-gate")
             if step.get("op") == "delete":
                 yield name, _REMOVED
-            elif step.get("op") in ("create", "update", "replace"):
+            elif step.get("op") not in ("same", "refresh"):
                 yield name, parts_of(str(dig(step, "newState", "inputs", "summary", default="")))
 
 

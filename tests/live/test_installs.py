@@ -1,6 +1,8 @@
 """The package as users get it, in clean environments outside the checkout."""
 
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +29,9 @@ def use(stack, python, *install):
     uv("venv", "--python", cluster("tool", f"python={python}"), environment)
     uv("pip", "install", "--python", environment, "--compile-bytecode", *install)
     subprocess.run([environment / "bin/python", "-c", CONTENTS], cwd=environment, check=True)
+    # The lab has one build of the Kubernetes plugin, and on the PATH it serves for any version.
+    plugin = max(Path(os.environ["PULUMI_HOME"]).glob("plugins/resource-kubernetes-*/pulumi-resource-kubernetes"))
+    (environment / "bin" / plugin.name).symlink_to(plugin)
     stack.env["PATH"] = f"{environment / 'bin'}:{stack.env['PATH']}"
     return uv("pip", "freeze", "--python", environment).split()
 
