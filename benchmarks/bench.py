@@ -40,7 +40,11 @@ def until(condition, seconds=300, pause=0.1):
     return value
 
 
-def ask(host, port=8000, method="GET", path="/", body=None, seconds=0.5):
+def is_listening(host):
+    return ask(host, path="/-/healthz", seconds=5, statuses=(200, 503)) is not None
+
+
+def ask(host, port=8000, method="GET", path="/", body=None, seconds=0.5, statuses=(200,)):
     """The reply, or None. A connection that is made before the Service routes goes nowhere, so it is given up soon."""
     connection = http.client.HTTPConnection(host, port, timeout=0.2)
     with suppress(OSError, http.client.HTTPException), closing(connection):
@@ -48,5 +52,5 @@ def ask(host, port=8000, method="GET", path="/", body=None, seconds=0.5):
         connection.sock.settimeout(seconds)
         connection.request(method, path, body, {"Content-Type": "application/json", "User-Agent": "benchmark"})
         response = connection.getresponse()
-        return response.read().decode() if response.status == 200 else None
+        return response.read().decode() if response.status in statuses else None
     return None

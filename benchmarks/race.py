@@ -1,6 +1,7 @@
 """One service's life under this package and under the operator, and the floor of two bare pods."""
 
 import json
+import os
 import tempfile
 import time
 from collections import defaultdict
@@ -11,7 +12,7 @@ import yaml
 from tests.live.peer import kuberay_operator
 from tests.live.traffic import Load
 
-from .bench import api_of, ask, new_stack, until
+from .bench import api_of, ask, is_listening, new_stack, until
 from .figures import Figure
 
 WORKLOAD = Path(__file__).with_name("echo-service.yaml").read_text()
@@ -21,6 +22,13 @@ RAY_PODS, HEADS = {"ray.io/is-ray-node": "yes"}, {"ray.io/node-type": "head"}
 
 def workload(version, **spec):
     code, service = yaml.safe_load_all(WORKLOAD.replace("value: v1", f"value: {version}"))
+    cluster = service["spec"]["rayClusterConfig"]
+    for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
+        # The operator's probes need wget, which the lab's image lacks.
+        pod = group["template"]["spec"]
+        pod["volumes"].append({"name": "wget", "hostPath": {"path": os.environ["WGET_PREFIX"]}})
+        pod["containers"][0]["volumeMounts"].append({"name": "wget", "mountPath": "/opt/wget", "readOnly": True})
+        pod["containers"][0]["env"].append({"name": "PATH", "value": "/usr/local/bin:/usr/bin:/bin:/opt/wget/bin"})
     return [code, {**service, "spec": service["spec"] | spec}]
 
 
@@ -71,7 +79,7 @@ def roll(stack, deploy, version, **spec):
     return {"edit": switched - began, "release": gone - switched, "failed": len(load.failures)}
 
 
-def lose_head(stack, version):
+def lose_head(stack):
     def new_head():
         heads = [each for each in api.find("Pod", HEADS) if each["metadata"]["uid"] != lost["uid"]]
         return heads and heads[0]["status"].get("podIP")
@@ -81,19 +89,18 @@ def lose_head(stack, version):
     began = time.monotonic()
     api.delete("Pod", lost["name"])
     host = until(new_head)
-    print(f"the new head has an address after {time.monotonic() - began:.1f} s")
-    until(lambda: ask(host, seconds=5) == version)
+    until(lambda: is_listening(host))
     return {"recovery": time.monotonic() - began}
 
 
 def ours(stack):
-    return start(stack, with_pulumi) | roll(stack, with_pulumi, "v2") | lose_head(stack, "v2")
+    return start(stack, with_pulumi) | roll(stack, with_pulumi, "v2") | lose_head(stack)
 
 
 def kuberay(stack):
     found = start(stack, with_kubectl) | roll(stack, with_kubectl, "v2")
     hasty = roll(stack, with_kubectl, "v3", rayClusterDeletionDelaySeconds=0)
-    return found | {f"hasty {key}": value for key, value in hasty.items()} | lose_head(stack, "v3")
+    return found | {f"hasty {key}": value for key, value in hasty.items()} | lose_head(stack)
 
 
 def floor(stack):
@@ -137,7 +144,7 @@ def measure(rounds):
         Figure("Edit to first answer from the new version", "s", us["edit"], "KubeRay", them["edit"], 0.75),
         Figure("Switch until the old pods are gone", "s", us["release"], "KubeRay", them["release"], 0.2),
         Figure("Switch until the old pods are gone", "s", us["release"], hasty, them["hasty release"]),
-        Figure("Head deleted until the new one answers", "s", us["recovery"], "KubeRay", them["recovery"], 0.5),
+        Figure("Head deleted until the new one's proxy answers", "s", us["recovery"], "KubeRay", them["recovery"], 0.5),
         Figure("Failed in a rollout", "requests", us["failed"], "KubeRay", them["failed"], 0),
         Figure("Failed in a rollout", "requests", us["failed"], hasty, them["hasty failed"]),
     ]
