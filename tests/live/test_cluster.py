@@ -129,7 +129,7 @@ def test_a_job_is_taken_with_the_token_and_refused_without(batch):
     assert (code, "succeeded" in output) == (0, True)
     code, output = submit("RAY_AUTH_MODE=disabled")
     assert code != 0
-    assert re.search("Unauthorized|401", output)
+    assert "AuthenticationError" in output
     assert token not in batch.stack.state()
 
 
