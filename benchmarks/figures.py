@@ -29,9 +29,8 @@ class Figure:
 
 
 def spread(values, unit):
-    ends = f" ({min(values):.3g} to {max(values):.3g})" if min(values) != max(values) else ""
-    middle = median(values)
-    return f"{middle:,.0f} {unit}{ends}" if middle >= 100 else f"{middle:.3g} {unit}{ends}"
+    least, middle, most = (f"{n:,.0f}" if n >= 100 else f"{n:.3g}" for n in (min(values), median(values), max(values)))
+    return f"{middle} {unit}" + (f" ({least} to {most})" if least != most else "")
 
 
 def table(figures):
