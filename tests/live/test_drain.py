@@ -1,5 +1,6 @@
 """The drain over many rollouts, at its limits, and for clients that are not plain HTTP."""
 
+import base64
 import json
 import re
 import time
@@ -63,9 +64,9 @@ def test_a_new_generation_takes_traffic_at_the_size_that_the_old_one_had_grown_t
     assert running() == 3
     run.succeeds()
     service.arguments["cluster"]["env"]["VERSION"] = changes["cluster.env.VERSION"]
-    details = json.loads(
-        curl(service.namespace.address("api-head-svc") + ":8265", "/api/serve/applications/").stdout.read()
-    )
+    token = base64.b64decode(service.namespace.get("secret", "api-auth")["data"]["auth_token"]).decode()
+    dashboard = service.namespace.address("api-head-svc") + ":8265"
+    details = json.loads(curl(dashboard, "/api/serve/applications/", "--oauth2-bearer", token).stdout.read())
     in_force = details["applications"]["echo"]["deployments"]["Echo"]["deployment_config"]["autoscaling_config"]
     assert in_force["min_replicas"] == 1
 
