@@ -92,7 +92,7 @@ def _redirect(rounds: Rounds, workers: Workers) -> Any:
     update = autoscaler.update_autoscaling_state
     client.get, client.patch = get, patch
     autoscaler.update_autoscaling_state = lambda self: rounds.run(lambda: update(self))
-    # Ray logs its errors and carries on. Some versions drop the handlers of the logger above this one.
+    # Ray logs its errors and carries on. On 2.46 a handler on the logger above this one hears nothing.
     logging.getLogger("ray.autoscaler").addHandler(rounds.error_log)
     return run
 

@@ -80,8 +80,9 @@ class Keeper:
 
     def reject(self, digest: str, request: Request | None, message: str) -> None:
         """Goes back from that config, if it is running on trial."""
-        if (config := self._submitted) and config["digest"] == digest != (self.last_good or config)["digest"]:
-            self._fail(config, request, message)
+        can_go_back = self.last_good and self.last_good["digest"] != digest
+        if can_go_back and self._submitted and self._submitted["digest"] == digest:
+            self._fail(self._submitted, request, message)
 
     def _forget_failure(self, request: Request | None) -> bool:
         if not self.failure or not request or not request["config"] or request["id"] == self.failure["request"]:

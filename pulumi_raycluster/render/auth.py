@@ -19,7 +19,8 @@ def token_value(instance: Instance) -> str:
     if not _holds_token(instance.cluster):
         return ""
     given = instance.cluster.auth_token
-    return str(instance.secrets.get(secret_key(given) or "" if given else TOKEN_KEY, UNKNOWN))
+    key = secret_key(given) if given else TOKEN_KEY
+    return str(instance.secrets.get(key, UNKNOWN)) if key else UNKNOWN
 
 
 def client_secret(instance: Instance) -> dict[str, Json]:

@@ -23,8 +23,10 @@ _CORRECT = "Next: read the application's log, correct it, or revert the edit."
 
 def run_canary(session: Session, instance: Instance, service: RayServiceSpec) -> None:
     """Raises RolloutError with the numbers, once the new generation has no request left."""
+    if not service.canary:
+        return
     selected = selected_clusters(session.api, service.name)
-    if not service.canary or not selected or instance.name in selected:
+    if not selected or instance.name in selected:
         return
     old = min(selected)
     if not any(pod.serving for pod in find_pods(session.api, old)):
@@ -51,7 +53,8 @@ def _watch(session: Session, instance: Instance, service: RayServiceSpec, canary
             return f"The canary failed, as {sickness[0]}: {numbers()}.\n{sickness[1]}{_CORRECT}"
         if is_breach(tally, canary, final=False):
             break
-        if beat < (beat := int(elapsed / _RENEWAL_SECONDS)):
+        if (due := int(elapsed / _RENEWAL_SECONDS)) > beat:
+            beat = due
             hosts = [f"[{pod.ip}]" if ":" in pod.ip else pod.ip for pod in snapshot.pods if pod.serving]
             urls = [f"{serve.scheme}://{host}:{serve.http_port}" for host in hosts]
             send_canary(session.api, old, protocol.Canary(id=tally["canary"], beat=beat, share=canary.share, urls=urls))
@@ -77,7 +80,8 @@ def _closed(session: Session, old: str, tally: Tally) -> Tally:
     """Waits for the last replies. A request that is still unanswered then has failed."""
 
     def given_up(counts: Counts) -> Counts:
-        return total([counts, Counts(requests=counts["waiting"], errors=counts["waiting"], waiting=-counts["waiting"])])
+        unanswered = counts["waiting"]
+        return Counts(requests=counts["requests"] + unanswered, errors=counts["errors"] + unanswered, waiting=0)
 
     send_canary(session.api, old, None)
     for _ in session.clock.ticks(_LAST_REPLY_SECONDS):

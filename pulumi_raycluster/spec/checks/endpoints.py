@@ -17,7 +17,7 @@ _SPEC_KEYS = """allocateLoadBalancerNodePorts clusterIP clusterIPs externalIPs e
     publishNotReadyAddresses sessionAffinity sessionAffinityConfig trafficDistribution"""
 _PORT_KEYS = "appProtocol name nodePort port protocol targetPort"
 _PORT_SETTINGS = (("head",), ("cluster", "head"), ("serve",))
-_CONTROL_PORTS = ("client", "dashboard", "gcs-server", "metrics")
+_CONTROL_PORTS = {"client", "dashboard", "gcs-server"}
 _ELSEWHERE = {"selector": "is set by the package; remove it", "type": "belongs beside `spec`, not in it"}
 
 
@@ -66,7 +66,7 @@ def _check_selection(spec: Spec, options: ServiceOptions, role: str) -> Iterator
             yield Problem((*path, index), f"{shown(name)} is none of {', '.join(generated)}", reads=_PORT_SETTINGS)
     if role != "head" or options.type == "ClusterIP":
         return
-    if spec.cluster.lacks_auth and set(options.ports or generated) & {"client", "dashboard", "gcs-server"}:
+    if spec.cluster.lacks_auth and set(options.ports or generated) & _CONTROL_PORTS:
         message = f"{options.type!r} lets whoever reaches it run code, as Ray asks for no token"
         yield Problem(("head_service", "type"), message, warning=True)
     if not options.ports:
@@ -76,7 +76,7 @@ def _check_selection(spec: Spec, options: ServiceOptions, role: str) -> Iterator
 
 def _check_only_serve(spec: Spec, ports: Any, path: Path) -> Iterator[Problem]:
     head, serve = spec.cluster.head, spec.serve_config if isinstance(spec, RayServiceSpec) else None
-    internal = {name: port for name, port in head_ports(head, serve).items() if name in _CONTROL_PORTS}
+    internal = {name: port for name, port in head_ports(head, serve).items() if name in {*_CONTROL_PORTS, "metrics"}}
     internal |= {"agent": AGENT_PORT, "dashboard agent": head.port("dashboard-agent-listen-port")}
     for index, port in enumerate(ports) if isinstance(ports, list) else ():
         own = dig(port, "name") in _generated_ports(spec, "serve")
