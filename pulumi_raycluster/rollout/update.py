@@ -4,7 +4,7 @@ from ..render.instance import GENERATION_LABEL, Instance
 from ..render.objects import all_objects, cluster_objects, front_objects, redis_cleanup, shared_objects
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL
-from ..spec.tree import Json, dig
+from ..spec.tree import Json
 from .admission import LeftQueued
 from .api.rights import check_rights
 from .drain import retire_others
@@ -12,13 +12,10 @@ from .errors import RolloutError
 from .gate import pass_gate
 from .inventory import Key, check_names_are_free, key_of, owned, remove, sweep
 from .parking import park
+from .routing import Routing
 from .scaling import release_floors, remove_named_workers
 from .session import Session
-from .status import find_pods, selected_clusters
-
-_ENDPOINT_SECONDS = 60
-#: A node routes to a new endpoint a moment later, and tells nobody. kube-proxy applies changes once a second.
-_ROUTING_SECONDS = 2
+from .status import selected_clusters
 
 
 class Update:
@@ -27,7 +24,7 @@ class Update:
         self._wanted = {key_of(each) for each in all_objects(instance)}
         self._kinds = {kind for kind, _ in self._wanted} | {"Deployment"}
         self._existing: dict[Key, Json] = {}
-        self._was_reachable = False
+        self._routing = Routing(session, instance)
         self.queued = False
 
     def prepare(self) -> None:
@@ -41,13 +38,13 @@ class Update:
         check_rights(session.api, kinds, picks_pods=bool(picks))
         self._existing = owned(session.api, instance.owner, self._kinds)
         check_names_are_free(session.api, sorted(self._wanted - self._existing.keys()))
+        self._routing.remember()
         if service := instance.service:
             retire_others(session, instance, service.drain)
             if service.strategy == "recreate":
                 selected = selected_clusters(session.api, service.name)
                 for cluster in selected if instance.name not in selected else ():
                     park(session, instance.owner, cluster, gently=True)
-            self._was_reachable = bool(self._ready_endpoints())
         remove_named_workers(session, instance)
 
     def clear_way(self, kind: str, name: str) -> None:
@@ -79,12 +76,15 @@ class Update:
                     f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or "
                     "edited by hand.\nNext: run `pulumi up --refresh` without --target."
                 )
-            if not instance.spec.suspend:
-                self._wait_for_endpoints()
+        running = not instance.spec.suspend and not self.queued
+        if running:
+            self._routing.wait_for_endpoints()
+        if instance.service:
             retire_others(session, instance, instance.service.drain)
-        if instance.cluster.autoscaling and not instance.spec.suspend and not self.queued:
+        if running and instance.cluster.autoscaling:
             release_floors(session, instance)
         sweep(session, instance, self._existing, self._wanted)
+        self._routing.wait_for_nodes()
 
     def _dropped(self, *kinds: str) -> list[tuple[str, str, Json]]:
         """The kind, name and labels of what the engine deletes only at the very end."""
@@ -107,21 +107,3 @@ class Update:
             if not api.get(kind, name):
                 self._session.warn(f"{kind} {name!r} was missing and is made again. Run `pulumi up --refresh` next.")
                 api.create(manifest)
-
-    def _wait_for_endpoints(self) -> None:
-        api, name = self._session.api, self._instance.stable("serve-svc")
-        for _ in self._session.clock.ticks(_ENDPOINT_SECONDS):
-            ours = {pod.name for pod in find_pods(api, self._instance.name)}
-            if (ready := self._ready_endpoints()) and ready <= ours:
-                if not self._was_reachable:
-                    self._session.clock.sleep(_ROUTING_SECONDS)
-                return
-            self._session.progress("moving traffic")
-        raise RolloutError(f"Service {name!r} has no ready endpoint in {self._instance.name}. Nothing was retired.")
-
-    def _ready_endpoints(self) -> set[str]:
-        labels = {"kubernetes.io/service-name": self._instance.stable("serve-svc")}
-        listed = [
-            each for part in self._session.api.find("EndpointSlice", labels) for each in part.get("endpoints") or []
-        ]
-        return {dig(each, "targetRef", "name") for each in listed if dig(each, "conditions", "ready")}

@@ -52,6 +52,17 @@ class FakeCluster:
             self.kubernetes.add(manifest)
         return self
 
+    def route(self, but=None):
+        """Gives each Service that selects this cluster its head as an endpoint."""
+        head = {"targetRef": {"name": self.head["metadata"]["name"]}, "addresses": [self.head["status"]["podIP"]]}
+        for each in list(self.kubernetes.objects.values()):
+            name = each["metadata"]["name"]
+            if each["kind"] == "Service" and each["spec"]["selector"]["ray.io/cluster"] == self.name:
+                metadata = {"name": name, "labels": each["metadata"]["labels"] | {"kubernetes.io/service-name": name}}
+                endpoints = [{**head, "conditions": {"ready": name != but}}]
+                self.kubernetes.add({"kind": "EndpointSlice", "metadata": metadata, "endpoints": endpoints})
+        return self
+
     def status(self, key):
         return json.loads(self._status.get(key, "null"))
 

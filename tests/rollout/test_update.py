@@ -14,18 +14,11 @@ def prepared(ray):
     return update
 
 
-def route_to(ray):
-    metadata = {"name": "slice", "labels": {"kubernetes.io/service-name": "api-serve-svc"}}
-    endpoint = {"conditions": {"ready": True}, "targetRef": {"name": ray.head["metadata"]["name"]}}
-    ray.kubernetes.add({"kind": "EndpointSlice", "metadata": metadata, "endpoints": [endpoint]})
-
-
 @pytest.fixture
 def blue():
     blue = FakeCluster(service()).select().run_agent()
     blue.report(drain={"open_requests": 0, "idle": True})
-    route_to(blue)
-    return blue
+    return blue.route()
 
 
 @pytest.fixture
@@ -75,7 +68,7 @@ def test_an_object_that_only_the_state_still_lists_is_made_again():
 def test_the_old_generations_drain_begins_once_the_endpoints_have_moved(blue, green):
     update = prepared(green)
     green.select()
-    green.clock.at(20, lambda: route_to(green))
+    green.clock.at(20, green.route)
     update.finish()
     assert (blue.sizes, green.sizes, int(green.clock.seconds)) == ([0, 0], [1, 1], 30)
 
@@ -85,7 +78,7 @@ def test_nothing_is_retired_while_the_services_or_their_endpoints_lead_to_the_ol
     with pytest.raises(RolloutError, match="api-2 is ready, but the Services lead elsewhere"):
         update.finish()
     green.select()
-    with pytest.raises(RolloutError, match="'api-serve-svc' has no ready endpoint in api-2"):
+    with pytest.raises(RolloutError, match="'api-head-svc' has no ready endpoint in api-2"):
         update.finish()
     assert blue.kubernetes.writes == []
 
@@ -94,7 +87,7 @@ def test_a_service_that_is_dropped_in_the_same_edit_does_not_hold_the_old_genera
     FakeCluster(service(dashboard_agent_service=True), blue.kubernetes).select()
     green = FakeCluster(service(), blue.kubernetes, generation=2).run_agent()
     update = prepared(green)
-    route_to(green.select())
+    green.select().route()
     update.finish()
     assert blue.kubernetes.objects["Service/api-dashboard-svc"]["spec"]["selector"]["ray.io/cluster"] == "api-2"
 
@@ -105,14 +98,3 @@ def test_a_group_that_changes_its_kind_loses_its_old_workload_before_the_wait():
     with suppress(RolloutError):
         update.wait()
     assert "Deployment/batch-cpu-worker" not in plain.kubernetes.objects
-
-
-@pytest.mark.parametrize(("reachable", "seconds"), [(False, 2), (True, 0)])
-def test_a_service_that_had_no_endpoint_is_given_time_to_be_routed(reachable, seconds):
-    api = FakeCluster(service()).select()
-    if reachable:
-        route_to(api)
-    update = prepared(api)
-    route_to(api)
-    update.finish()
-    assert api.clock.seconds == seconds
