@@ -8,7 +8,7 @@ from typing import Any
 from ..rollout.api.client import Api
 from ..rollout.api.login import Login
 from ..rollout.clock import Clock
-from ..rollout.evidence import indented
+from ..rollout.gate.diagnosis.evidence import indented
 from ..rollout.overview import ClusterOverview, Overview, overview
 
 _PATIENCE_SECONDS = 5

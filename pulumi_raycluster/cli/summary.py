@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from ..rollout.errors import RolloutError
-from ..rollout.plan.summary import Parts, parts_of
+from ..rollout.plan.summary import Summary
 from ..spec.tree import Json, dig
 from .manifest import write
 
 _FAILED, _DOWNTIME = 1, 3
 _GATE_TYPES = ("pulumi-python:dynamic/raycluster:Gate", "raycluster:index:Gate")
-_REMOVED = Parts("is deleted, with all its pods", "it is no longer in the program", "", downtime=True)
+_REMOVED = Summary("is deleted, with all its pods", "it is no longer in the program", downtime=True)
+_UNTOLD = Summary("changes in a way that the preview does not tell", downtime=True)
 
 
 def add_command(commands: Any) -> None:
@@ -36,14 +37,15 @@ def run(options: argparse.Namespace) -> int:
         text = re.sub(r"<\{%.*?%\}>|\x1b\[[\d;]*m", "", "\n".join(str(dig(each, "message")) for each in errors))
         write(f"**The preview failed.**\n\n{textwrap.indent(text.strip(), '    ')}\n")
         return _FAILED
-    if not (changes := sorted(_changes(preview.get("steps") or []))):
+    if not (changes := sorted(_changes(preview.get("steps") or []), key=lambda each: each[0])):
         print("No Ray cluster or service changes.")
         return 0
     print("| Component | What happens | Why | Extra capacity | Downtime |", "| --- " * 5 + "|", sep="\n")
-    for name, parts in changes:
-        cells = [_text(each) for each in (name, parts.outcome, parts.reason, parts.capacity)]
-        write(f"| {' | '.join(cells)} | {'**yes**' if parts.downtime else 'no'} |\n")
-    return _DOWNTIME if any(parts.downtime for _, parts in changes) else 0
+    for name, summary in changes:
+        happens = "; ".join([summary.outcome, *summary.effects])
+        cells = [_text(each) for each in (name, happens, summary.reason, summary.needs)]
+        write(f"| {' | '.join(cells)} | {'**yes**' if summary.downtime else 'no'} |\n")
+    return _DOWNTIME if any(summary.downtime for _, summary in changes) else 0
 
 
 def _read(file: str) -> Json:
@@ -61,7 +63,7 @@ def _read(file: str) -> Json:
     return dict(preview)
 
 
-def _changes(steps: list[Any]) -> Iterator[tuple[str, Parts]]:
+def _changes(steps: list[Any]) -> Iterator[tuple[str, Summary]]:
     """Each component has one Gate, which changes whenever the component does."""
     for step in steps:
         urn = str(dig(step, "urn")).split("::", 3)
@@ -70,7 +72,14 @@ def _changes(steps: list[Any]) -> Iterator[tuple[str, Parts]]:
             if step.get("op") == "delete":
                 yield name, _REMOVED
             elif step.get("op") not in ("same", "refresh"):
-                yield name, parts_of(str(dig(step, "newState", "inputs", "summary", default="")))
+                yield name, _summary(dig(step, "newState", "inputs", "summary"))
+
+
+def _summary(stored: Any) -> Summary:
+    try:
+        return Summary.restored(stored)
+    except (TypeError, ValueError):
+        return _UNTOLD
 
 
 def _text(cell: str) -> str:

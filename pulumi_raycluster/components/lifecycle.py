@@ -110,7 +110,8 @@ class GateProvider(_Provider):
             before, after = json.loads(olds.get("spec", "null")), json.loads(news["spec"])
             serving = int(olds["generation"]) if before else None
             tried_since = bool(before) and news["revision"] > olds["revision"] + 1
-            news["summary"] = describe_service(before, after, serving, int(news["generation"]), returns=tried_since)
+            summary = describe_service(before, after, serving, int(news["generation"]), returns=tried_since)
+            news["summary"] = summary.stored()
         return dynamic.CheckResult(news, [])
 
     def outputs(self, props: Json) -> Json:

@@ -23,6 +23,7 @@ from ..rollout.clock import Clock
 from ..rollout.errors import RolloutError
 from ..rollout.plan.revisions import marked
 from ..rollout.plan.stored import restore, store
+from ..rollout.plan.summary import Summary
 from ..rollout.session import Session
 from ..rollout.update import Update
 from ..spec.placeholders import UNKNOWN
@@ -220,7 +221,7 @@ class Wiring:
             return None
         changing = pulumi.runtime.is_dry_run() and not await self._echo("passed").is_known()
         if changing and (summary := await self._echo("summary").future()):
-            pulumi.log.info(f"{self._name}: {summary}", self._component)
+            pulumi.log.info(f"{self._name}: {Summary.restored(summary)}", self._component)
         spec = await self._echo("spec").future() or planned.record["spec"]
         generation = await self._echo("generation").future() or planned.instance.generation
         return replace(planned.instance, spec=restore(json.loads(spec))[0], generation=int(generation))

@@ -6,9 +6,10 @@ The pods do the draining: each agent sees the switch by itself. This only waits,
 from ..render.instance import OWNER_LABEL, Instance
 from ..spec.components import Drain
 from ..spec.owned import CLUSTER_LABEL
+from .mailbox import send_ping
 from .parking import is_parked, park
 from .session import Session
-from .status import find_workloads, observe, selected_clusters, send_ping
+from .snapshot import find_workloads, observe, selected_clusters
 
 _ANSWER_SECONDS = 5
 

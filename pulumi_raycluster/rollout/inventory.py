@@ -12,8 +12,9 @@ from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
 from .api.client import Api
 from .errors import RolloutError
+from .mailbox import read_request
 from .session import Session
-from .status import read_request, selected_clusters
+from .snapshot import selected_clusters
 
 Key = tuple[str, str]
 _DELETION_SECONDS = 60

@@ -13,12 +13,13 @@ from ..spec.groups import HEAD_GROUP
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.problems import nearest
 from ..spec.tree import Json, dig
-from .admission import queue_reason
 from .api.client import Api
 from .errors import RolloutError
-from .evidence import users_part
-from .readiness import stage_of
-from .status import Pod, Snapshot, has_autoscaler, observe, read_report, selected_clusters
+from .gate.admission import queue_reason
+from .gate.diagnosis.evidence import users_part
+from .gate.readiness import stage_of
+from .mailbox import read_report
+from .snapshot import Pod, Snapshot, has_autoscaler, observe, selected_clusters
 
 _MOST_EVENTS = 5
 #: Wide, since it compares the head's clock with this machine's.

@@ -9,7 +9,7 @@ from ..render.workloads import is_autoscaled
 from ..spec.owned import CLUSTER_LABEL, PREFIX
 from ..spec.tree import Json, dig
 from .session import Session
-from .status import find_pods, find_workloads
+from .snapshot import find_pods, find_workloads
 
 _PARKED_SIZE = PREFIX + "parked-replicas"
 _PARKED_RESOURCES = PREFIX + "parked-resources"

@@ -10,7 +10,7 @@ from .errors import Refused, RolloutError
 from .inventory import key_of, owned, remove
 from .parking import park
 from .session import Session
-from .status import selected_clusters
+from .snapshot import selected_clusters
 
 #: On `destroy` after a killed run, the Services may be going at the same time.
 _SERVICE_DELETION_SECONDS = 8

@@ -5,7 +5,7 @@ from ..render.objects import all_objects
 from ..spec.tree import Json, dig
 from .errors import RolloutError
 from .session import Session
-from .status import find_pods
+from .snapshot import find_pods
 
 _ENDPOINT_SECONDS = 60
 #: A node applies a changed route a moment later, and tells nobody. kube-proxy does so once a second.

@@ -5,17 +5,18 @@ from ..render.objects import all_objects, cluster_objects, front_objects, redis_
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json
-from .admission import LeftQueued
 from .api.rights import check_rights
 from .drain import retire_others
 from .errors import RolloutError
-from .gate import pass_gate
+from .gate.admission import LeftQueued
+from .gate.floors import release_floors
+from .gate.wait import pass_gate
 from .inventory import Key, check_names_are_free, key_of, owned, remove, sweep
+from .named_workers import remove_named_workers
 from .parking import park
 from .routing import Routing
-from .scaling import release_floors, remove_named_workers
 from .session import Session
-from .status import selected_clusters
+from .snapshot import selected_clusters
 
 
 class Update:

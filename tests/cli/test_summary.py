@@ -3,13 +3,14 @@ import json
 import pytest
 
 from pulumi_raycluster.cli import main
+from pulumi_raycluster.rollout.plan.summary import Summary
 
 HEADER = "| Component | What happens | Why | Extra capacity | Downtime |\n| --- | --- | --- | --- | --- |\n"
 
 
-def step(name, summary="", op="update", kind="pulumi-python:dynamic/raycluster:Gate"):
+def step(name, summary=None, op="update", kind="pulumi-python:dynamic/raycluster:Gate"):
     urn = f"urn:pulumi:dev::ml::raycluster:index:RayService${kind}::{name}-gate"
-    return {"op": op, "urn": urn, "newState": {"inputs": {"summary": summary}}}
+    return {"op": op, "urn": urn, "newState": {"inputs": {"summary": summary and summary.stored()}}}
 
 
 @pytest.fixture
@@ -24,21 +25,24 @@ def summary(tmp_path, capsys):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_each_changed_component_has_a_row(summary, encoding):
     steps = [
-        step("chat", "blue/green, because image changed; needs 2 more GPUs until the switch"),
-        step("batch", "creates a head and 1 worker; needs 2 CPUs", "create", "raycluster:index:Gate"),
-        step("unchanged", "blue/green, because of an earlier edit", "same"),
+        step(
+            "chat",
+            Summary("blue/green", "image changed", ["", "must first pass 1 check"], "2 more GPUs until the switch"),
+        ),
+        step("batch", Summary("creates a head and 1 worker", needs="2 CPUs"), "create", "raycluster:index:Gate"),
+        step("unchanged", Summary("blue/green", "an earlier edit"), "same"),
         step("other", kind="kubernetes:core/v1:Service"),
     ]
     assert summary({"steps": steps}, encoding) == (
         0,
         HEADER
         + "| batch | creates a head and 1 worker |  | 2 CPUs | no |\n"
-        + "| chat | blue/green | image changed | 2 more GPUs until the switch | no |\n",
+        + "| chat | blue/green; must first pass 1 check | image changed | 2 more GPUs until the switch | no |\n",
     )
 
 
 @pytest.mark.parametrize(
-    "change", [step("a", op="delete"), step("a", "restarts the workers of cpu, because x changed")]
+    "change", [step("a", op="delete"), step("a", Summary("restarts the workers of cpu", downtime=True)), step("untold")]
 )
 def test_downtime_has_an_exit_code_of_its_own(summary, change):
     code, text = summary({"steps": [change]})

@@ -6,8 +6,8 @@ from datetime import datetime, timezone
 from pulumi_raycluster.render.agent import config_digest
 from pulumi_raycluster.render.instance import Instance
 from pulumi_raycluster.render.objects import cluster_objects, front_objects, shared_objects
-from pulumi_raycluster.rollout.readiness import Wanted
-from pulumi_raycluster.rollout.status import observe
+from pulumi_raycluster.rollout.gate.readiness import Wanted
+from pulumi_raycluster.rollout.snapshot import observe
 from tests.rollout.fake_kubernetes import FakeKubernetes
 from tests.specs import by_name, parsed
 

@@ -4,7 +4,7 @@ from pulumi_raycluster.render.instance import API_VERSIONS, OWNER_LABEL
 from pulumi_raycluster.render.objects import all_objects
 from pulumi_raycluster.rollout.errors import RolloutError
 from pulumi_raycluster.rollout.inventory import check_names_are_free, key_of, owned, sweep
-from pulumi_raycluster.rollout.status import send_request
+from pulumi_raycluster.rollout.mailbox import send_request
 from tests.rollout.fake_cluster import FakeCluster
 from tests.rollout.fake_kubernetes import FakeKubernetes
 from tests.specs import cluster, service

@@ -9,10 +9,11 @@ from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
 from .edits import changed_paths, part_digests
 from .generations import Entry, pick
+from .reasons import rolling_reasons
 from .revisions import next_revisions
 from .secrets import number_secrets
 from .stored import assume_unchanged, restore, store
-from .summary import describe_cluster, rolling_reasons
+from .summary import describe_cluster
 
 
 class Plan(TypedDict):
@@ -27,7 +28,7 @@ class Plan(TypedDict):
     generations: str
     #: A Revisions, as JSON.
     objects: str
-    #: What the last change did to a plain cluster. A service's depends on what is serving, which the Gate knows.
+    #: A plain cluster's Summary of the last change. A service's depends on what is serving, which the Gate knows.
     summary: str
 
 
@@ -57,7 +58,7 @@ def decide(earlier: Plan | None, spec_text: str, secret_values: dict[str, Any]) 
         render_version=render_version,
         objects=store(objects),
         generations=json.dumps(table, sort_keys=True, separators=(",", ":")),
-        summary="" if table else describe_cluster(before, after),
+        summary="" if table else describe_cluster(before, after).stored(),
     )
 
 

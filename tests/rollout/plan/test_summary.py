@@ -2,7 +2,7 @@ import pytest
 
 from pulumi_raycluster.rollout.plan.decide import decide
 from pulumi_raycluster.rollout.plan.stored import store
-from pulumi_raycluster.rollout.plan.summary import describe_cluster, describe_service, parts_of
+from pulumi_raycluster.rollout.plan.summary import Summary, describe_cluster, describe_service
 from pulumi_raycluster.spec.placeholders import UNKNOWN, secret_placeholder
 from tests.specs import application, cluster, edited, parsed, service
 
@@ -12,8 +12,12 @@ CLUSTER = cluster(workers={"cpu": {"replicas": 2, "cpu": 4, "memory": "8Gi"}, "i
 COST = "needs 2 more GPUs and 18 more CPUs until the switch"
 
 
-def summary(serving, *attempts):
-    """The line for the last attempt, when none before it passed the gate."""
+def summary(*specs):
+    return str(described(*specs))
+
+
+def described(serving, *attempts):
+    """For the last attempt, when none before it passed the gate."""
     plan = None
     for data in (serving, *attempts):
         plan = decide(plan, store(parsed(data).dump()), {})
@@ -67,12 +71,12 @@ def test_a_services_summary_says_what_happens_why_and_at_what_cost(path, value, 
 
 
 def test_a_creation_states_its_size():
-    line = describe_service(None, parsed(SERVICE).dump(), None, 1, returns=False)
+    line = str(describe_service(None, parsed(SERVICE).dump(), None, 1, returns=False))
     assert line == "creates a head and 2 workers; needs 2 GPUs and 18 CPUs"
 
 
 def test_a_creation_admits_to_an_unknown_size():
-    line = describe_cluster(None, parsed(cluster({"replicas": UNKNOWN})).dump())
+    line = str(describe_cluster(None, parsed(cluster({"replicas": UNKNOWN})).dump()))
     assert line == "creates a head and 1 worker (some values are not known yet)"
 
 
@@ -127,13 +131,13 @@ def test_the_revert_of_an_appended_group_explains_why_it_rolls():
     ],
 )
 def test_a_clusters_summary_says_which_pods_restart(path, value, line):
-    assert describe_cluster(parsed(CLUSTER).dump(), parsed(edited(CLUSTER, path, value)).dump()) == line
+    assert str(describe_cluster(parsed(CLUSTER).dump(), parsed(edited(CLUSTER, path, value)).dump())) == line
 
 
 def test_a_groups_new_secret_restarts_that_group_alone():
     data = store(parsed(edited(CLUSTER, "workers.io.env.TOKEN", secret_placeholder("token"))).dump())
     plan = decide(decide(None, data, {"token": "a"}), data, {"token": "b"})
-    assert plan["summary"] == "restarts the workers of io, because workers.io.env.TOKEN changed"
+    assert str(Summary.restored(plan["summary"])) == "restarts the workers of io, because workers.io.env.TOKEN changed"
 
 
 def test_turning_autoscaling_on_or_off_is_announced():
@@ -141,7 +145,7 @@ def test_turning_autoscaling_on_or_off_is_announced():
     assert line.startswith(f"blue/green, because autoscaling was turned on; {COST}, and as many more workers")
     fixed = cluster({"cpu": 1, "replicas": 1}, head={"cpu": 1})
     before, after = (parsed(each).dump() for each in (edited(fixed, "autoscaling", True), fixed))
-    assert describe_cluster(before, after) == (
+    assert str(describe_cluster(before, after)) == (
         "restarts the head and all workers, because autoscaling was turned off; running work is lost; needs 1 more CPU"
     )
 
@@ -185,7 +189,7 @@ def test_suspending_and_resuming_are_announced():
     ],
 )
 def test_the_line_for_a_change_of_size(before, path, value, line):
-    assert describe_cluster(parsed(before).dump(), parsed(edited(before, path, value)).dump()) == line
+    assert str(describe_cluster(parsed(before).dump(), parsed(edited(before, path, value)).dump())) == line
 
 
 @pytest.mark.parametrize(
@@ -209,7 +213,7 @@ def test_a_services_line_tells_whether_there_may_be_downtime(edits, downtime):
     after = SERVICE
     for path, value in edits.items():
         after = edited(after, path, value)
-    assert parts_of(summary(SERVICE, after)).downtime is downtime
+    assert described(SERVICE, after).downtime is downtime
 
 
 @pytest.mark.parametrize(
@@ -217,12 +221,23 @@ def test_a_services_line_tells_whether_there_may_be_downtime(edits, downtime):
     [("env.A", "b", True), ("workers.cpu.cpu", 1, True), ("image", UNKNOWN, True), ("workers.cpu.replicas", 9, False)],
 )
 def test_so_does_a_clusters(path, value, downtime):
-    line = describe_cluster(parsed(CLUSTER).dump(), parsed(edited(CLUSTER, path, value)).dump())
-    assert parts_of(line).downtime is downtime
+    assert describe_cluster(parsed(CLUSTER).dump(), parsed(edited(CLUSTER, path, value)).dump()).downtime is downtime
 
 
 def test_checks_and_a_canary_restart_nothing_and_are_announced_with_a_rollout():
     guarded = {**SERVICE, "checks": [{"path": "/"}], "canary": True}
     assert summary(SERVICE, guarded) == "in place, because canary was turned on and checks changed; no pod restarts"
     line = summary(guarded, edited(guarded, "cluster.env.A", "b"))
-    assert line.endswith(f"{COST}; must first pass 1 check and 120 seconds on 10% of the requests")
+    assert line.endswith(f"; must first pass 1 check and 120 seconds on 10% of the requests; {COST}")
+
+
+@pytest.mark.parametrize(
+    ("group", "strategy", "warned"),
+    [("cluster.head", "blue_green", True), ("cluster.head", "recreate", False), (GPU, "blue_green", False)],
+)
+def test_a_rollout_warns_of_a_claim_that_one_pod_of_each_generation_mounts(group, strategy, warned):
+    volumes = [{"name": "models", "persistentVolumeClaim": {"claimName": "weights"}}]
+    before = edited(SERVICE, f"{group}.pod_template", {"spec": {"volumes": volumes}}) | {"strategy": strategy}
+    assert (
+        "both generations mount the claim weights" in summary(before, edited(before, "cluster.env.A", "b"))
+    ) is warned

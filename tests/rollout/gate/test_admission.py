@@ -1,8 +1,8 @@
 import pytest
 
-from pulumi_raycluster.rollout.admission import Admission, LeftQueued, queue_reason
 from pulumi_raycluster.rollout.errors import RolloutError
-from pulumi_raycluster.rollout.gate import pass_gate
+from pulumi_raycluster.rollout.gate.admission import Admission, LeftQueued, queue_reason
+from pulumi_raycluster.rollout.gate.wait import pass_gate
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import cluster, service
 

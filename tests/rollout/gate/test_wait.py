@@ -1,7 +1,7 @@
 import pytest
 
 from pulumi_raycluster.rollout.errors import Refused, RolloutError
-from pulumi_raycluster.rollout.gate import pass_gate
+from pulumi_raycluster.rollout.gate.wait import pass_gate
 from pulumi_raycluster.rollout.parking import park, wake
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service

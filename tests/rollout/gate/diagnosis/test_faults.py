@@ -1,6 +1,6 @@
 import pytest
 
-from pulumi_raycluster.rollout.diagnosis import Diagnosis
+from pulumi_raycluster.rollout.gate.diagnosis.pods import Diagnosis
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service
 
@@ -156,6 +156,16 @@ def test_a_volume_is_final_only_while_its_source_is_missing(batch, message, late
     batch.event(batch.worker, "FailedMount", message)
     batch.event(batch.worker, later_event)
     assert verdict(batch)[0] == second
+
+
+@pytest.mark.parametrize(
+    ("state", "second"), [("already used by pod(s) api-1-head-0", 120), ("already exclusively attached", None)]
+)
+def test_a_volume_on_another_node_is_final_only_while_a_pod_uses_it(api, state, second):
+    api.stop(api.head, waiting("ContainerCreating"))
+    api.event(api.head, "FailedAttachVolume", f'Multi-Attach error for volume "weights" Volume is {state}')
+    when, lines = verdict(api)
+    assert (when, lines[0].startswith("A pod of the head cannot start: Multi-Attach")) == (second, True)
 
 
 def test_an_out_of_memory_kill_is_final_at_once(batch):

@@ -2,20 +2,21 @@
 
 from dataclasses import replace
 
-from ..agent.protocol import blank_out
-from ..render.agent import checks_digest, config_digest
-from ..render.instance import Instance
-from ..render.workloads import is_autoscaled, workloads
+from ...agent.protocol import blank_out
+from ...render.agent import checks_digest, config_digest
+from ...render.instance import Instance
+from ...render.workloads import is_autoscaled, workloads
+from ..errors import RolloutError, StillQueued
+from ..mailbox import send_request
+from ..parking import park, wake
+from ..session import Session
+from ..snapshot import observe, selected_clusters
 from .admission import Admission
 from .canary import run_canary
-from .diagnosis import Diagnosis
-from .errors import RolloutError, StillQueued
-from .fault import NEVER
-from .parking import park, wake
+from .diagnosis.fault import NEVER
+from .diagnosis.pods import Diagnosis
+from .floors import hold_floors, replica_floors
 from .readiness import Wanted, pending
-from .scaling import hold_floors
-from .session import Session
-from .status import observe, read_report, selected_clusters, send_request
 
 _RESTORE_SECONDS = 90
 
@@ -34,7 +35,9 @@ def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
     )
     if service := instance.service:
         config = config_digest(service)
-        request = send_request(session.api, instance.name, config, _floors(session, instance), checks_digest(service))
+        request = send_request(
+            session.api, instance.name, config, replica_floors(session, instance), checks_digest(service)
+        )
         wanted = replace(wanted, request=request, config=config, checks=service.checks)
     try:
         applications = _wait(session, instance, wanted)
@@ -47,16 +50,6 @@ def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
                 f"{error}\nIt keeps its place in the queue. Next: run `up` again once it is admitted."
             ) from None
         raise type(error)("\n".join([str(error), *_make_harmless(session, instance)])) from None
-
-
-def _floors(session: Session, instance: Instance) -> dict[str, dict[str, int]]:
-    """The sizes that the serving generation's autoscaled deployments have grown to."""
-    floors: dict[str, dict[str, int]] = {}
-    for cluster in selected_clusters(session.api, instance.spec.name) - {instance.name}:
-        report = read_report(session.api, cluster)
-        for name, app in (report["applications"] if report else {}).items():
-            floors[name] = {key: each["target"] for key, each in app["deployments"].items() if each["autoscaled"]}
-    return floors
 
 
 def _wait(session: Session, instance: Instance, wanted: Wanted) -> dict[str, str]:

@@ -3,16 +3,17 @@
 import math
 import uuid
 
-from ..agent import protocol
-from ..agent.protocol import Counts, Tally, total
-from ..render.instance import Instance
-from ..spec.components import Drain, RayServiceSpec
-from ..spec.guards import Canary
-from .drain import wait_until_idle
-from .errors import RolloutError
-from .evidence import indented, users_part
-from .session import Session
-from .status import Snapshot, find_pods, observe, read_report, selected_clusters, send_canary
+from ...agent import protocol
+from ...agent.protocol import Counts, Tally, total
+from ...render.instance import Instance
+from ...spec.components import Drain, RayServiceSpec
+from ...spec.guards import Canary
+from ..drain import wait_until_idle
+from ..errors import RolloutError
+from ..mailbox import read_report, send_canary
+from ..session import Session
+from ..snapshot import Snapshot, find_pods, observe, selected_clusters
+from .diagnosis.evidence import indented, users_part
 
 _RENEWAL_SECONDS = 1
 _LAST_REPLY_SECONDS = 30

@@ -4,8 +4,8 @@ import pytest
 
 from pulumi_raycluster.render.autoscaler import scaling
 from pulumi_raycluster.rollout.errors import RolloutError
-from pulumi_raycluster.rollout.gate import pass_gate
-from pulumi_raycluster.rollout.scaling import hold_floors, release_floors
+from pulumi_raycluster.rollout.gate.floors import hold_floors, release_floors
+from pulumi_raycluster.rollout.gate.wait import pass_gate
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import cluster, service
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..agent.protocol import blank_out
+from ....agent.protocol import blank_out
 from .evidence import indented, users_part
 
 #: The patience for a fault that may pass however long it has lasted.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..agent.protocol import Report
-from ..render.workloads import group_of
-from ..spec.guards import Check
-from ..spec.owned import NODE_TYPE_LABEL
-from ..spec.tree import Json, dig
-from .status import Pod, Snapshot
+from ...agent.protocol import Report
+from ...render.workloads import group_of
+from ...spec.guards import Check
+from ...spec.owned import NODE_TYPE_LABEL
+from ...spec.tree import Json, dig
+from ..snapshot import Pod, Snapshot
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Iterator
 
-from ..agent.protocol import Report
-from ..spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
-from ..spec.placeholders import secret_key
-from ..spec.tree import map_leaves
-from .api.client import Api
+from ....agent.protocol import Report
+from ....spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
+from ....spec.placeholders import secret_key
+from ....spec.tree import map_leaves
+from ...api.client import Api
+from ...snapshot import Snapshot
+from ..readiness import Wanted
 from .fault import NEVER, Fault
-from .readiness import Wanted
-from .status import Snapshot
 
 _CORRECT = "correct the application, or revert the edit."
 _SILENT_AGENT_SECONDS = 30

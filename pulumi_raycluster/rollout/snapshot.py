@@ -1,33 +1,15 @@
-"""Reads a Ray cluster's state from Kubernetes, and writes to its agent."""
+"""A Ray cluster's state, as Kubernetes has it at one moment."""
 
-import json
-import uuid
 from dataclasses import dataclass
-from typing import Any
 
-from ..agent.protocol import (
-    CANARY_KEY,
-    FORMAT,
-    PING_KEY,
-    REPORT_KEY,
-    REQUEST_KEY,
-    SCALER_REPORT_KEY,
-    SCALER_REQUEST_KEY,
-    SCALER_SETTINGS_VARIABLE,
-    Canary,
-    Report,
-    Request,
-    ScalerReport,
-    ScalerRequest,
-    ray_status,
-)
+from ..agent.protocol import SCALER_SETTINGS_VARIABLE, Report, ScalerReport, ray_status
 from ..render.instance import GENERATION_LABEL, SERVICE_LABEL
 from ..render.kueue import ADMISSION_GATE
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
 from ..spec.tree import Json, dig
 from .api.client import Api
-from .errors import RolloutError
+from .mailbox import read_report, read_scaler_report
 
 
 @dataclass(frozen=True)
@@ -118,7 +100,7 @@ def observe(api: Api, cluster: str, *, has_agent: bool) -> Snapshot:
     workloads = {each["metadata"]["name"]: each for each in find_workloads(api, {CLUSTER_LABEL: cluster})}
     pods = find_pods(api, cluster)
     heads = {pod.data["metadata"]["uid"] for pod in pods if pod.is_head and pod.alive}
-    scaler: ScalerReport | None = _read(api, cluster, SCALER_REPORT_KEY) if has_autoscaler(workloads) else None
+    scaler = read_scaler_report(api, cluster) if has_autoscaler(workloads) else None
     report = report if report and report["head_uid"] in heads else None
     return Snapshot(workloads, pods, report, scaler if scaler and scaler["head_uid"] in heads else None)
 
@@ -144,52 +126,3 @@ def selected_clusters(api: Api, service: str) -> set[str]:
     services = api.find("Service", {SERVICE_LABEL: service})
     stable = [each for each in services if GENERATION_LABEL not in each["metadata"]["labels"]]
     return {cluster for each in stable if (cluster := dig(each, "spec", "selector", CLUSTER_LABEL))}
-
-
-def read_report(api: Api, cluster: str) -> Report | None:
-    report: Report | None = _read(api, cluster, REPORT_KEY)
-    if report and report["format"] > FORMAT:
-        raise RolloutError(f"{cluster} was deployed by a newer pulumi-raycluster. Upgrade the package.")
-    return report
-
-
-def read_request(api: Api, cluster: str) -> Request | None:
-    request: Request | None = _read(api, cluster, REQUEST_KEY)
-    return request
-
-
-def send_request(
-    api: Api, cluster: str, config: str | None, floors: dict[str, dict[str, int]], checks: str | None = None
-) -> str:
-    request = Request(id=uuid.uuid4().hex, config=config, checks=checks, floors=floors)
-    api.patch("ConfigMap", f"{cluster}-status", {"data": {REQUEST_KEY: json.dumps(request)}})
-    return request["id"]
-
-
-def send_canary(api: Api, cluster: str, canary: Canary | None) -> None:
-    api.patch("ConfigMap", f"{cluster}-status", {"data": {CANARY_KEY: canary and json.dumps(canary)}})
-
-
-def read_scaler_request(api: Api, cluster: str) -> ScalerRequest | None:
-    request: ScalerRequest | None = _read(api, cluster, SCALER_REQUEST_KEY)
-    return request
-
-
-def send_scaler_request(api: Api, cluster: str, floors: dict[str, int], seconds: float) -> str:
-    request = ScalerRequest(id=uuid.uuid4().hex, floors=floors, seconds=seconds)
-    api.patch("ConfigMap", f"{cluster}-status", {"data": {SCALER_REQUEST_KEY: json.dumps(request)}})
-    return request["id"]
-
-
-def send_ping(api: Api, cluster: str) -> str:
-    """A report that echoes the ping is newer than this call, whatever the clocks say."""
-    ping = uuid.uuid4().hex
-    api.patch("ConfigMap", f"{cluster}-status", {"data": {PING_KEY: json.dumps(ping)}})
-    return ping
-
-
-def _read(api: Api, cluster: str, key: str) -> Any:
-    try:
-        return json.loads(dig(api.get("ConfigMap", f"{cluster}-status"), "data", key, default="null"))
-    except ValueError:
-        return None

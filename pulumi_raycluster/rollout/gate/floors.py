@@ -1,21 +1,19 @@
-"""The rollout's side of a group's size: the floors that an autoscaler holds, and the removal of named workers."""
+"""The least workers and replicas that autoscaling must keep until the gate is passed."""
 
 from collections import Counter
 
-from ..render.autoscaler import bounds, scaling
-from ..render.instance import OWNER_LABEL, Instance
-from ..render.pools import pools
-from ..render.workloads import group_of, is_autoscaled, workloads
-from ..spec.autoscaling import Autoscaling
-from ..spec.owned import CLUSTER_LABEL
-from ..spec.scheduling import EXTRA
-from .parking import size_when_awake
+from ...render.autoscaler import bounds, scaling
+from ...render.instance import OWNER_LABEL, Instance
+from ...render.pools import pools
+from ...render.workloads import group_of, is_autoscaled, workloads
+from ...spec.autoscaling import Autoscaling
+from ...spec.owned import CLUSTER_LABEL
+from ...spec.scheduling import EXTRA
+from ..mailbox import read_report, read_scaler_request, send_scaler_request
+from ..parking import size_when_awake
+from ..session import Session
+from ..snapshot import find_workloads, selected_clusters
 from .readiness import WantedScaling
-from .session import Session
-from .status import find_pods, find_workloads, read_scaler_request, selected_clusters, send_scaler_request
-
-_REPLACEMENT_SECONDS = 15
-_LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": str(1 - 2**31)}}}
 
 
 def hold_floors(session: Session, instance: Instance, options: Autoscaling) -> WantedScaling:
@@ -53,28 +51,11 @@ def release_floors(session: Session, instance: Instance) -> None:
     send_scaler_request(session.api, instance.name, {}, 0)
 
 
-def remove_named_workers(session: Session, instance: Instance) -> None:
-    """Before the engine lowers `replicas`, which would let the controller choose.
-
-    A ReplicaSet drops unready pods first, and a Serve worker can be busy and unready. So the named pods are
-    deleted, and the scale is lowered while their replacements are still the controller's first choice.
-    """
-    api = session.api
-    for name, group in instance.cluster.workers.items():
-
-        def own(name: str = name) -> set[str]:
-            return {pod.name for pod in find_pods(api, instance.name) if pod.alive and pod.group == name}
-
-        before = own() if group.workers_to_delete else set()
-        if not (doomed := before & set(group.workers_to_delete)):
-            continue
-        session.progress(f"removing {', '.join(sorted(doomed))}")
-        for pod in sorted(doomed):
-            api.delete("Pod", pod)
-        for _ in session.clock.ticks(_REPLACEMENT_SECONDS):
-            if len(replacements := own() - before) >= len(doomed):
-                break
-        for pod in sorted(replacements):
-            api.patch("Pod", pod, _LOWEST_COST)
-        size = max(instance.cluster.pods_of(group), len(before - doomed))
-        api.patch("Deployment", instance.workload_name(name), {"spec": {"replicas": min(size, len(before))}})
+def replica_floors(session: Session, instance: Instance) -> dict[str, dict[str, int]]:
+    """The sizes that the serving generation's autoscaled deployments have grown to."""
+    floors: dict[str, dict[str, int]] = {}
+    for cluster in selected_clusters(session.api, instance.spec.name) - {instance.name}:
+        report = read_report(session.api, cluster)
+        for name, app in (report["applications"] if report else {}).items():
+            floors[name] = {key: each["target"] for key, each in app["deployments"].items() if each["autoscaled"]}
+    return floors

@@ -1,8 +1,8 @@
 import pytest
 
 from pulumi_raycluster.rollout.errors import RolloutError
-from pulumi_raycluster.rollout.readiness import pending
-from pulumi_raycluster.rollout.status import Snapshot
+from pulumi_raycluster.rollout.gate.readiness import pending
+from pulumi_raycluster.rollout.snapshot import Snapshot
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service
 

@@ -3,18 +3,18 @@
 import re
 from fractions import Fraction
 
-from ..render.instance import OWNER_LABEL, Instance
-from ..render.kueue import GANG_LABEL, gang_of
-from ..render.pools import pod_requests
-from ..render.workloads import is_autoscaled
-from ..spec.owned import CLUSTER_LABEL
-from ..spec.quantity import parse_quantity
-from ..spec.scheduling import KUEUE
-from ..spec.tree import Json, dig
-from .errors import Refused, RolloutError
+from ...render.instance import OWNER_LABEL, Instance
+from ...render.kueue import GANG_LABEL, gang_of
+from ...render.pools import pod_requests
+from ...render.workloads import is_autoscaled
+from ...spec.owned import CLUSTER_LABEL
+from ...spec.quantity import parse_quantity
+from ...spec.scheduling import KUEUE
+from ...spec.tree import Json, dig
+from ..errors import Refused, RolloutError
+from ..session import Session
+from ..snapshot import Pod, Snapshot, find_workloads, selected_clusters
 from .readiness import Wanted
-from .session import Session
-from .status import Pod, Snapshot, find_workloads, selected_clusters
 
 _NO_WORKLOAD_SECONDS = 30
 #: How long a reason must stand. Quota that a stopped gang held takes Kueue a moment to hand out again.

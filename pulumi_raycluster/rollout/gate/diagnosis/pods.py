@@ -4,18 +4,19 @@ import math
 import re
 from collections.abc import Iterator
 
-from ..spec.owned import GROUP_LABEL
-from ..spec.tree import Json, dig
+from ....spec.owned import GROUP_LABEL
+from ....spec.tree import Json, dig
+from ...session import Session
+from ...snapshot import Pod, Snapshot
+from ..readiness import Wanted, joined
 from .fault import NEVER, Fault
-from .readiness import Wanted, joined
-from .session import Session
-from .sidecar_faults import autoscaler_faults, serve_faults
-from .status import Pod, Snapshot
+from .sidecars import autoscaler_faults, serve_faults
 
 _EVENT_SECONDS = 3
 #: How long a missing Secret or a full quota may be a passing state, as when another controller is at work.
 _SETTLE_SECONDS = 15
 _REGISTRY_SECONDS = 90
+_VOLUME_IN_USE_SECONDS = 120
 _NO_SUCH_IMAGE = re.compile(r"not found|manifest unknown|denied|unauthorized|forbidden|no match for platform", re.I)
 _NODE_COMING = ("TriggeredScaleUp", "Nominated")
 
@@ -89,9 +90,26 @@ class Diagnosis:
             cause = f"A pod of {_group(pod.group)} fits no node: {reason}"
             step = "ask for less, add nodes, or check the node selector and tolerations in `pod_template`."
             yield Fault(f"unschedulable {pod.name}", cause, step, NEVER if coming else self._unschedulable_seconds)
+        elif dig(pod.ray, "state", "waiting", "reason") in ("ContainerCreating", "PodInitializing"):
+            yield from self._volumes(pod)
         for container in pod.containers:
             yield from self._waiting(pod, container)
             yield from self._crashed(pod, container)
+
+    def _volumes(self, pod: Pod) -> Iterator[Fault]:
+        # An event outlives its cause, but a pod gets its sandbox only once every volume is mounted.
+        if pod.condition("PodReadyToStartContainers").get("status") == "True" or self._event(pod.data, "Pulling"):
+            return
+        cause = f"A pod of {_group(pod.group)} cannot start: "
+        if "Multi-Attach" in (held := dig(self._event(pod.data, "FailedAttachVolume"), "message", default="")):
+            step = "use a ReadWriteMany volume. For a service, strategy='recreate' stops the old pods first."
+            # A volume whose last pod has gone can take minutes to come loose.
+            patience = _VOLUME_IN_USE_SECONDS if "used by pod" in held else NEVER
+            yield Fault(f"attach {pod.name}", cause + held, step, patience)
+        elif event := self._event(pod.data, "FailedMount"):
+            step = f"create what the volume refers to in namespace {self._api.namespace!r}, or correct its name."
+            patience = 2 * _SETTLE_SECONDS if "not found" in event["message"] else NEVER
+            yield Fault(f"mount {pod.name}", cause + event["message"], step, patience)
 
     def _waiting(self, pod: Pod, container: Json) -> Iterator[Fault]:
         reason = dig(container, "state", "waiting", "reason", default="")
@@ -110,13 +128,6 @@ class Diagnosis:
             step = f"create it in namespace {self._api.namespace!r}, or correct its name and key."
             step = step if missing and "Config" in reason else "correct the container's settings."
             yield Fault(f"config {key}", f"A pod of {where} cannot start: {message}", step, _SETTLE_SECONDS)
-        elif reason in ("ContainerCreating", "PodInitializing") and (event := self._event(pod.data, "FailedMount")):
-            # The event outlives its cause, but a pod gets its sandbox only once every volume is mounted.
-            mounted = pod.condition("PodReadyToStartContainers").get("status") == "True"
-            if not mounted and not self._event(pod.data, "Pulling"):
-                step = f"create what the volume refers to in namespace {self._api.namespace!r}, or correct its name."
-                patience = 2 * _SETTLE_SECONDS if "not found" in event["message"] else NEVER
-                yield Fault(f"mount {pod.name}", f"A pod of {where} cannot start: {event['message']}", step, patience)
 
     def _crashed(self, pod: Pod, container: Json) -> Iterator[Fault]:
         now_ended = dig(container, "state", "terminated")

@@ -1,10 +1,10 @@
 import pytest
 
-from pulumi_raycluster.rollout.canary import is_breach
-from pulumi_raycluster.rollout.gate import pass_gate
+from pulumi_raycluster.rollout.gate.canary import is_breach
+from pulumi_raycluster.rollout.gate.wait import pass_gate
 from pulumi_raycluster.spec.guards import Canary
 from tests.rollout.fake_cluster import application
-from tests.rollout.test_gate import blue_and_green, failure
+from tests.rollout.gate.test_wait import blue_and_green, failure
 
 
 def tally(old, new, canary="a"):

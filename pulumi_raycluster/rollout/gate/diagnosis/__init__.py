@@ -1,0 +1,1 @@
+"""Why a cluster does not pass, and what to do about it."""
