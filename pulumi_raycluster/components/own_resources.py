@@ -4,8 +4,6 @@ from contextvars import ContextVar
 
 import pulumi
 from pulumi import dynamic
-from pulumi.runtime.mocks import MockMonitor
-from pulumi.runtime.settings import get_monitor
 
 from ..spec.tree import Json
 from .lifecycle import PROVIDERS
@@ -35,8 +33,3 @@ def register_own(kind: str, owner: str, props: Json, options: pulumi.ResourceOpt
     if IN_PLUGIN.get():
         return pulumi.CustomResource(f"{PACKAGE}:index:{kind}", name, props, options)
     return _DYNAMIC[kind](PROVIDERS[kind](), name, props, options)
-
-
-def under_mocks() -> bool:
-    """In a unit test of the user's, no provider runs at all."""
-    return isinstance(get_monitor(), MockMonitor)

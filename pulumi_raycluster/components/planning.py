@@ -25,8 +25,9 @@ from ..spec.problems import Path, SpecError
 from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json
 from .inputs import Arguments, Resolved, counts_that_must_be_plain
-from .own_resources import register_own, under_mocks
+from .own_resources import register_own
 from .provider_settings import ProviderSettings
+from .sdk import under_mocks
 
 Model = type[RayClusterSpec] | type[RayServiceSpec]
 _MOCK_TOKEN = "not-generated-under-mocks"
@@ -84,8 +85,9 @@ class Planning:
     async def _inputs(self) -> Json:
         resolved, settings = await self._arguments.resolve(), ProviderSettings(self._component)
         try:
-            login, _ = await settings.read()
-            resolved.data["namespace"] = resolved.data.get("namespace") or await settings.namespace()
+            login, namespace = await settings.read()
+            namespace = resolved.data.get("namespace") or namespace
+            resolved.data["namespace"] = namespace or await settings.default_namespace(login)
         except RolloutError as error:
             raise pulumi.RunError(f"{self._name}: {error}") from None
         parsed = self._parse(resolved)

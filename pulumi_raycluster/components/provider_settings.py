@@ -34,11 +34,8 @@ class ProviderSettings:
         options = pulumi.ResourceOptions(urn=await provider.urn.future())
         return pulumi.ProviderResource("kubernetes", "settings", dict.fromkeys(_SETTINGS), options)
 
-    async def namespace(self) -> str:
-        """The namespace that the provider would put an object in."""
-        login, namespace = await self.read()
-        if namespace:
-            return namespace
+    async def default_namespace(self, login: Login) -> str:
+        """Where a provider that names no namespace would put an object."""
         # In a preview a provider's unset and unknown settings look alike, but only unknown ones leave it without an id.
         if self.provider and not await self.provider.id.is_known() and not (login.kubeconfig or login.context):
             return UNKNOWN

@@ -31,8 +31,9 @@ from ..spec.tree import Json
 from .background import Reporter, in_thread, others_finished
 from .children import register_objects, with_unknowns
 from .guesses import hide_guessed_outputs, hide_guesses
-from .own_resources import register_own, under_mocks
+from .own_resources import register_own
 from .planning import Planning
+from .sdk import await_registrations_in_turn, under_mocks
 
 CLUSTER_TYPE = "raycluster:index:RayCluster"
 SECRET_OUTPUTS = ("auth_token",)
@@ -45,6 +46,7 @@ class Wiring:
         self, component: pulumi.ComponentResource, name: str, planning: Planning, opts: pulumi.ResourceOptions
     ) -> None:
         self._component, self._name, self._planning = component, name, planning
+        await_registrations_in_turn()
         planning.register(component, opts)
         self._update = asyncio.ensure_future(self._prepare())
         self._child_options = self._hooks()

@@ -15,7 +15,7 @@ from .redis import take_fault_tolerance
 from .scheduling import take_scheduling
 from .source import Node
 from .template import check_template, prune, ray_container
-from .unsupported import refuse_multikueue, refuse_network_policy, refuse_tls
+from .unsupported import refuse_multikueue
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,6 @@ def check_cluster(spec: Node) -> None:
     for group in groups:
         check_template(group)
     refuse_multikueue(spec)
-    refuse_tls(spec)
-    refuse_network_policy(spec)
     if spec["upgradeStrategy"]["type"].value == "None":
         spec["upgradeStrategy"].drop("an edit always restarts the pods that it touches, and the preview says which")
 

@@ -5,11 +5,13 @@ from .cluster import check_cluster, map_cluster
 from .embedded_storage import add_embedded_storage
 from .ingress import dashboard_ingress
 from .metadata import check_metadata, report_homeless
+from .network_policy import network_policies
 from .objects import Object
 from .serve import serve_config, upgrades
 from .services import head_service, serve_service
 from .shape import check_shape
 from .source import Node
+from .tls import take_tls
 from .unsupported import refuse, refuse_multikueue
 
 
@@ -24,9 +26,12 @@ def map_component(manifest: Node, name: str) -> tuple[Node, list[Object]]:
     check_metadata(metadata)
 
     claim = add_embedded_storage(cluster, name, in_service=is_service)
+    policies = network_policies(cluster, name, in_service=is_service)
+    tls, authority = take_tls(cluster, name)
     serve = serve_config(spec["serveConfigV2"])
     config = ServeConfig(serve.plain if isinstance(serve.value, dict) else {}) if is_service else None
     mapped = map_cluster(cluster, metadata, name, config)
+    mapped.arguments["tls"] = tls
     front = serve_service(spec["serveService"], head, old_name, mapped.head_ports)
     switch = annotations["ray.io/enable-serve-service"]
     if is_service:
@@ -59,4 +64,5 @@ def map_component(manifest: Node, name: str) -> tuple[Node, list[Object]]:
         "dashboard_ingress": ingress,
     }
     retained = cluster["gcsFaultToleranceOptions"]["storage"]["deletionPolicy"].value == "Retain"
-    return spec.becomes(arguments), [Object(claim.plain, retained)] if claim.given else []
+    claims = [Object(claim.plain, retained)] if claim.given else []
+    return spec.becomes(arguments), [*claims, *policies, *authority]

@@ -60,7 +60,7 @@ _GROUP = {
 _SIDECAR = "Container `autoscaler` in the head's `pod_template`."
 _OWN_COMMAND = "The sidecar runs this package's code around Ray's autoscaler. Remove it, and use `env` for settings."
 _COLLECTOR = "Container `ray-history-collector` in each `pod_template`."
-_OWN_POLICY = "Remove it, and set `network_policy` through `overrides`, or add a NetworkPolicy to the file."
+_RULES = dict.fromkeys(("ingressRules", "egressRules"), _kept([dict], "Further rules of the NetworkPolicy."))
 _CLAIM = "The PersistentVolumeClaim `<name>-gcs-pvc`."
 
 SECTIONS: dict[str, dict[str, Field]] = {
@@ -85,14 +85,28 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "managedBy": _MANAGED_BY,
         "upgradeStrategy": _part("ClusterUpgradeStrategy"),
         "authOptions": _part("AuthOptions"),
-        "tlsOptions": Field(dict, REFUSED, "It needs the operator. Remove it, and set `tls` through `overrides`."),
-        "networkPolicy": Field(dict, REFUSED, _OWN_POLICY),
+        "tlsOptions": _part("TlsOptions"),
+        "networkPolicy": _part("NetworkPolicy"),
         "historyServerOptions": _part("HistoryServerOptions"),
     },
     "AuthOptions": {
         "mode": _kept(("token", "disabled"), "`auth`. Without `token` it is off, as in KubeRay."),
         "secretName": _kept(str, "`auth_token`. Without it a new token is generated, with a notice."),
         "enableK8sTokenAuth": Field(bool, REFUSED, "Ray's containers hold no API token. Remove it to use a Ray token."),
+    },
+    "TlsOptions": {
+        "enabled": _kept(bool, "`tls`, with a new authority and a notice. Untested against cert-manager."),
+    },
+    "NetworkPolicy": {
+        "mode": _kept(("DenyAll", "DenyAllIngress", "DenyAllEgress"), "The directions that the NetworkPolicies deny."),
+        "head": _kept("NetworkRules", "The NetworkPolicy `<name>-head`."),
+        "worker": _kept("NetworkRules", "The NetworkPolicy `<name>-workers`."),
+        "workerGroups": _kept(["GroupNetworkRules"], "The NetworkPolicy `<name>-workers-<group>`."),
+    },
+    "NetworkRules": _RULES,
+    "GroupNetworkRules": {
+        "groupName": _kept(str, "The group that gets these in place of `worker`.", required=True),
+        **_RULES,
     },
     "ClusterUpgradeStrategy": {
         "type": _kept(("Recreate", "None"), "An edit always restarts the pods that it touches. `None` gets a notice."),

@@ -128,6 +128,8 @@ def _add_component(imported: Imported, manifest: Node, namespace: Any, overrides
     given = given if namespace is None else {"namespace": namespace, **given}
     resource_name = given["name"] if isinstance(given.get("name"), str) else name
     traced, added = map_component(manifest, resource_name)
+    if not isinstance(given.get("name") or name, str) and any(each.kind == "NetworkPolicy" for each in added):
+        manifest["metadata"]["name"].error("is what `networkPolicy` selects by, so its override must be plain text")
     _note_new_groups(traced, given)
     arguments = {"name": resource_name} | overridden(traced.plain, given, service=service)
     for each in added:

@@ -21,14 +21,3 @@ def refuse_job(manifest: Node) -> None:
 def refuse_multikueue(spec: Node) -> None:
     if spec["managedBy"].text.startswith("kueue"):
         spec["managedBy"].error("MultiKueue needs the operator. Remove it, and give Pulumi that cluster's provider.")
-
-
-def refuse_tls(cluster: Node) -> None:
-    if cluster["tlsOptions"].plain != {"enabled": False}:
-        refuse(cluster, "RayClusterSpec", "tlsOptions")
-
-
-def refuse_network_policy(cluster: Node) -> None:
-    """An empty one denies all traffic."""
-    if cluster["networkPolicy"].given:
-        cluster["networkPolicy"].error(SECTIONS["RayClusterSpec"]["networkPolicy"].note)

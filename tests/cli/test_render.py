@@ -30,9 +30,11 @@ def test_objects_go_to_standard_output_and_notices_to_standard_error(render):
 
 
 def test_a_refusal_prints_no_objects(render):
-    code, out, err = render(as_text(cluster(tlsOptions={"enabled": True})))
+    code, out, err = render(as_text(cluster(managedBy="kueue.x-k8s.io/multikueue")))
     assert (code, out) == (1, "")
-    assert err.startswith("error: <stdin> has 1 problem:\n  - <stdin>:13: spec.tlsOptions: It needs the operator")
+    assert err.startswith(
+        "error: <stdin> has 1 problem:\n  - <stdin>:13: spec.managedBy: MultiKueue needs the operator"
+    )
 
 
 def test_the_operators_settings_are_flags(render):

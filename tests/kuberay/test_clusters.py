@@ -184,8 +184,6 @@ def test_a_change_gets_a_notice(manifest, notice):
     ("manifest", "message"),
     [
         (cluster(authOptions={"enableK8sTokenAuth": True}), "enableK8sTokenAuth: Ray's containers hold no API token"),
-        (cluster(tlsOptions={"enabled": True}), "spec.tlsOptions: It needs the operator"),
-        (cluster(networkPolicy={}), "spec.networkPolicy: Remove it, and set `network_policy`"),
         (cluster(metadata={"labels": {"ray.io/scheduler-name": "slurm"}}), "scheduler-name: 'slurm' must be 'volcano'"),
         (service(managedBy="kueue.x-k8s.io/multikueue"), "spec.managedBy: MultiKueue needs the operator"),
         ({**cluster(), "kind": "RayJob"}, "submit with `ray job submit"),
@@ -205,7 +203,12 @@ def test_a_refusal_gives_the_reason(manifest, message):
     assert message in error
 
 
-def test_a_feature_that_is_switched_off_is_not_refused():
+def test_tls_takes_the_authority_that_cert_manager_is_asked_for():
+    manifest = cluster(tlsOptions={"enabled": True})
+    found = objects(manifest)
+    certificate = found["Certificate/demo-ca"]["spec"]
+    assert arguments(manifest)["tls"] == {"ca_secret": certificate["secretName"]}
+    assert found[f"Issuer/{certificate['issuerRef']['name']}"]["spec"] == {"selfSigned": {}}
     assert arguments(cluster(tlsOptions={"enabled": False})) == arguments(cluster())
 
 

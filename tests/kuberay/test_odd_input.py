@@ -49,6 +49,8 @@ WORKER = worker(
 OPTIONS = {
     "enableInTreeAutoscaling": True,
     "autoscalerOptions": {"resources": {"limits": {"cpu": 1}}, **env(A="b")},
+    "tlsOptions": {"enabled": True},
+    "networkPolicy": {"mode": "DenyAll", "workerGroups": [{"groupName": "cpu", "egressRules": [{"ports": []}]}]},
     "historyServerOptions": {"collectorOptions": {"image": "c", **env(A="b")}},
 }
 FILE = [

@@ -87,3 +87,10 @@ def kueue():
     subprocess.run([ROOT / "lab/kueue", "up"], check=True)
     yield
     subprocess.run([ROOT / "lab/kueue", "down"], check=True)
+
+
+@pytest.fixture(scope="module")
+def enforcer():
+    subprocess.run([ROOT / "lab/network-policies", "up"], check=True)
+    yield
+    subprocess.run([ROOT / "lab/network-policies", "down"], check=True)

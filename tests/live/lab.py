@@ -1,5 +1,6 @@
 """The lab as the live tests use it: kubectl as its administrator, and a way into its network."""
 
+import base64
 import json
 import subprocess
 import time
@@ -104,6 +105,9 @@ class Namespace:
 
     def address(self, service):
         return self.get("service", service)["spec"]["clusterIP"]
+
+    def token(self, component):
+        return base64.b64decode(self.get("secret", f"{component}-auth")["data"]["auth_token"]).decode()
 
     def python(self, pod, source):
         return self.kubectl("exec", pod, "--", "python3", "-c", source).strip()

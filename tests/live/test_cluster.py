@@ -1,6 +1,5 @@
 """One plain cluster through its life, with an explicit provider. The tests run in order."""
 
-import base64
 import json
 import re
 
@@ -124,7 +123,7 @@ def test_a_job_is_taken_with_the_token_and_refused_without(batch):
         done = batch.namespace.kubectl("exec", next(iter(batch.workers())), "--", *client, check=False)
         return done.returncode, done.stdout + done.stderr
 
-    token = base64.b64decode(batch.namespace.get("secret", "batch-auth")["data"]["auth_token"]).decode()
+    token = batch.namespace.token("batch")
     code, output = submit(f"RAY_AUTH_TOKEN={token}")
     assert (code, "succeeded" in output) == (0, True)
     code, output = submit("RAY_AUTH_MODE=disabled")

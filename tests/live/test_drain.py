@@ -1,6 +1,5 @@
 """The drain over many rollouts, at its limits, and for clients that are not plain HTTP."""
 
-import base64
 import json
 import re
 import time
@@ -64,7 +63,7 @@ def test_a_new_generation_takes_traffic_at_the_size_that_the_old_one_had_grown_t
     assert running() == 3
     run.succeeds()
     service.arguments["cluster"]["env"]["VERSION"] = changes["cluster.env.VERSION"]
-    token = base64.b64decode(service.namespace.get("secret", "api-auth")["data"]["auth_token"]).decode()
+    token = service.namespace.token("api")
     dashboard = service.namespace.address("api-head-svc") + ":8265"
     details = json.loads(curl(dashboard, "/api/serve/applications/", "--oauth2-bearer", token).stdout.read())
     in_force = details["applications"]["echo"]["deployments"]["Echo"]["deployment_config"]["autoscaling_config"]

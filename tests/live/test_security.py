@@ -4,30 +4,21 @@ import base64
 import hashlib
 import json
 import re
-import subprocess
 
 import pytest
 
 from tests.authority import make_authority
-from tests.live.lab import ROOT, eventually, kubectl
+from tests.live.lab import eventually, kubectl
 from tests.live.redis import PASSWORD, Redis
 from tests.live.service import ECHO, IMAGE, Service
 from tests.live.stack import Code
-from tests.live.traffic import Load
+from tests.live.traffic import OPEN_PORTS, Load
 
 pytestmark = pytest.mark.soak
 
 PLACES = ("env", "template", "file", "restart", "runtime", "config", "token", "rotated", "scaler")
 CANARIES = {place: f"canary-{place}-123" for place in PLACES}
 INTERNAL_PORTS = {6379, 8080, 8265, 10001, 52365, 52400}
-OPEN_PORTS = """
-import socket
-def is_open(port):
-    with socket.socket() as connection:
-        connection.settimeout(1)
-        return connection.connect_ex(({address!r}, port)) == 0
-print(sorted(filter(is_open, {ports})))
-"""
 
 
 def secret(place):
@@ -36,13 +27,6 @@ def secret(place):
 
 def peer(role):
     return [{"podSelector": {"matchLabels": {"role": role}}}]
-
-
-@pytest.fixture(scope="module")
-def enforcer():
-    subprocess.run([ROOT / "lab/network-policies", "up"], check=True)
-    yield
-    subprocess.run([ROOT / "lab/network-policies", "down"], check=True)
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +144,7 @@ def test_a_new_user_config_keeps_the_pods_and_a_new_token_rolls_with_no_failed_r
     assert (load.failures, service.selected) == ([], "api-2")
     tokens = (CANARIES["token"], CANARIES["rotated"])
     assert [http_status(visitor, service, 8265, "/api/jobs/", each) for each in tokens] == [403, 200]
-    assert base64.b64decode(service.namespace.get("secret", "api-auth")["data"]["auth_token"]).decode() == tokens[1]
+    assert service.namespace.token("api") == tokens[1]
 
 
 def test_an_applications_error_that_quotes_a_secret_is_blanked(service, outputs):

@@ -8,6 +8,16 @@ from pathlib import Path
 
 from tests.live.lab import INSIDE, cluster
 
+#: Python for a pod to run.
+OPEN_PORTS = """
+import socket
+def is_open(port):
+    with socket.socket() as connection:
+        connection.settimeout(1)
+        return connection.connect_ex(({address!r}, port)) == 0
+print(sorted(filter(is_open, {ports})))
+"""
+
 
 def curl(address, path="/", *options, seconds=10):
     command = ["curl", "-sSf", "--noproxy", "*", "--max-time", str(seconds), *options, f"http://{address}{path}"]

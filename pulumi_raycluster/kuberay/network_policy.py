@@ -1,0 +1,64 @@
+"""The operator's NetworkPolicies, as ordinary objects. `network_policy` opens the Serve port and limits no egress."""
+
+from ..render.instance import SERVICE_LABEL
+from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, object_name_part
+from ..spec.scheduling import EXTRA
+from ..spec.tree import Json
+from .objects import Object
+from .source import Node
+
+_DENIED = {"DenyAll": ("Ingress", "Egress"), "DenyAllIngress": ("Ingress",), "DenyAllEgress": ("Egress",)}
+
+
+def network_policies(cluster: Node, name: str, *, in_service: bool) -> list[Object]:
+    options = cluster["networkPolicy"]
+    if not options.given:
+        return []
+    denied = _DENIED[options["mode"].text or "DenyAll"]
+    if in_service and "Egress" in denied:
+        options.notice("the head also runs the agent, so its egressRules must let it reach the API server")
+    # The policies outlive a service's generations, so those count as one cluster.
+    own = {SERVICE_LABEL if in_service else CLUSTER_LABEL: name}
+
+    def policy(suffix: str, node_type: str, rules: Node, groups: Json | None = None) -> Object:
+        pods = {
+            "matchLabels": {**own, NODE_TYPE_LABEL: node_type},
+            **({"matchExpressions": [groups]} if groups else {}),
+        }
+        spec: Json = {"podSelector": pods, "policyTypes": list(denied)}
+        for direction, peers in (("Ingress", "from"), ("Egress", "to")):
+            given = rules[f"{direction.lower()}Rules"]
+            if direction in denied:
+                spec[direction.lower()] = [{peers: [{"podSelector": {"matchLabels": {**own}}}]}, *(given.plain or [])]
+            else:
+                given.drop(f"the mode denies no {direction.lower()}")
+        kind = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy"}
+        return Object({**kind, "metadata": {"name": f"{name}-{suffix}"}, "spec": spec})
+
+    special = _groups_with_own_rules(cluster)
+    rest = _groups("NotIn", *special) if special else None
+    return [
+        policy("head", "head", options["head"]),
+        policy("workers", "worker", options["worker"], rest),
+        *(
+            policy(f"workers-{object_name_part(group)}", "worker", rules, _groups("In", group))
+            for group, rules in special.items()
+        ),
+    ]
+
+
+def _groups_with_own_rules(cluster: Node) -> dict[str, Node]:
+    names, found = [each["groupName"].text for each in cluster["workerGroupSpecs"]], {}
+    for entry in cluster["networkPolicy"]["workerGroups"]:
+        if (group := entry["groupName"]).text in found:
+            group.error("has an earlier entry; merge them")
+        elif group.text in names:
+            found[group.text] = entry
+        elif group.given:
+            group.error(f"is no worker group; there is {', '.join(names) or 'none'}")
+    return found
+
+
+def _groups(operator: str, *names: str) -> Json:
+    """Under a queue, a group's autoscaled workers have a name of their own."""
+    return {"key": GROUP_LABEL, "operator": operator, "values": [name + end for name in names for end in ("", EXTRA)]}
