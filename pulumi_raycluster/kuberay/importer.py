@@ -9,8 +9,8 @@ from ..spec.parse import parse
 from ..spec.placeholders import key_for_secret, secret_placeholder
 from ..spec.problems import Path, Problem, SpecError, dotted
 from ..spec.tree import Json, dig, leaves, map_leaves
-from .component import map_component
 from .files import COMPONENT_KINDS, JOB_KINDS, manifests
+from .mapping.component import map_component
 from .objects import Object, move, read_object, why_generated
 from .overrides import EVERY_COMPONENT, overridden, overrides_for
 from .source import ManifestError, Node, Report, Sensitive, in_order

@@ -1,18 +1,18 @@
 """A whole RayCluster or RayService, as the arguments of the component of the same name."""
 
-from ..spec.serve import ServeConfig
+from ...spec.serve import ServeConfig
+from ..objects import Object
+from ..shape import check_shape
+from ..source import Node
+from ..unsupported import refuse, refuse_multikueue
 from .cluster import check_cluster, map_cluster
 from .embedded_storage import add_embedded_storage
 from .ingress import dashboard_ingress
 from .metadata import check_metadata, report_homeless
 from .network_policy import network_policies
-from .objects import Object
 from .serve import serve_config, upgrades
 from .services import head_service, serve_service
-from .shape import check_shape
-from .source import Node
 from .tls import take_tls
-from .unsupported import refuse, refuse_multikueue
 
 
 def map_component(manifest: Node, name: str) -> tuple[Node, list[Object]]:

@@ -1,8 +1,8 @@
 """The labels and annotations of a RayCluster or a RayService itself."""
 
-from ..spec.problems import nearest
-from .fields import ANNOTATIONS, CHANGED, LABELS, Field
-from .source import Node
+from ...spec.problems import nearest
+from ..fields import ANNOTATIONS, CHANGED, LABELS, Field
+from ..source import Node
 
 
 def check_metadata(metadata: Node) -> None:

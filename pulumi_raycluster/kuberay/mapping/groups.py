@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..spec.serve import ServeConfig
+from ...spec.serve import ServeConfig
+from ..shape import copied
+from ..source import Node
 from .command import OVERWRITE, starts_ray_itself, take_own_command, take_setup
 from .ports import Ports, take_ports
 from .resources import take_resources
 from .scheduling import take_topology
-from .shape import copied
-from .source import Node
 from .start_params import take_start_params
 from .template import drop_generated_labels, fit_to_service, keep_pod_defaults, ray_container
 from .variables import hide_passwords, take_variables

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ..spec.serve import ServeConfig
+from ...spec.serve import ServeConfig
+from ..source import Node
+from ..unsupported import refuse_multikueue
 from .auth import take_auth
 from .autoscaler import take_autoscaling
 from .command import OVERWRITE
@@ -13,9 +15,7 @@ from .history import add_collectors
 from .ports import Ports
 from .redis import take_fault_tolerance
 from .scheduling import take_scheduling
-from .source import Node
 from .template import check_template, prune, ray_container
-from .unsupported import refuse_multikueue
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from ..spec.groups import START_COMMAND_VARIABLE
-from ..spec.owned import is_owned_variable
-from .source import Node
+from ...spec.groups import START_COMMAND_VARIABLE
+from ...spec.owned import is_owned_variable
+from ..source import Node
 
 OVERWRITE = "ray.io/overwrite-container-cmd"
 BASH = ["/bin/bash", "-c"]

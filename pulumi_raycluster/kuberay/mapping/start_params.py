@@ -6,12 +6,12 @@ import shlex
 from contextlib import suppress
 from typing import Any
 
-from ..spec.quantity import canonical_quantity, parse_quantity
-from ..spec.start_params import DEFAULT_PORTS, parse_resources, variable_name
-from ..spec.tree import whole
+from ...spec.quantity import canonical_quantity, parse_quantity
+from ...spec.start_params import DEFAULT_PORTS, parse_resources, variable_name
+from ...spec.tree import whole
+from ..source import Node
 from .command import for_shell
 from .resources import GPU_KEY, as_number
-from .source import Node
 
 _DEFAULTS = {**{flag: str(port) for flag, port in DEFAULT_PORTS.items()}, "dashboard-host": "0.0.0.0"}
 _SIZE_FLAGS = ("num-cpus", "num-gpus", "memory", "resources")

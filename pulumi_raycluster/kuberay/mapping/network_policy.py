@@ -1,11 +1,11 @@
 """The operator's NetworkPolicies, as ordinary objects. `network_policy` opens the Serve port and limits no egress."""
 
-from ..render.instance import SERVICE_LABEL
-from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, object_name_part
-from ..spec.scheduling import EXTRA
-from ..spec.tree import Json
-from .objects import Object
-from .source import Node
+from ...render.instance import SERVICE_LABEL
+from ...spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, object_name_part
+from ...spec.scheduling import EXTRA
+from ...spec.tree import Json
+from ..objects import Object
+from ..source import Node
 
 _DENIED = {"DenyAll": ("Ingress", "Egress"), "DenyAllIngress": ("Ingress",), "DenyAllEgress": ("Egress",)}
 

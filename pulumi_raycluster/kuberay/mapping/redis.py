@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote
 
-from ..spec.owned import FAULT_TOLERANCE_VARIABLES
-from ..spec.start_params import variable_name
+from ...spec.owned import FAULT_TOLERANCE_VARIABLES
+from ...spec.start_params import variable_name
+from ..source import Node, Sensitive
 from .resources import as_number
-from .source import Node, Sensitive
 from .template import ray_container
 from .variables import REFERENCE, secret_reference
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ..spec.quantity import parse_quantity
-from .source import Node
+from ...spec.quantity import parse_quantity
+from ..source import Node
 
 GPU_KEY = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb$")
 

@@ -1,7 +1,7 @@
 """Mutual TLS. As under the operator, cert-manager makes the authority."""
 
-from .objects import Object
-from .source import Node
+from ..objects import Object
+from ..source import Node
 
 
 def take_tls(cluster: Node, name: str) -> tuple[Node, list[Object]]:

@@ -2,8 +2,8 @@
 
 import re
 
-from ..spec.owned import is_owned_variable
-from .source import Node, Sensitive
+from ...spec.owned import is_owned_variable
+from ..source import Node, Sensitive
 
 REFERENCE = re.compile(r"\$\(([-.\w]+)\)")
 

@@ -1,11 +1,11 @@
 """`enableInTreeAutoscaling` and `autoscalerOptions`."""
 
-from ..spec.owned import AUTOSCALER_CONTAINER
+from ...spec.owned import AUTOSCALER_CONTAINER
+from ..shape import copied
+from ..source import NULL, Node
+from ..unsupported import refuse
 from .resources import as_number
-from .shape import copied
-from .source import NULL, Node
 from .template import check_part, ray_container
-from .unsupported import refuse
 from .variables import take_variables
 
 _LIMITS = {"cpu": "500m", "memory": "512Mi"}

@@ -1,9 +1,9 @@
 """Token authentication, as the manifest has chosen it."""
 
-from ..spec.security import CLIENT_TOKEN_KEY
-from .source import Node
+from ...spec.security import CLIENT_TOKEN_KEY
+from ..source import Node
+from ..unsupported import refuse
 from .template import ray_container
-from .unsupported import refuse
 
 
 def take_auth(cluster: Node) -> dict[str, Node]:

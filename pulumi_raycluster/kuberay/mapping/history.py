@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .source import Node
+from ..source import Node
 from .template import check_part, ray_container
 
 _LOGS = "/tmp/ray"

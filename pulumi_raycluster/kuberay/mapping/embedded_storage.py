@@ -1,7 +1,7 @@
 """The `rocksdb` backend: a volume of the head, and the claim behind it."""
 
-from ..spec.quantity import parse_quantity
-from .source import Node
+from ...spec.quantity import parse_quantity
+from ..source import Node
 from .template import ray_container
 
 _PATH = "/data/gcs"

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..spec.scheduling import KUEUE
-from .fields import ANNOTATIONS, LABELS
-from .source import Node
+from ...spec.scheduling import KUEUE
+from ..fields import ANNOTATIONS, LABELS
+from ..source import Node
 
 _GANG = "ray.io/gang-scheduling-enabled"
 _PRIORITY = "ray.io/priority-class-name"

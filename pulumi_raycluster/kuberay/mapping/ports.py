@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from ..spec.groups import Head, WorkerGroup
-from ..spec.ports import named_ports
-from ..spec.serve import ServeConfig
-from ..spec.tree import Json
-from .source import Node
+from ...spec.groups import Head, WorkerGroup
+from ...spec.ports import named_ports
+from ...spec.serve import ServeConfig
+from ...spec.tree import Json
+from ..source import Node
 from .template import PROBES, ray_container
 
 _BEHIND_A_PROXY = ("dashboard", "serve", "serve-grpc")

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..spec.documents import DocumentError, load_documents
-from .source import NULL, Node, located
+from ...spec.documents import DocumentError, load_documents
+from ..source import NULL, Node, located
 
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DURATION_PART = r"(\d{1,9}(?:\.\d{1,9})?)(h|ms|m|s)"

@@ -2,9 +2,9 @@
 
 import re
 
+from ..shape import copied
+from ..source import Node
 from .metadata import own_annotations
-from .shape import copied
-from .source import Node
 
 
 def dashboard_ingress(cluster: Node, metadata: Node) -> Node:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..spec.tree import Json
+from ...spec.tree import Json
+from ..shape import has_type
+from ..source import Node
 from .ports import Ports
-from .shape import has_type
-from .source import Node
 from .template import drop_generated_labels
 
 
