@@ -161,7 +161,7 @@ class WorkerGroupArgs(TypedDict, total=False):
     min_replicas: pulumi.Input[int]
     """The lower bound of `replicas`. The default is `0`."""
     max_replicas: pulumi.Input[int | None]
-    """The upper bound of `replicas`."""
+    """The upper bound of `replicas`. Without it, an autoscaled group grows as far as demand and quota let it."""
     hosts: int
     """Pods in each replica, for a slice that spans several hosts. Above 1, the replica counts cannot be Outputs. The
     default is `1`."""
@@ -372,7 +372,7 @@ class RayClusterArgs(TypedDict, total=False):
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
-    unschedulable_seconds: pulumi.Input[float]
+    unschedulable_timeout_seconds: pulumi.Input[float]
     """How long a pod may fit no node, while no node autoscaler is adding one for it, before `up` fails. The default is
     `120`."""
     image: pulumi.Input[str | None]
@@ -451,7 +451,7 @@ class RayServiceArgs(TypedDict, total=False):
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
-    unschedulable_seconds: pulumi.Input[float]
+    unschedulable_timeout_seconds: pulumi.Input[float]
     """How long a pod may fit no node, while no node autoscaler is adding one for it, before `up` fails. The default is
     `120`."""
     cluster: Required[ClusterArgs]
@@ -465,7 +465,8 @@ class RayServiceArgs(TypedDict, total=False):
     """Applies application edits to the running pods, as KubeRay does. A broken edit can then cause an outage. The
     default is `False`."""
     serve_on_head: pulumi.Input[bool]
-    """Whether the head pod takes Serve traffic. The default is `True`."""
+    """Whether the head pod takes Serve traffic. To keep replicas off it, set its `num-cpus` start flag to 0. The
+    default is `True`."""
     serve_service: ServiceOptionsArgs
     """Settings of the Service `<name>-serve-svc`."""
     ingress: IngressArgs | None

@@ -32,7 +32,7 @@ from .protocol import (
 )
 from .traffic import Traffic
 
-_BUSY_SECONDS = 0.4
+_BUSY_SECONDS = 0.2
 _IDLE_SECONDS = 2
 #: How long the agent keeps looking often after the last change that it saw. Each look costs the head some CPU.
 _ALERT_SECONDS = 30
@@ -98,6 +98,9 @@ class Supervisor:
         nodes: list[Node] = []
         problem = self._config.problem or self._service.problem
         try:
+            # Asked before the raylet is up, Serve's end of the dashboard sleeps for whole seconds.
+            if not keeper.config_digest and not self._dashboard.nodes():
+                raise Unavailable("Ray has no node yet")
             details = self._keep(keeper, offered, request)
             nodes = self._dashboard.nodes()
         except (Unavailable, Rejected) as error:

@@ -36,16 +36,22 @@ def register_objects(
 ) -> list[pulumi.CustomResource]:
     """Registers a child for each key of `outline` at once. Its body follows from `final`."""
     children: dict[str, pulumi.CustomResource] = {}
-    # Pods need the other objects when they start, and the kubelet is slow to retry.
-    for workloads in (False, True):
+    for stage in range(3):
         needed = [*after, *children.values()]
         for key, manifest in outline.items():
-            if (manifest["kind"] in WORKLOAD_KINDS) == workloads:
+            if _stage(key, manifest) == stage:
                 kept = ["spec.replicas"] if is_autoscaled(manifest) else _KEPT_AS_CREATED.get(key)
                 own = pulumi.ResourceOptions(parent=parent, depends_on=needed, ignore_changes=kept)
                 role = children[key.removesuffix("-binding")] if manifest["kind"] == "RoleBinding" else None
                 children[key] = _register(f"{name}-{key}", key, manifest, final, options.merge(own), role)
     return list(children.values())
+
+
+def _stage(key: str, manifest: Json) -> int:
+    if manifest["kind"] == "Service" and key.startswith("serve-"):
+        return 0  # kube-proxy applies one change at once, and the next a second later.
+    # Pods need the other objects when they start, and the kubelet is slow to retry.
+    return 2 if manifest["kind"] in WORKLOAD_KINDS else 1
 
 
 def unknown() -> pulumi.Output[Any]:

@@ -42,7 +42,7 @@ class RayCluster(pulumi.ComponentResource):
     auth_token: pulumi.Output[str]
     """The token for `RAY_AUTH_TOKEN`, as a secret. It is empty if Ray asks for none, or reads it from your Secret."""
     worker_counts: pulumi.Output[dict[str, int]]
-    """The number of workers that joined, by group. Under autoscaling it is the minimum."""
+    """The number of worker pods that `up` waits for, by group. Under autoscaling it is the minimum."""
     queued: pulumi.Output[bool]
     """Whether the last `up` left the cluster in its queue, under `wait=False`. No worker has joined then."""
 

@@ -34,6 +34,8 @@ def from_kuberay(
     :param skip: What to leave out, as "Kind" or "Kind/name". True leaves out all but the components.
     :return: Each RayCluster and RayService, by its name in the file.
     """
+    if isinstance(namespace, pulumi.ResourceOptions):
+        raise pulumi.RunError("from_kuberay: the second argument is the namespace; pass the options as `opts=`")
     if namespace is not None and not isinstance(namespace, str):
         namespace = pulumi.Output.from_input(namespace)
     try:

@@ -2,7 +2,7 @@
 
 from ..agent.protocol import CONFIG_KEY
 from ..render.workloads import WORKLOAD_KINDS, group_of
-from ..rollout.plan.edits import part_of
+from ..rollout.plan.edits import as_in_service, part_of
 from ..spec.groups import SIZES
 from ..spec.placeholders import UNKNOWN
 from ..spec.problems import Path
@@ -46,7 +46,7 @@ def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
     if kind == "PodGroup":
         return list(manifest["spec"]) if {"head", "workers", "suspend", "scheduler"} & set(path[:2]) else []
     if kind in WORKLOAD_KINDS:
-        return ["template"] if part_of(path if path[0] != "workers" else ("cluster", *path)) else []
+        return ["template"] if part_of(as_in_service(path)) else []
     if kind == "PodMonitor":
         return ["podMetricsEndpoints"] if path[0] == "pod_monitor" else []
     if kind == "NetworkPolicy":

@@ -19,6 +19,7 @@ from ..rollout.api.client import Api
 from ..rollout.api.login import Login
 from ..rollout.clock import Clock
 from ..rollout.errors import RolloutError
+from ..rollout.moves import refuse_move
 from ..rollout.plan.decide import Plan, decide
 from ..rollout.plan.summary import describe_service
 from ..rollout.release import StillServing, release, remove_all
@@ -108,6 +109,10 @@ class GateProvider(_Provider):
             news["summary"] = olds["summary"]
         elif not news["summary"] and UNKNOWN not in (news["spec"], news["generation"]):
             before, after = json.loads(olds.get("spec", "null")), json.loads(news["spec"])
+            try:
+                refuse_move(before or after, after)
+            except RolloutError as error:
+                _fail(str(error))
             serving = int(olds["generation"]) if before else None
             tried_since = bool(before) and news["revision"] > olds["revision"] + 1
             summary = describe_service(before, after, serving, int(news["generation"]), returns=tried_since)

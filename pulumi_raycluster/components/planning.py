@@ -31,7 +31,7 @@ from .sdk import under_mocks
 
 Model = type[RayClusterSpec] | type[RayServiceSpec]
 _MOCK_TOKEN = "not-generated-under-mocks"
-_OUTPUTS = ("spec", "secrets", "revision", "generation", "render_version", "objects", "summary", "key")
+_OUTPUTS = ("spec", "secrets", "revision", "generation", "generations", "render_version", "objects", "summary", "key")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class Planned:
     login: Login
     #: The engine is acting on this component in this run, and this is no preview.
     live: bool
+
+    @property
+    def namespaces(self) -> list[str]:
+        """Of all a service's generations, attempts included."""
+        return sorted({entry["namespace"] for entry in json.loads(self.record["generations"])})
 
 
 class Planning:
@@ -111,6 +116,7 @@ class Planning:
         record = {
             "revision": 1,
             "generation": 1,
+            "generations": "[]",
             "render_version": RENDER_VERSION,
             "objects": "{}",
             "summary": "",

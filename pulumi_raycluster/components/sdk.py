@@ -1,6 +1,7 @@
 """What the components need of Pulumi's SDK that it does not offer in public."""
 
 import asyncio
+from contextlib import suppress
 
 from pulumi.runtime import settings
 from pulumi.runtime.mocks import MockMonitor
@@ -17,5 +18,5 @@ def await_registrations_in_turn() -> None:
     When a program ends with no call under way, the SDK waits on all its Outputs at once, and anew each time that one
     resolves. With one call listed it goes through the registrations one by one, as it does after any invoke.
     """
-    if manager := getattr(settings, "_get_rpc_manager", None):
-        manager().rpcs.append(asyncio.ensure_future(asyncio.sleep(0)))
+    with suppress(AttributeError):  # A later SDK may differ, and is then no worse than slow.
+        settings._get_rpc_manager().rpcs.append(asyncio.ensure_future(asyncio.sleep(0)))

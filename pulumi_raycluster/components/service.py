@@ -41,7 +41,7 @@ class RayService(pulumi.ComponentResource):
     auth_token: pulumi.Output[str]
     """The token for `RAY_AUTH_TOKEN`, as a secret. It is empty if Ray asks for none, or reads it from your Secret."""
     worker_counts: pulumi.Output[dict[str, int]]
-    """The number of workers that joined, by group. Under autoscaling it is the minimum."""
+    """The number of worker pods that `up` waits for, by group. Under autoscaling it is the minimum."""
 
     def __init__(
         self, resource_name: str, opts: pulumi.ResourceOptions | None = None, **args: "Unpack[RayServiceArgs]"

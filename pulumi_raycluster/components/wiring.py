@@ -109,7 +109,7 @@ class Wiring:
         def prepare() -> Update:
             api = Api(planned.login.connect(), planned.instance.namespace, clock)
             update = Update(Session(api, clock, reporter.progress, reporter.warn), planned.instance)
-            update.prepare()
+            update.prepare(planned.namespaces)
             return update
 
         try:

@@ -11,6 +11,7 @@ from ..spec.problems import Path, Problem, SpecError, dotted
 from ..spec.tree import Json, dig, leaves, map_leaves
 from .files import COMPONENT_KINDS, JOB_KINDS, manifests
 from .mapping.component import map_component
+from .mapping.tls import AUTHORITY_KINDS
 from .objects import Object, move, read_object, why_generated
 from .overrides import EVERY_COMPONENT, overridden, overrides_for
 from .source import ManifestError, Node, Report, Sensitive, in_order
@@ -132,6 +133,8 @@ def _add_component(imported: Imported, manifest: Node, namespace: Any, overrides
         manifest["metadata"]["name"].error("is what `networkPolicy` selects by, so its override must be plain text")
     _note_new_groups(traced, given)
     arguments = {"name": resource_name} | overridden(traced.plain, given, service=service)
+    if dig(arguments, *(own := ("cluster", "tls") if service else ("tls",))) != dig(traced.plain, *own):
+        added = [each for each in added if each.kind not in AUTHORITY_KINDS]
     for each in added:
         each.place_in(arguments.get("namespace"))
     imported.objects += added

@@ -109,6 +109,11 @@ class Instance:
         return {"apiVersion": API_VERSIONS[kind], "kind": kind.partition(".")[0], "metadata": metadata, **body}
 
 
+def is_stable(manifest: Json) -> bool:
+    """Whether the object outlives a service's generations. All of a plain cluster's do."""
+    return GENERATION_LABEL not in manifest["metadata"]["labels"]
+
+
 def kind_of(manifest: Json) -> str:
     """A key of API_VERSIONS. Where two projects use one kind, it includes the group."""
     grouped = f"{manifest['kind']}.{manifest.get('apiVersion', '').partition('/')[0]}"

@@ -1,6 +1,6 @@
 """Waits until the Services that clients use lead to the cluster's pods."""
 
-from ..render.instance import GENERATION_LABEL, OWNER_LABEL, Instance
+from ..render.instance import OWNER_LABEL, Instance, is_stable
 from ..render.objects import all_objects
 from ..spec.tree import Json, dig
 from .errors import RolloutError
@@ -39,7 +39,7 @@ class Routing:
             session.progress("moving traffic")
         kept = " Nothing was retired." if self._instance.service else ""
         step = f"read `kubectl describe service -n {self._instance.namespace} {astray[0]}`."
-        raise RolloutError(f"Service {astray[0]!r} has no ready endpoint in {cluster}.{kept}\nNext: {step}")
+        raise RolloutError(f"Service {astray[0]!r} does not lead to ready pods of {cluster} alone.{kept}\nNext: {step}")
 
     def wait_for_nodes(self) -> None:
         if (left := self._applied_at - self._session.clock.now()) > 0:
@@ -60,4 +60,4 @@ class Routing:
 def _is_for_clients(service: Json) -> bool:
     """The others are how a cluster's own pods find each other."""
     between_hosts = service["metadata"]["name"].endswith("-headless") and service["spec"].get("clusterIP") == "None"
-    return GENERATION_LABEL not in service["metadata"]["labels"] and not between_hosts
+    return is_stable(service) and not between_hosts

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..agent.protocol import SCALER_SETTINGS_VARIABLE, Report, ScalerReport, ray_status
-from ..render.instance import GENERATION_LABEL, SERVICE_LABEL
+from ..render.instance import SERVICE_LABEL, is_stable
 from ..render.kueue import ADMISSION_GATE
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
@@ -123,6 +123,5 @@ def find_pods(api: Api, cluster: str) -> list[Pod]:
 
 def selected_clusters(api: Api, service: str) -> set[str]:
     """The generations that the stable Services lead to. There are two only in the middle of a switch."""
-    services = api.find("Service", {SERVICE_LABEL: service})
-    stable = [each for each in services if GENERATION_LABEL not in each["metadata"]["labels"]]
+    stable = filter(is_stable, api.find("Service", {SERVICE_LABEL: service}))
     return {cluster for each in stable if (cluster := dig(each, "spec", "selector", CLUSTER_LABEL))}

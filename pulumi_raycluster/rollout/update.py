@@ -1,6 +1,8 @@
 """The steps of one `pulumi up` for one component, in the order in which they run between the engine's own."""
 
-from ..render.instance import GENERATION_LABEL, Instance
+from collections.abc import Iterable
+
+from ..render.instance import Instance, is_stable
 from ..render.objects import all_objects, cluster_objects, front_objects, redis_cleanup, shared_objects
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL
@@ -12,6 +14,7 @@ from .gate.admission import LeftQueued
 from .gate.floors import release_floors
 from .gate.wait import pass_gate
 from .inventory import Key, check_names_are_free, key_of, owned, remove, sweep
+from .moves import refuse_live_move
 from .named_workers import remove_named_workers
 from .parking import park
 from .routing import Routing
@@ -28,9 +31,10 @@ class Update:
         self._routing = Routing(session, instance)
         self.queued = False
 
-    def prepare(self) -> None:
+    def prepare(self, namespaces: Iterable[str] = ()) -> None:
         """Before any object is created or changed: refuses what cannot work, and makes room."""
         session, instance = self._session, self._instance
+        refuse_live_move(session.api, instance, namespaces)
         kinds = self._kinds | ({"Job"} if redis_cleanup(instance) else set())
         kinds |= {"Workload"} if instance.cluster.queue else set()
         picks = instance.cluster.autoscaling or any(
@@ -69,9 +73,8 @@ class Update:
         session, instance = self._session, self._instance
         self._recreate_missing(list(front_objects(instance).values()))
         if instance.service:
-            for kind, name, labels in self._dropped("Service"):
-                if GENERATION_LABEL not in labels:
-                    session.api.patch(kind, name, {"spec": {"selector": {CLUSTER_LABEL: instance.name}}})
+            for each in filter(is_stable, self._dropped("Service")):
+                session.api.patch(*key_of(each), {"spec": {"selector": {CLUSTER_LABEL: instance.name}}})
             if selected_clusters(session.api, instance.spec.name) != {instance.name}:
                 raise RolloutError(
                     f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or "
@@ -87,17 +90,17 @@ class Update:
         sweep(session, instance, self._existing, self._wanted)
         self._routing.wait_for_nodes()
 
-    def _dropped(self, *kinds: str) -> list[tuple[str, str, Json]]:
-        """The kind, name and labels of what the engine deletes only at the very end."""
-        keys = sorted(key for key in self._existing.keys() - self._wanted if key[0] in kinds)
-        return [(*key, self._existing[key]["metadata"]["labels"]) for key in keys]
+    def _dropped(self, *kinds: str) -> list[Json]:
+        """What the engine deletes only at the very end."""
+        return [self._existing[key] for key in sorted(self._existing.keys() - self._wanted) if key[0] in kinds]
 
     def _stop_dropped_workloads(self) -> None:
         """The cluster must pass without them, and their successors may need their nodes."""
-        for kind, name, labels in self._dropped(*WORKLOAD_KINDS):
+        for each in self._dropped(*WORKLOAD_KINDS):
+            kind, name = key_of(each)
             if any((other, name) in self._wanted for other in WORKLOAD_KINDS):
                 remove(self._session, kind, name)  # It has changed its kind, and workloads are known by name.
-            elif labels[CLUSTER_LABEL] == self._instance.name:
+            elif each["metadata"]["labels"][CLUSTER_LABEL] == self._instance.name:
                 self._session.api.patch(kind, name, {"spec": {"replicas": 0}})
 
     def _recreate_missing(self, manifests: list[Json]) -> None:

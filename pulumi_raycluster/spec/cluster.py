@@ -77,6 +77,9 @@ class Cluster(Model):
         """How many pods the group has whatever an autoscaler does. They are its part of a gang."""
         return group.min_replicas * group.hosts if self.autoscaling and not group.suspend else self.pods_of(group)
 
+    def may_have_pods(self, group: WorkerGroup) -> bool:
+        return bool(self.pods_of(group) or (self.autoscaling and not group.suspend and group.max_replicas != 0))
+
     @property
     def gang(self) -> dict[str, int] | None:
         """The groups' sizes, where every pod carries them, and a resize therefore replaces every pod."""

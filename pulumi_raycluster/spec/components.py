@@ -43,7 +43,7 @@ class Component(Model):
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
     timeout_seconds: Annotated[Seconds, Field(gt=0)] = 1800
     """How long `up` waits for the pods and applications."""
-    unschedulable_seconds: Seconds = 120
+    unschedulable_timeout_seconds: Seconds = 120
     """How long a pod may fit no node, while no node autoscaler is adding one for it, before `up` fails."""
 
 
@@ -92,7 +92,7 @@ class RayServiceSpec(Component):
     update_serve_in_place: bool = False
     """Applies application edits to the running pods, as KubeRay does. A broken edit can then cause an outage."""
     serve_on_head: bool = True
-    """Whether the head pod takes Serve traffic."""
+    """Whether the head pod takes Serve traffic. To keep replicas off it, set its `num-cpus` start flag to 0."""
     serve_service: Annotated[ServiceOptions, Plain()] = Field(default_factory=ServiceOptions)
     """Settings of the Service `<name>-serve-svc`."""
     ingress: Annotated[Ingress | None, Plain()] = None

@@ -127,7 +127,7 @@ class WorkerGroup(Group):
     min_replicas: Count = 0
     """The lower bound of `replicas`."""
     max_replicas: Count | None = None
-    """The upper bound of `replicas`."""
+    """The upper bound of `replicas`. Without it, an autoscaled group grows as far as demand and quota let it."""
     hosts: Annotated[Count, Field(ge=1, le=1024), Plain()] = 1
     """Pods in each replica, for a slice that spans several hosts. Above 1, the replica counts cannot be Outputs."""
     suspend: bool = False

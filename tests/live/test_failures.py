@@ -14,7 +14,7 @@ MISSING_VOLUME = {"spec": {"volumes": [{"name": "v", "secret": {"secretName": "a
 MISSING_VOLUME["spec"]["containers"] = [{"name": "ray-head", "volumeMounts": [{"name": "v", "mountPath": "/v"}]}]
 FAILURES = {
     "unschedulable pod": (
-        {"cluster.head.cpu_request": 999, "unschedulable_seconds": 5},
+        {"cluster.head.cpu_request": 999, "unschedulable_timeout_seconds": 5},
         r"A pod of the head fits no node: .*Insufficient cpu.*\n *Next: ask for less, add nodes",
     ),
     "out of memory": (

@@ -159,6 +159,13 @@ def test_status_gives_json_for_scripts(service):
     assert cluster["applications"]["echo"]["status"] == "RUNNING"
 
 
+def test_a_new_name_is_refused_with_or_without_a_preview_and_the_service_stays(service):
+    pods, renamed = service.namespace.pods(), service.propose({"name": "other"})
+    for run in (renamed.preview, renamed.up):
+        assert "`name` cannot change from 'api' to 'other'" in run().fails().output
+    assert (service.namespace.pods(), service.get()) == (pods, "v2")
+
+
 def test_destroy_leaves_nothing(service):
     service.stack.run("state", "unprotect", "--all", "--yes").succeeds()
     assert "warning" not in service.stack.destroy().succeeds().output

@@ -1,5 +1,5 @@
 digests:
-- {application chat: ef8570b59cb0faa2, group gpu: 2ff3844c7469333e, pods: 95679e38ada8f1e6}
+- {application chat: ef8570b59cb0faa2, group gpu: 2ff3844c7469333e, override chat.Model.num_replicas: 4f53cda18c2baa0c, override chat.Model.user_config: 4f53cda18c2baa0c, pods: 95679e38ada8f1e6}
 objects:
   account:
     apiVersion: v1

@@ -22,7 +22,7 @@ def seconds_to_finish(ray, meanwhile):
 def test_up_fails_while_any_service_that_clients_use_leads_nowhere(kind, name):
     ray = FakeCluster(kind(**FRONT)).select()
     name = name.format(ray.instance.spec.name)
-    with pytest.raises(RolloutError, match=f"Service '{name}' has no ready endpoint"):
+    with pytest.raises(RolloutError, match=f"Service '{name}' does not lead to ready pods"):
         seconds_to_finish(ray, lambda: ray.route(but=name))
 
 

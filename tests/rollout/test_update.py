@@ -78,7 +78,7 @@ def test_nothing_is_retired_while_the_services_or_their_endpoints_lead_to_the_ol
     with pytest.raises(RolloutError, match="api-2 is ready, but the Services lead elsewhere"):
         update.finish()
     green.select()
-    with pytest.raises(RolloutError, match="'api-head-svc' has no ready endpoint in api-2"):
+    with pytest.raises(RolloutError, match="'api-head-svc' does not lead to ready pods of api-2"):
         update.finish()
     assert blue.kubernetes.writes == []
 

@@ -7,6 +7,7 @@ from ...spec.tree import Json
 from ..objects import Object
 from ..source import Node
 
+_MAX_LABEL = 63
 _DENIED = {"DenyAll": ("Ingress", "Egress"), "DenyAllIngress": ("Ingress",), "DenyAllEgress": ("Egress",)}
 
 
@@ -36,12 +37,12 @@ def network_policies(cluster: Node, name: str, *, in_service: bool) -> list[Obje
         return Object({**kind, "metadata": {"name": f"{name}-{suffix}"}, "spec": spec})
 
     special = _groups_with_own_rules(cluster)
-    rest = _groups("NotIn", *special) if special else None
+    rest = _groups(cluster, "NotIn", *special) if special else None
     return [
         policy("head", "head", options["head"]),
         policy("workers", "worker", options["worker"], rest),
         *(
-            policy(f"workers-{object_name_part(group)}", "worker", rules, _groups("In", group))
+            policy(f"workers-{object_name_part(group)}", "worker", rules, _groups(cluster, "In", group))
             for group, rules in special.items()
         ),
     ]
@@ -59,6 +60,8 @@ def _groups_with_own_rules(cluster: Node) -> dict[str, Node]:
     return found
 
 
-def _groups(operator: str, *names: str) -> Json:
+def _groups(cluster: Node, operator: str, *names: str) -> Json:
     """Under a queue, a group's autoscaled workers have a name of their own."""
-    return {"key": GROUP_LABEL, "operator": operator, "values": [name + end for name in names for end in ("", EXTRA)]}
+    real = [each["groupName"].text for each in cluster["workerGroupSpecs"]]
+    extra = [each for name in names if (each := name + EXTRA) not in real and len(each) <= _MAX_LABEL]
+    return {"key": GROUP_LABEL, "operator": operator, "values": [*names, *extra]}

@@ -1,7 +1,10 @@
 """Mutual TLS. As under the operator, cert-manager makes the authority."""
 
+from ...spec.tree import Json
 from ..objects import Object
 from ..source import Node
+
+AUTHORITY_KINDS = ("Issuer", "Certificate")
 
 
 def take_tls(cluster: Node, name: str) -> tuple[Node, list[Object]]:
@@ -20,7 +23,7 @@ def take_tls(cluster: Node, name: str) -> tuple[Node, list[Object]]:
         "privateKey": {"algorithm": "RSA", "size": 4096, "rotationPolicy": "Never"},
         "issuerRef": {"name": issuer},
     }
-    listed = (("Issuer", issuer, {"selfSigned": {}}), ("Certificate", secret, authority))
+    listed: list[tuple[str, str, Json]] = [("Issuer", issuer, {"selfSigned": {}}), ("Certificate", secret, authority)]
     objects = [
         Object({"apiVersion": "cert-manager.io/v1", "kind": kind, "metadata": {"name": called}, "spec": spec})
         for kind, called, spec in listed

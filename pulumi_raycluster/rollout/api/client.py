@@ -33,6 +33,9 @@ class Api:
         self._client, self._clock, self._patience = client, clock, patience_seconds
         self.namespace = namespace
 
+    def within(self, namespace: str) -> "Api":
+        return Api(self._client, namespace, self._clock, self._patience)
+
     def get(self, kind: str, name: str) -> Json | None:
         response = self._send("GET", self._path(kind, name))
         return None if response.status_code == 404 else _body(response)

@@ -1,5 +1,6 @@
 """Waits until a cluster is all that was asked for, and makes it harmless if it never is."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ...agent.protocol import blank_out
@@ -7,10 +8,10 @@ from ...render.agent import checks_digest, config_digest
 from ...render.instance import Instance
 from ...render.workloads import is_autoscaled, workloads
 from ..errors import RolloutError, StillQueued
-from ..mailbox import send_request
+from ..mailbox import read_report, send_request
 from ..parking import park, wake
 from ..session import Session
-from ..snapshot import observe, selected_clusters
+from ..snapshot import Snapshot, observe, selected_clusters
 from .admission import Admission
 from .canary import run_canary
 from .diagnosis.fault import NEVER
@@ -19,6 +20,7 @@ from .floors import hold_floors, replica_floors
 from .readiness import Wanted, pending
 
 _RESTORE_SECONDS = 90
+_QUIET_SECONDS = 1
 
 
 def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
@@ -54,11 +56,12 @@ def pass_gate(session: Session, instance: Instance) -> dict[str, str]:
 
 def _wait(session: Session, instance: Instance, wanted: Wanted) -> dict[str, str]:
     # To a batch scheduler, a gang that fits no node is waiting its turn.
-    diagnosis = Diagnosis(session, wanted, NEVER if instance.cluster.scheduler else instance.spec.unschedulable_seconds)
+    diagnosis = Diagnosis(
+        session, wanted, NEVER if instance.cluster.scheduler else instance.spec.unschedulable_timeout_seconds
+    )
     admission = Admission(session, instance, wanted)
     missing, queued, secrets = None, None, instance.secret_texts
-    for _ in session.clock.ticks(instance.spec.timeout_seconds):
-        snapshot = observe(session.api, instance.name, has_agent=bool(instance.service))
+    for snapshot in _snapshots(session, instance):
         if not (missing := pending(wanted, snapshot)):
             applications = snapshot.report["applications"] if snapshot.report else {}
             return {name: app["status"] for name, app in applications.items()}
@@ -76,6 +79,17 @@ def _wait(session: Session, instance: Instance, wanted: Wanted) -> dict[str, str
     logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}"
     step = f"Next: raise `timeout_seconds`, or read `{logs}`."
     raise RolloutError("\n".join([heading, *(causes or [step])]))
+
+
+def _snapshots(session: Session, instance: Instance) -> Iterator[Snapshot]:
+    """Until a service's applications run, only its report is read at every tick: one request in place of four."""
+    report, due = None, 0.0
+    for elapsed in session.clock.ticks(instance.spec.timeout_seconds):
+        waiting = instance.service and elapsed < due and not (report and report["running"])
+        if not waiting or read_report(session.api, instance.name) != report:
+            snapshot = observe(session.api, instance.name, has_agent=bool(instance.service))
+            report, due = snapshot.report, elapsed + _QUIET_SECONDS
+            yield snapshot
 
 
 def _make_harmless(session: Session, instance: Instance) -> list[str]:

@@ -1,16 +1,16 @@
 """What a cluster's pods ask of the nodes."""
 
-from collections import Counter
 from fractions import Fraction
 
 from ...render.instance import Instance
-from ...render.pools import pools
+from ...render.pools import pod_requests, pools
 from ...render.start_command import gpu_count
 from ...render.workloads import group_of, is_autoscaled, workloads
-from ...spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
-from ...spec.quantity import parse_quantity
-from ...spec.tree import dig
+from ...spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER, CERTIFICATE_CONTAINER, WAIT_CONTAINER
 
+_CONTAINERS = ("containers", "initContainers")
+#: Their hundredths of a CPU would only blur the figure.
+_OURS = (AGENT_CONTAINER, AUTOSCALER_CONTAINER, CERTIFICATE_CONTAINER, WAIT_CONTAINER)
 _UNITS = {"GPU": "{} more GPU{}", "TPU": "{} more TPU{}", "CPU": "{} more CPU{}", "memory": "{} GiB more memory"}
 
 
@@ -20,19 +20,13 @@ def capacity(instance: Instance, *, assured: bool = False) -> dict[str, Fraction
     sizes = {pool.name: (cluster.least_pods if assured else cluster.pods_of)(pool.group) for pool in pools(cluster)}
     total = dict.fromkeys(_UNITS, Fraction(0))
     for workload in workloads(instance).values():
-        pod: Counter[str] = Counter()
-        for container in workload["spec"]["template"]["spec"]["containers"]:
-            if container["name"] in (AGENT_CONTAINER, AUTOSCALER_CONTAINER) and instance.has_sidecar:
-                continue  # Their hundredths of a CPU would only blur the figure.
-            limits, requests = (dig(container, "resources", side, default={}) for side in ("limits", "requests"))
-            asked = {name: amount for name, amount in [*limits.items(), *requests.items()] if amount is not None}
-            pod["GPU"] += gpu_count(asked)
-            pod["TPU"] += int(parse_quantity(asked.get("google.com/tpu", 0)))
-            pod["CPU"] += int(parse_quantity(asked.get("cpu", 0)) * 1000)
-            pod["memory"] += int(parse_quantity(asked.get("memory", 0)))
+        pod = workload["spec"]["template"]["spec"]
+        listed = {key: [each for each in pod.get(key, []) if each["name"] not in _OURS] for key in _CONTAINERS}
+        asked = pod_requests(listed)
         size = sizes[group_of(workload)] if is_autoscaled(workload) else workload["spec"]["replicas"]
-        for unit, scale in (("GPU", 1), ("TPU", 1), ("CPU", 1000), ("memory", 2**30)):
-            total[unit] += Fraction(pod[unit] * size, scale)
+        total["GPU"] += size * gpu_count({name: str(int(amount)) for name, amount in asked.items()})
+        for unit, resource, scale in (("TPU", "google.com/tpu", 1), ("CPU", "cpu", 1), ("memory", "memory", 2**30)):
+            total[unit] += size * asked.get(resource, Fraction(0)) / scale
     return total
 
 

@@ -3,11 +3,12 @@
 import json
 from typing import Any, TypedDict
 
-from ...render.instance import RENDER_VERSION
+from ...render.instance import RENDER_VERSION, Instance
 from ...spec.components import RayServiceSpec
+from ...spec.groups import HEAD_GROUP
 from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
-from .edits import changed_paths, part_digests
+from .edits import changed_paths, part_digests, restarted_groups
 from .generations import Entry, pick
 from .reasons import rolling_reasons
 from .revisions import next_revisions
@@ -44,8 +45,11 @@ def decide(earlier: Plan | None, spec_text: str, secret_values: dict[str, Any]) 
     spec, _ = restore(assumed)
     if isinstance(spec, RayServiceSpec):
         table = _next_table(table, spec, before, assumed, frozen=after.get("strategy") == "none")
-    render_version = int(earlier["render_version"]) if earlier else RENDER_VERSION
-    generation, render_version = (table[0]["generation"], table[0]["render_version"]) if table else (1, render_version)
+    generation, render_version = (table[0]["generation"], table[0]["render_version"]) if table else (1, RENDER_VERSION)
+    # A plain cluster takes a newer version only with an edit that restarts all its pods anyway.
+    if earlier and not table and (kept := int(earlier["render_version"])) != RENDER_VERSION:
+        old, new = (Instance(each, render_version=kept) for each in (restore(json.loads(earlier["spec"]))[0], spec))
+        render_version = RENDER_VERSION if HEAD_GROUP in restarted_groups(old, new) else kept
     revision = int(earlier["revision"]) + 1 if earlier else 1
     objects = next_revisions(
         json.loads(earlier["objects"]) if earlier else {}, spec, generation, render_version, revision
@@ -68,7 +72,7 @@ def _next_table(
     # After a failed attempt an earlier generation may still serve. Under "none" there was no such attempt.
     stay = before is not None and before.get("strategy") == "none"
     parts = part_digests(after, spec.cluster)
-    picked = pick(table, parts, serve_in_place=spec.update_serve_in_place, stay=stay)
+    picked = pick(table, parts, spec, stay=stay)
     allowed = [entry["generation"] for entry in (table[:1] if stay else table)]
     if before and frozen and picked[0]["generation"] not in allowed:
         advice = "undo the edit, or set strategy to 'blue_green' or 'recreate'"

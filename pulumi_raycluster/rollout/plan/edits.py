@@ -1,11 +1,15 @@
-"""Which edits to a service need new pods. This is the only place that knows."""
+"""Which edits need new pods. This is the only place that knows."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
+from ...render.instance import Instance
+from ...render.workloads import workloads
 from ...spec.cluster import Cluster
+from ...spec.components import RayServiceSpec
 from ...spec.groups import SIZES
+from ...spec.owned import GROUP_LABEL
 from ...spec.placeholders import digest, has_unknown
 from ...spec.problems import Path
 from ...spec.serve import ServeConfig
@@ -26,7 +30,7 @@ _OUTSIDE_PODS = (
     "strategy",
     "suspend",
     "timeout_seconds",
-    "unschedulable_seconds",
+    "unschedulable_timeout_seconds",
     "update_serve_in_place",
     "wait",
 )
@@ -59,6 +63,10 @@ def unknown_paths(data: Json) -> list[Path]:
     return [path for path, value in settings(data).items() if has_unknown([*path, value])]
 
 
+def as_in_service(path: Path) -> Path:
+    return ("cluster", *path) if path[0] == "workers" else path
+
+
 def part_of(path: Path) -> str | None:
     """The part of a generation that a setting belongs to, or None if running pods can take a new value."""
     match path:
@@ -69,6 +77,8 @@ def part_of(path: Path) -> str | None:
         case ("cluster", "autoscaling", "idle_timeout_seconds" | "upscaling_mode"):
             return None
         case ("cluster", "fault_tolerance", "cleanup_timeout_seconds") | ("cluster", "max_queue_roles"):
+            return None
+        case ("cluster", "ray_version") | ("ray_version",):
             return None
         case ("cluster", "network_policy", *_) | ("network_policy", *_):
             return None
@@ -90,25 +100,36 @@ def part_digests(data: Json, cluster: Cluster) -> dict[str, str]:
     for path, value in sorted(settings(data).items()):
         if part := part_of(path):
             parts.setdefault(part, []).append([path, map_leaves(value, lambda _, leaf: whole(leaf))])
-        elif path[:2] == ("serve", "applications") and (cluster.version or (0, 0)) < (2, 60):
-            # Older Ray keeps an override in force after it is removed from the config.
+        elif path[:2] == ("serve", "applications"):
             parts[f"{OVERRIDE} {path[2]}.{path[4]}.{path[5]}"] = []
     return {part: digest(values) for part, values in parts.items()}
 
 
-def conflicts(running: dict[str, str], wanted: dict[str, str], *, serve_in_place: bool) -> list[str]:
+def conflicts(running: dict[str, str], wanted: dict[str, str], service: RayServiceSpec) -> list[str]:
     """The parts that keep pods made with `running` from becoming `wanted`."""
-    found = []
+    # Older Ray keeps an override in force after it is removed from the config.
+    found, forgets_overrides = [], (service.cluster.version or (0, 0)) >= (2, 60)
     applications = tuple(f"{part.partition(' ')[2]}." for part in wanted if part.startswith(APPLICATION))
     for part, value in running.items():
         kind, _, name = part.partition(" ")
-        if kind == APPLICATION and (serve_in_place or part not in wanted):
+        if kind == APPLICATION and (service.update_serve_in_place or part not in wanted):
             continue
-        if kind == OVERRIDE and not name.startswith(applications):
+        if kind == OVERRIDE and (forgets_overrides or not name.startswith(applications)):
             continue
         if wanted.get(part) != value:
             found.append(part)
     return found
+
+
+def restarted_groups(old: Instance, new: Instance) -> list[str]:
+    """Of a plain cluster. The head takes all workers with it."""
+    before = _templates(old)
+    return [name for name, each in sorted(_templates(new).items()) if before.get(name, each) != each]
+
+
+def _templates(instance: Instance) -> dict[str, Json]:
+    templates = [each["spec"]["template"] for each in workloads(instance).values()]
+    return {each["metadata"]["labels"][GROUP_LABEL]: each for each in reversed(templates)}
 
 
 def _spelling(found: dict[Path, Any], path: Path) -> str | None:

@@ -6,22 +6,24 @@ The table records attempts and drops nothing, since it cannot know which of them
 from typing import TypedDict
 
 from ...render.instance import RENDER_VERSION
+from ...spec.components import RayServiceSpec
 from .edits import GROUP, conflicts
 
 
 class Entry(TypedDict):
     generation: int
     render_version: int
+    namespace: str
     parts: dict[str, str]
 
 
-def pick(table: list[Entry], parts: dict[str, str], *, serve_in_place: bool, stay: bool) -> list[Entry]:
+def pick(table: list[Entry], parts: dict[str, str], service: RayServiceSpec, *, stay: bool) -> list[Entry]:
     """The table with the generation for `parts` first: the latest pick that can take them, or else a new one.
 
     One that already has every group is preferred, so that undoing a failed removal finds the pods that still
     serve. `stay` says that the latest pick is known to be the one serving.
     """
-    able = [entry for entry in table if not conflicts(entry["parts"], parts, serve_in_place=serve_in_place)]
+    able = [entry for entry in table if not conflicts(entry["parts"], parts, service)]
     groups = {part for part in parts if part.startswith(GROUP)}
     complete = [] if stay else [entry for entry in able if groups <= entry["parts"].keys()]
     if entry := next(iter(complete + able), None):
@@ -29,4 +31,7 @@ def pick(table: list[Entry], parts: dict[str, str], *, serve_in_place: bool, sta
         grown = Entry(**{**entry, "parts": entry["parts"] | parts})
         return [grown, *(other for other in table if other is not entry)]
     number = max((entry["generation"] for entry in table), default=0) + 1
-    return [Entry(generation=number, render_version=RENDER_VERSION, parts=parts), *table]
+    return [
+        Entry(generation=number, render_version=RENDER_VERSION, namespace=str(service.namespace), parts=parts),
+        *table,
+    ]

@@ -6,7 +6,7 @@ from ...spec.problems import Path, dotted
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json, dig
 from .capacity import join
-from .edits import APPLICATION, GROUP, ON, PODS, changed_paths, part_of, settings
+from .edits import APPLICATION, GROUP, ON, PODS, as_in_service, changed_paths, part_of, settings
 from .stored import restore
 
 _MOST_REASONS = 3
@@ -63,10 +63,6 @@ def _holder(path: Path) -> str | None:
         case ("serve", "applications", name, *_):
             return f"{APPLICATION} {name}"
     return None
-
-
-def as_in_service(path: Path) -> Path:
-    return ("cluster", *path) if path[0] == "workers" else path
 
 
 def field_names(paths: Iterable[Path]) -> str:

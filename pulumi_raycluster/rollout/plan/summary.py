@@ -8,16 +8,16 @@ from dataclasses import asdict, dataclass, replace
 from ...render.autoscaler import bounds
 from ...render.instance import Instance
 from ...render.kueue import gang_of
+from ...render.objects import front_objects
 from ...render.workloads import workloads
 from ...spec.components import RayServiceSpec
 from ...spec.groups import HEAD_GROUP, SIZES
-from ...spec.owned import GROUP_LABEL
 from ...spec.placeholders import UNKNOWN
 from ...spec.problems import Path
 from ...spec.tree import Json, dig
 from .capacity import capacity, join, needs
-from .edits import APPLICATION, part_of, unknown_paths
-from .reasons import all_reasons, application_edits, as_in_service, field_names, named_parts, not_known, rolling_reasons
+from .edits import APPLICATION, as_in_service, part_of, restarted_groups, unknown_paths
+from .reasons import all_reasons, application_edits, field_names, named_parts, not_known, rolling_reasons
 from .stored import assume_unchanged, restore, store
 
 _NO_RESTART = "no pod restarts"
@@ -58,24 +58,28 @@ def describe_service(
     if suspension := _suspension(old, new, harmless):
         return suspension
     assert isinstance(new.spec, RayServiceSpec)
+    reasons, recreate = all_reasons(before, after), new.spec.strategy == "recreate"
+    replicas = _clause("replicas restart for {}", field_names(application_edits(before, after)))
+    in_place = Summary(
+        "in place", reasons, [_NO_RESTART, replicas, *_resizing(old, new)], _growth(old, new), bool(replicas)
+    )
     if generation != serving:
         summary = replace(_rollout(old, new, new.spec), reason=rolling_reasons(before, after))
-    elif unknown and new.spec.strategy == "none":
-        summary = Summary("may roll", not_known(unknown), ["if that changes, it is refused"])
     elif unknown:
-        rollout = _rollout(old, new, new.spec)
-        effects = ["if that changes, it rolls", *rollout.effects]
-        summary = replace(rollout, outcome="may roll", reason=not_known(unknown), effects=effects)
+        refused = new.spec.strategy == "none"
+        rollout = Summary("") if refused else _rollout(old, new, new.spec)
+        effects = [f"if that changes, it {'is refused' if refused else 'rolls'}", *rollout.effects]
+        effects += [_clause("in any case, {}", reasons), replicas, *_resizing(old, new)]
+        summary = Summary("may roll", not_known(unknown), effects, rollout.needs, rollout.downtime or bool(replicas))
     elif returns:
-        recreate = new.spec.strategy == "recreate"
         state = "which starts again if it was stopped" if recreate else "which still serves"
-        effects = ["" if recreate else _NO_RESTART, all_reasons(before, after), *_resizing(old, new)]
-        summary = Summary(f"back to generation {generation}, {state}", "", effects, _growth(old, new))
+        effects = ["" if recreate else _NO_RESTART, reasons, replicas, *_resizing(old, new)]
+        summary = replace(in_place, outcome=f"back to generation {generation}, {state}", reason="", effects=effects)
     else:
         same = Summary(f"stays as generation {generation} last served", effects=[_NO_RESTART])
-        summary = _in_place(old, new, all_reasons(before, after), harmless, application_edits(before, after)) or same
+        summary = in_place if reasons else _perhaps_in_place(harmless) or same
     removed = any(part.startswith(APPLICATION) for part in named_parts(before) - named_parts(after))
-    return replace(summary, downtime=True) if removed else summary
+    return _with_losses(replace(summary, downtime=True) if removed else summary, old, new)
 
 
 def describe_cluster(before: Json | None, after: Json) -> Summary:
@@ -85,8 +89,7 @@ def describe_cluster(before: Json | None, after: Json) -> Summary:
     old, new = Instance(restore(before)[0]), Instance(restore(after)[0])
     if suspension := _suspension(old, new, harmless):
         return suspension
-    reasons, old_pods = all_reasons(before, after), _templates(old)
-    restarted = [name for name, each in sorted(_templates(new).items()) if old_pods.get(name, each) != each]
+    reasons, restarted = all_reasons(before, after), restarted_groups(old, new)
     if HEAD_GROUP in restarted or old.namespace != new.namespace:
         gang = " as a new gang, which queues again" if _gang(old) != _gang(new) and _gang(new) else ""
         outcome, effect = f"restarts the head and all workers{gang}", _WORK_LOST
@@ -95,9 +98,12 @@ def describe_cluster(before: Json | None, after: Json) -> Summary:
         effect = f"may restart pods, because {not_known(unknown)}" if unknown else ""
     elif unknown:
         outcome, reasons, effect = "may restart pods", not_known(unknown), reasons
+    elif reasons:
+        outcome, effect = "in place", _NO_RESTART
     else:
-        return _in_place(old, new, reasons, harmless) or Summary(_NO_RESTART)
-    return Summary(outcome, reasons, [effect, *_resizing(old, new)], _growth(old, new), downtime=True)
+        return _perhaps_in_place(harmless) or Summary(_NO_RESTART)
+    summary = Summary(outcome, reasons, [effect, *_resizing(old, new)], _growth(old, new), effect != _NO_RESTART)
+    return _with_losses(summary, old, new)
 
 
 def _creation(data: Json) -> Summary:
@@ -128,24 +134,39 @@ def _rollout(old: Instance, new: Instance, service: RayServiceSpec) -> Summary:
     cost = needs(capacity(new), capacity(old) if recreate else None)
     cost += " until the switch" if cost and not recreate else ""
     cost += ", and as many more workers as the old generation has grown by" if cost and new.cluster.autoscaling else ""
-    moved = (old.spec.name, old.namespace) != (new.spec.name, new.namespace)
     shared = [] if recreate else sorted(_lone_claims(old) & _lone_claims(new))
     effects = [
         "the service is DOWN until the new pods are ready" if recreate else "",
-        "the old address stops answering" if moved else "",
         _clause("both generations mount the claim {}, which fails if it attaches to one node only", join(shared)),
         _clause("must first pass {}", _hurdles(service)),
     ]
-    return Summary("recreate" if recreate else "blue/green", "", effects, cost, downtime=recreate or moved)
+    return Summary("recreate" if recreate else "blue/green", "", effects, cost, downtime=recreate)
 
 
-def _in_place(
-    old: Instance, new: Instance, reasons: str, unknown: list[Path], replica_edits: Sequence[Path] = ()
-) -> Summary | None:
-    if not reasons:
-        return Summary("may change in place", not_known(unknown), [_NO_RESTART]) if unknown else None
-    effects = [_NO_RESTART, _clause("replicas restart for {}", field_names(replica_edits)), *_resizing(old, new)]
-    return Summary("in place", reasons, effects, _growth(old, new), downtime=bool(replica_edits))
+def _perhaps_in_place(unknown: list[Path]) -> Summary | None:
+    return Summary("may change in place", not_known(unknown), [_NO_RESTART]) if unknown else None
+
+
+def _with_losses(summary: Summary, old: Instance, new: Instance) -> Summary:
+    """Adds what any kind of update can take away."""
+    gone = sorted(_ways_in(old) - _ways_in(new)) if old.namespace == new.namespace else []
+    kept = {name for name, group in new.cluster.workers.items() if new.cluster.may_have_pods(group)}
+    emptied = {name for name, group in old.cluster.workers.items() if old.cluster.may_have_pods(group)} - kept
+    # A new generation must serve without the group before it gets the traffic.
+    emptied -= emptied if new.service and summary.outcome == "blue/green" else set()
+    losses = [_clause("clients lose {}", join(gone)), _clause("leaves no worker in {}", join(sorted(emptied)))]
+    return replace(summary, effects=[*summary.effects, *losses], downtime=summary.downtime or any(losses))
+
+
+def _ways_in(instance: Instance) -> set[str]:
+    found = set()
+    for each in front_objects(instance).values():
+        if each["kind"] == "Service":
+            found |= {f"{each['metadata']['name']}:{port['port']}" for port in each["spec"]["ports"]}
+        elif each["kind"] == "Ingress":
+            [rule] = each["spec"]["rules"]
+            found.add(f"the Ingress at {rule.get('host', '*')}{rule['http']['paths'][0]['path']}")
+    return found
 
 
 def _assumed(before: Json, after: Json) -> tuple[Json, list[Path], list[Path]]:
@@ -199,11 +220,6 @@ def _lone_claims(instance: Instance) -> set[str]:
         claims = {dig(each, "persistentVolumeClaim", "claimName") for each in volumes}
         pods.update(dict.fromkeys(filter(None, claims), workload["spec"]["replicas"]))
     return {claim for claim, count in pods.items() if count == 1 and UNKNOWN not in claim}
-
-
-def _templates(instance: Instance) -> dict[str, Json]:
-    templates = [each["spec"]["template"] for each in workloads(instance).values()]
-    return {each["metadata"]["labels"][GROUP_LABEL]: each for each in reversed(templates)}
 
 
 def _gang(instance: Instance) -> str | None:

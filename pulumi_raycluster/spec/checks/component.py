@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..cluster import OLDEST_RAY, Cluster
 from ..components import Drain, RayClusterSpec, RayServiceSpec, Spec
-from ..groups import HEAD_GROUP, SIZES, Group, Head, WorkerGroup
+from ..groups import HEAD_GROUP, SIZES, Group, Head
 from ..owned import object_name_part
 from ..placeholders import UNKNOWN, is_placeholder
 from ..problems import ANY, Path, Problem, dotted
@@ -105,7 +105,7 @@ def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
     workers = spec.cluster.workers.values()
     if not spec.serve_on_head and not spec.serve_config.proxies_on_workers:
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic, as proxy_location is 'HeadOnly'")
-    elif not spec.serve_on_head and not any(_may_have_pods(spec.cluster, each) for each in workers):
+    elif not spec.serve_on_head and not any(map(spec.cluster.may_have_pods, workers)):
         sizes = tuple(("cluster", "workers", ANY, size) for size in SIZES)
         yield Problem(("serve_on_head",), "False leaves no pod to take traffic; add a worker", reads=sizes)
     if spec.canary and spec.strategy == "recreate":
@@ -120,7 +120,3 @@ def _check_service(spec: RayServiceSpec) -> Iterator[Problem]:
     if delay > deadline and delay != Drain().load_balancer_delay_seconds:
         message = f"{delay:g} is above deadline_seconds, {deadline:g}; raise the deadline"
         yield Problem(("drain", "load_balancer_delay_seconds"), message, reads=(("drain", "deadline_seconds"),))
-
-
-def _may_have_pods(cluster: Cluster, group: WorkerGroup) -> bool:
-    return bool(cluster.pods_of(group) or (cluster.autoscaling and not group.suspend and group.max_replicas != 0))

@@ -209,6 +209,7 @@ def test_tls_takes_the_authority_that_cert_manager_is_asked_for():
     certificate = found["Certificate/demo-ca"]["spec"]
     assert arguments(manifest)["tls"] == {"ca_secret": certificate["secretName"]}
     assert found[f"Issuer/{certificate['issuerRef']['name']}"]["spec"] == {"selfSigned": {}}
+    assert "Certificate/demo-ca" not in objects(manifest, overrides={"demo": {"tls": {"ca_secret": "own"}}})
     assert arguments(cluster(tlsOptions={"enabled": False})) == arguments(cluster())
 
 

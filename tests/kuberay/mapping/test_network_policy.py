@@ -4,7 +4,7 @@ from tests.kuberay.manifests import cluster, errors, notices, objects, service, 
 
 DNS = {"ports": [{"port": 53, "protocol": "UDP"}]}
 SERVE = {"ports": [{"port": 8000}]}
-GROUPS = (worker(), worker(groupName="gpuPool"))
+GROUPS = (worker(), worker(groupName="gpuPool"), worker(groupName="gpuPool-extra"))
 
 
 def selects(selector, pod):
@@ -42,6 +42,7 @@ def test_each_pod_gets_one_policy_with_its_own_rules_and_a_way_to_its_peers(wrap
         "headgroup": ([SERVE], []),
         "cpu": ([], [DNS]),
         "gpuPool": ([], [SERVE]),
+        "gpuPool-extra": ([], [DNS]),
     }
 
 

@@ -8,7 +8,7 @@ from pulumi_raycluster.rollout.plan.decide import decide
 from pulumi_raycluster.rollout.plan.stored import store
 from pulumi_raycluster.spec.placeholders import UNKNOWN, key_for_secret, secret_placeholder
 from pulumi_raycluster.spec.problems import SpecError
-from tests.specs import application, edited, parsed, service
+from tests.specs import application, cluster, edited, parsed, service
 
 CPU = "cluster.workers.cpu"
 APP = "serve.applications.0"
@@ -217,9 +217,21 @@ def test_a_new_render_version_reaches_only_new_generations(monkeypatch):
     assert [plan(first, data)["render_version"] for data in specs] == [1, 1, 2]
 
 
+def test_a_plain_cluster_takes_a_new_render_version_only_when_its_head_restarts_anyway(monkeypatch):
+    first = plan(None, cluster())
+    monkeypatch.setattr("pulumi_raycluster.rollout.plan.decide.RENDER_VERSION", 2)
+    specs = (cluster(), cluster({"cpu": 2}), cluster(env={"A": "b"}))
+    assert [plan(first, data)["render_version"] for data in specs] == [1, 1, 2]
+
+
+def test_naming_the_images_ray_version_restarts_nothing():
+    assert picks(NEW_IMAGE, edited(NEW_IMAGE, "cluster.ray_version", "2.61.0")) == [1, 1]
+
+
 def test_digests_never_change_as_that_would_roll_every_users_service():
     [entry] = json.loads(plan(None, BASE)["generations"])
     assert entry["parts"] == {
+        "override chat.Model.num_replicas": "4f53cda18c2baa0c",
         "application chat": "b33df1019fd6754d",
         "group cpu": "b3cbe045c588ba25",
         "pods": "3d2e035a81e20fc5",

@@ -93,7 +93,10 @@ def test_recreate_announces_the_outage_and_counts_only_growth():
 
 def test_an_unknown_image_under_strategy_none_may_be_refused():
     line = summary(SERVICE, edited(SERVICE, "cluster.image", UNKNOWN) | {"strategy": "none"})
-    assert line == "may roll, because image is not known yet; if that changes, it is refused"
+    assert (
+        line
+        == "may roll, because image is not known yet; if that changes, it is refused; in any case, strategy changed"
+    )
 
 
 def test_an_application_edit_in_place_announces_that_replicas_restart():
@@ -125,7 +128,11 @@ def test_the_revert_of_an_appended_group_explains_why_it_rolls():
             3,
             "in place, because workers.cpu.replicas changed; no pod restarts; needs 4 more CPUs and 8 GiB more memory",
         ),
-        ("workers", {"io": {}}, "in place, because group cpu was removed; no pod restarts; stops 2 workers"),
+        (
+            "workers",
+            {"io": {}},
+            "in place, because group cpu was removed; no pod restarts; stops 2 workers; leaves no worker in cpu",
+        ),
         ("image", UNKNOWN, "may restart pods, because image is not known yet"),
         ("timeout_seconds", 1800, "no pod restarts"),
     ],
@@ -204,7 +211,11 @@ def test_the_line_for_a_change_of_size(before, path, value, line):
         ({"serve.applications.0.args": {"; restarts": 1}}, False),
         ({"serve.applications": [application("other")]}, True),
         ({"serve.applications": [application("other")], "cluster.env.A": "b"}, True),
-        ({"namespace": "other"}, True),
+        ({"serve.http_options.port": 9000}, True),
+        ({"serve_service.name": "front"}, False),
+        ({f"{GPU}.suspend": True}, True),
+        ({"cluster.workers": {}}, False),
+        ({"cluster.image": UNKNOWN, "serve.applications.0.import_path": "a:b", "update_serve_in_place": True}, True),
         ({"suspend": True}, True),
         ({"suspend": UNKNOWN}, True),
     ],
@@ -241,3 +252,31 @@ def test_a_rollout_warns_of_a_claim_that_one_pod_of_each_generation_mounts(group
     assert (
         "both generations mount the claim weights" in summary(before, edited(before, "cluster.env.A", "b"))
     ) is warned
+
+
+def test_an_unknown_image_hides_no_known_edit():
+    line = summary(SERVICE, edited(edited(SERVICE, "cluster.image", UNKNOWN), f"{GPU}.replicas", 1))
+    assert "; in any case, workers.gpu.replicas changed; stops 1 worker" in line
+
+
+def test_a_correction_in_place_after_a_failed_attempt_announces_that_replicas_restart():
+    before = SERVICE | {"update_serve_in_place": True}
+    attempts = [edited(before, "serve.applications.0.import_path", path) for path in ("chat:wrong", "chat:right")]
+    assert described(before, *attempts).downtime
+
+
+@pytest.mark.parametrize(
+    ("given", "lost"),
+    [
+        ({"serve_service": {"name": "front"}}, "front:8000"),
+        ({"ingress": {"host": "a.example"}}, "the Ingress at a.example/"),
+    ],
+)
+def test_a_way_in_that_goes_is_named(given, lost):
+    assert summary(SERVICE | given, SERVICE).endswith(f"; clients lose {lost}")
+
+
+def test_a_sidecar_that_is_listed_as_an_init_container_counts_towards_the_cost():
+    sidecar = {"name": "logs", "image": "logs", "restartPolicy": "Always", "resources": {"requests": {"cpu": 1}}}
+    after = edited(SERVICE, f"{GPU}.pod_template", {"spec": {"initContainers": [sidecar]}})
+    assert described(SERVICE, after).needs == "2 more GPUs and 20 more CPUs until the switch"
