@@ -1,4 +1,4 @@
-"""A Ray cluster for jobs. Submit one with `ray job submit --address <dashboard_url> -- python job.py`."""
+"""A Ray cluster for jobs. docs/security.md shows how to submit one with the token."""
 
 import pulumi
 
@@ -15,4 +15,5 @@ batch = RayCluster(
 )
 
 pulumi.export("dashboard_url", batch.dashboard_url)
+pulumi.export("auth_token", batch.auth_token)
 pulumi.export("worker_counts", batch.worker_counts)

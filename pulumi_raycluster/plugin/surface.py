@@ -6,10 +6,12 @@ The typed arguments, the schema and the reference page are all written from this
 import ast
 import inspect
 import itertools
+import textwrap
 import types
 import typing
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
@@ -19,7 +21,7 @@ from pydantic.fields import FieldInfo
 from ..components.cluster import RayCluster
 from ..components.service import RayService
 from ..spec.components import RayClusterSpec, RayServiceSpec
-from ..spec.fields import Accepts, Plain
+from ..spec.fields import Accepts, Model, Plain
 
 _COMPONENTS: dict[type, type[BaseModel]] = {RayCluster: RayClusterSpec, RayService: RayServiceSpec}
 _SCALARS = (str, int, float, bool, PurePath, Any)
@@ -107,7 +109,10 @@ def nested_records(described: Sequence[Component]) -> list[Record]:
 
 
 def describe(model: type[BaseModel]) -> Record:
-    properties = tuple(_property(name, field) for name, field in model.model_fields.items())
+    # pydantic could read these, but would do so at every import.
+    bases = [each for each in reversed(model.__mro__) if issubclass(each, Model)]
+    texts = {name: text for each in bases for name, text in _attribute_docstrings(each).items()}
+    properties = tuple(_property(name, field, texts.get(name, "")) for name, field in model.model_fields.items())
     return Record(model.__name__, _summary(model), properties)
 
 
@@ -118,14 +123,14 @@ def _arguments(name: str, model: type[BaseModel]) -> Record:
     return replace(record, name=name, properties=properties)
 
 
-def _property(name: str, field: FieldInfo) -> Property:
+def _property(name: str, field: FieldInfo, description: str) -> Property:
     default = None if field.is_required() else field.get_default(call_default_factory=True, validated_data={})
     if isinstance(default, BaseModel):
         default = default.model_dump(exclude_defaults=True)
     return Property(
         name,
         _value(field.annotation, field.metadata),
-        _one_line(field.description or ""),
+        description,
         required=field.is_required(),
         default=None if default in ({}, []) else default,
     )
@@ -184,9 +189,10 @@ def _outputs(resource: type) -> tuple[Property, ...]:
     )
 
 
-def _attribute_docstrings(resource: type) -> dict[str, str]:
+@cache
+def _attribute_docstrings(owner: type) -> dict[str, str]:
     """Python does not keep these, so they are read from the source."""
-    definition = ast.parse(inspect.getsource(resource)).body[0]
+    definition = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0]
     assert isinstance(definition, ast.ClassDef)
     found = {}
     for pair in itertools.pairwise(definition.body):

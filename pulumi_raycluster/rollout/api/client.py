@@ -1,16 +1,19 @@
 """Calls to the Kubernetes API in one namespace. Each rides out restarts and throttling of the API server."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from ...render.instance import API_VERSIONS, kind_of
 from ...spec.tree import Json
 from ..clock import Clock
 from ..errors import Refused, Unreachable
+
+if TYPE_CHECKING:  # It is slow to import, and a preview sends no request.
+    import httpx
 
 _VERSIONS = API_VERSIONS | {"Pod": "v1", "Event": "v1", "EndpointSlice": "discovery.k8s.io/v1"}
 _VERSIONS |= dict.fromkeys(("Workload", "ClusterQueue"), "kueue.x-k8s.io/v1beta2")
@@ -33,7 +36,7 @@ class Api:
         self._client, self._clock, self._patience = client, clock, patience_seconds
         self.namespace = namespace
 
-    def within(self, namespace: str) -> "Api":
+    def within(self, namespace: str) -> Api:
         return Api(self._client, namespace, self._clock, self._patience)
 
     def get(self, kind: str, name: str) -> Json | None:
@@ -71,10 +74,12 @@ class Api:
 
     def log(self, pod: str, container: str, *, previous: bool = False) -> str:
         """The end of a container's log, or nothing: it only ever adds to another message."""
+        from httpx import HTTPError
+
         query: Json = {"container": container, "tailLines": 40, "previous": str(previous).lower()}
         try:
             response = self._client.get(f"{self._path('Pod', pod)}/log", params=query)
-        except httpx.HTTPError:
+        except HTTPError:
             return ""
         return response.text if response.is_success else ""
 
@@ -104,12 +109,14 @@ class Api:
         )
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        from httpx import TransportError
+
         start, pause, denials = self._clock.now(), 0.25, 0
         while True:
             asked = 0.0
             try:
                 response = self._client.request(method, path, **options)
-            except httpx.TransportError as error:
+            except TransportError as error:
                 trouble = str(error) or type(error).__name__
             else:
                 # An API server that has just started refuses everyone until it has loaded its roles.

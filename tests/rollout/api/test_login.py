@@ -7,6 +7,7 @@ import sys
 import pytest
 import yaml
 
+from pulumi_raycluster.rollout.api import connection
 from pulumi_raycluster.rollout.api import login as module
 from pulumi_raycluster.rollout.api.login import Login
 from pulumi_raycluster.rollout.errors import Refused
@@ -27,7 +28,7 @@ def nothing_from_this_machine(monkeypatch, tmp_path):
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "none"))
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
     monkeypatch.setattr(module, "_POD_NAMESPACE", tmp_path / "namespace")
-    module._connect.cache_clear()
+    connection.connect.cache_clear()
 
 
 @pytest.fixture
