@@ -14,7 +14,7 @@ from tests.live.service import Service
 from .bench import new_stack
 from .figures import Figure
 
-CLIENTS, LOAD_SECONDS, IDLE_SECONDS, CALLS = 8, 10, 40, 100_000
+CLIENTS, LOAD_SECONDS, IDLE_SECONDS, CALLS = 8, 20, 40, 100_000
 
 
 def process(marker):
@@ -67,9 +67,12 @@ def measure(rounds):
     with new_stack() as stack:
         service = Service(stack, {"cluster.workers": {}, "cluster.head.ray_start_params": {}})
         service.deploy()
-        pairs = [
-            (asyncio.run(middleware_seconds_per_request()), proxy_seconds_per_request(service)) for _ in range(rounds)
-        ]
+        pairs = []
+        for number in range(rounds):
+            # The agent's soak: each round gives it a new config to submit, and then full load to hear of.
+            deployments = [{"name": "Echo", "user_config": {"suffix": "", "round": number}}]
+            service.deploy({"serve.applications.0.deployments": deployments})
+            pairs.append((asyncio.run(middleware_seconds_per_request()), proxy_seconds_per_request(service)))
         agent = process(b"-BSum\0raycluster_agent")
         before = cpu_seconds(agent)
         time.sleep(IDLE_SECONDS)
