@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from dataclasses import replace
 from secrets import token_urlsafe
 from typing import TYPE_CHECKING, Any
 
@@ -57,5 +58,8 @@ def rendered(imported: Imported) -> list[Json]:
         each.place_in(each.manifest["metadata"].get("namespace") or "default")
     objects = [each.manifest for stage in in_stages(imported.objects) for each in stage]
     for component in imported.components.values():
-        objects += all_objects(Instance(component.spec, secrets={**component.secrets, TOKEN_KEY: token_urlsafe(32)}))
+        instance = Instance(component.spec, secrets=component.secrets)
+        if instance.cluster.auth and not instance.cluster.auth_token:
+            instance = replace(instance, secrets={**component.secrets, TOKEN_KEY: token_urlsafe(32)})
+        objects += all_objects(instance)
     return objects

@@ -29,6 +29,13 @@ def test_objects_go_to_standard_output_and_notices_to_standard_error(render):
     assert err.startswith("notice: <stdin>:19: spec.workerGroupSpecs[0].template.spec.restartPolicy: is left out")
 
 
+def test_a_service_with_no_token_to_generate_renders_the_same_each_time(render):
+    text = (ROOT / "examples/kuberay/greeter.yaml").read_text()
+    code, out, _ = render(text)
+    assert code == 0
+    assert render(text)[1] == out
+
+
 def test_a_refusal_prints_no_objects(render):
     code, out, err = render(as_text(cluster(managedBy="kueue.x-k8s.io/multikueue")))
     assert (code, out) == (1, "")
