@@ -11,6 +11,8 @@ from .bench import new_stack
 from .figures import Figure
 
 HEADER = "from pulumi_raycluster import RayCluster, RayService\n"
+CLUSTERS = f"for n in range(COUNT): RayCluster(f'c{{n}}', image={IMAGE!r}, workers={{'cpu': {{}}}})"
+GROUPS = f"RayCluster('c', image={IMAGE!r}, workers={{f'g{{n}}': {{}} for n in range(COUNT)}})"
 # With the same untyped resources that the package uses, since importing the typed ones takes longer than all else.
 BARE = """
 import json, pulumi
@@ -56,8 +58,9 @@ def unchanged(rounds):
     )
 
 
-def growth(rounds, what, program):
+def growth(rounds, what, program, **env):
     with new_stack() as stack:
+        stack.env |= env
         runs = [
             [preview(write(stack, HEADER + program.replace("COUNT", count))) for count in ("100", "10")]
             for _ in range(rounds)
@@ -68,6 +71,10 @@ def growth(rounds, what, program):
 
 
 def measure(rounds):
-    clusters = f"for n in range(COUNT): RayCluster(f'c{{n}}', image={IMAGE!r}, workers={{'cpu': {{}}}})"
-    groups = f"RayCluster('c', image={IMAGE!r}, workers={{f'g{{n}}': {{}} for n in range(COUNT)}})"
-    return [unchanged(rounds), *growth(rounds, "clusters", clusters), *growth(rounds, "worker groups", groups)]
+    return [
+        unchanged(rounds),
+        *growth(rounds, "clusters", CLUSTERS),
+        # The engine serialises the whole state after each step, in a preview too.
+        *growth(rounds, "clusters with checkpoints off", CLUSTERS, PULUMI_SKIP_CHECKPOINTS="true"),
+        *growth(rounds, "worker groups", GROUPS),
+    ]

@@ -13,7 +13,7 @@ def under_mocks() -> bool:
 
 
 def await_registrations_in_turn() -> None:
-    """Keeps the time that a stack takes in proportion to its size.
+    """Keeps the time that the program takes in proportion to its stack's size.
 
     When a program ends with no call under way, the SDK waits on all its Outputs at once, and anew each time that one
     resolves. With one call listed it goes through the registrations one by one, as it does after any invoke.
