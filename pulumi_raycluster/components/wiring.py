@@ -31,6 +31,7 @@ from ..spec.tree import Json
 from .background import Reporter, in_thread, others_finished
 from .children import register_objects, with_unknowns
 from .guesses import hide_guessed_outputs, hide_guesses
+from .interrupts import end_quietly_on_interrupt
 from .own_resources import register_own
 from .planning import Planning
 from .sdk import await_registrations_in_turn, under_mocks
@@ -104,6 +105,7 @@ class Wiring:
         planned = await self._planning.planned
         if not planned or not planned.live:
             return None
+        end_quietly_on_interrupt()
         reporter, clock = Reporter(self._component, self._name), Clock()
 
         def prepare() -> Update:

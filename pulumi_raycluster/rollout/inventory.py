@@ -13,11 +13,13 @@ from ..spec.tree import Json, dig
 from .api.client import Api
 from .errors import RolloutError
 from .mailbox import read_request
+from .parking import stop_now
 from .session import Session
-from .snapshot import selected_clusters
+from .snapshot import Pod, selected_clusters
 
 Key = tuple[str, str]
 _DELETION_SECONDS = 60
+_COLLECTION_SECONDS = 10
 
 
 def key_of(manifest: Json) -> Key:
@@ -51,6 +53,22 @@ def remove(session: Session, kind: str, name: str) -> None:
     session.api.delete(kind, name)
     for _ in session.clock.ticks(_DELETION_SECONDS):
         if not session.api.get(kind, name):
+            return
+
+
+def remove_leftover(session: Session, kind: str, name: str) -> None:
+    """A Ray that is still starting ignores SIGTERM, and would hold its node for its whole grace period."""
+    workload = session.api.get(kind, name) if kind in WORKLOAD_KINDS else None
+    remove(session, kind, name)
+    if not workload:
+        return
+    for _ in session.clock.ticks(_COLLECTION_SECONDS):
+        pods = [Pod(each) for each in session.api.find("Pod", workload["spec"]["selector"]["matchLabels"])]
+        # Until the garbage collector has come, a deleted pod would be replaced.
+        if not any(pod.alive for pod in pods):
+            for pod in pods:
+                if not pod.ray.get("started"):
+                    stop_now(session.api, pod)
             return
 
 

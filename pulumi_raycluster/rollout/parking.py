@@ -8,8 +8,9 @@ from ..render.schedulers import VOLCANO_KIND, volcano_group_name
 from ..render.workloads import is_autoscaled
 from ..spec.owned import CLUSTER_LABEL, PREFIX
 from ..spec.tree import Json, dig
+from .api.client import Api
 from .session import Session
-from .snapshot import find_pods, find_workloads
+from .snapshot import Pod, find_pods, find_workloads
 
 _PARKED_SIZE = PREFIX + "parked-replicas"
 _PARKED_RESOURCES = PREFIX + "parked-resources"
@@ -42,11 +43,15 @@ def park(session: Session, owner: str, cluster: str, *, gently: bool = False, re
             _wait_for_quota_release(session, workloads)
             return True
         for pod in pods if not gently else ():
-            if pod.data["metadata"].get("deletionGracePeriodSeconds", _SHORTEST_GRACE + 1) > _SHORTEST_GRACE:
-                api.delete("Pod", pod.name, grace_seconds=_SHORTEST_GRACE)
+            stop_now(api, pod)
         session.progress(f"stopping {cluster}")
     session.warn(f"Pods of {cluster} are still terminating, perhaps on a node that cannot be reached.")
     return False
+
+
+def stop_now(api: Api, pod: Pod) -> None:
+    if pod.data["metadata"].get("deletionGracePeriodSeconds", _SHORTEST_GRACE + 1) > _SHORTEST_GRACE:
+        api.delete("Pod", pod.name, grace_seconds=_SHORTEST_GRACE)
 
 
 def wake(session: Session, owner: str, cluster: str, sizes: dict[str, int] | None = None) -> None:

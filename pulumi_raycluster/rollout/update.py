@@ -13,7 +13,7 @@ from .errors import RolloutError
 from .gate.admission import LeftQueued
 from .gate.floors import release_floors
 from .gate.wait import pass_gate
-from .inventory import Key, check_names_are_free, key_of, owned, remove, sweep
+from .inventory import Key, check_names_are_free, key_of, owned, remove, remove_leftover, sweep
 from .moves import refuse_live_move
 from .named_workers import remove_named_workers
 from .parking import park
@@ -55,7 +55,7 @@ class Update:
     def clear_way(self, kind: str, name: str) -> None:
         """Before the engine creates an object: one of ours that is already there was left by a killed run."""
         if (kind, name) in self._existing:
-            remove(self._session, kind, name)
+            remove_leftover(self._session, kind, name)
 
     def wait(self) -> dict[str, str]:
         """Once the cluster's objects exist. Returns each application's status."""

@@ -80,6 +80,11 @@ class Run:
         assert "pulumi_raycluster/" not in self.output
         return self
 
+    def cancel(self):
+        """As when a CI job is cancelled: the engine alone is interrupted."""
+        self._process.send_signal(signal.SIGINT)
+        return self
+
     def kill(self):
         """As when a CI runner is lost: the engine and all that it started end at once."""
         family = [self._process.pid]

@@ -42,6 +42,14 @@ def test_a_killed_run_converges(service, stage, then):
     assert_converged(service)
 
 
+def test_a_cancelled_run_ends_without_a_traceback_and_a_revert_converges(service):
+    with Load(service.address) as load:
+        service.propose({"cluster.env.VERSION": "v200"}).up().until("starting Ray").cancel().fails()
+        service.deploy()
+    assert load.failures == []
+    assert_converged(service)
+
+
 def test_a_leftover_is_no_obstacle_to_a_provider_that_refuses_to_adopt(stack):
     """Client-side apply refuses an existing object, as pulumi-kubernetes does from 4.29."""
     stack.run("config", "set", "kubernetes:enableServerSideApply", "false").succeeds()

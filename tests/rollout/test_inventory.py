@@ -3,7 +3,7 @@ import pytest
 from pulumi_raycluster.render.instance import API_VERSIONS, OWNER_LABEL
 from pulumi_raycluster.render.objects import all_objects
 from pulumi_raycluster.rollout.errors import RolloutError
-from pulumi_raycluster.rollout.inventory import check_names_are_free, key_of, owned, sweep
+from pulumi_raycluster.rollout.inventory import check_names_are_free, key_of, owned, remove_leftover, sweep
 from pulumi_raycluster.rollout.mailbox import send_request
 from tests.rollout.fake_cluster import FakeCluster
 from tests.rollout.fake_kubernetes import FakeKubernetes
@@ -66,3 +66,19 @@ def test_a_selected_generation_and_another_owners_are_never_swept():
 def test_a_group_that_is_no_longer_wanted_is_swept():
     earlier = FakeCluster(cluster(workers={"cpu": {}, "gpu": {}}))
     assert swept(FakeCluster(cluster(), earlier.kubernetes)) == {"Deployment/batch-gpu-worker"}
+
+
+@pytest.mark.parametrize(("started", "grace"), [(False, 1), (True, 60)])
+def test_a_leftovers_pod_keeps_its_grace_period_only_if_its_ray_has_started(started, grace):
+    def collect():
+        ray.worker["metadata"].update(deletionTimestamp="now", deletionGracePeriodSeconds=60)
+
+    ray = FakeCluster(service())
+    ray.kubernetes.pods_can_stop = False
+    ray.clock.meanwhile.append(collect)
+    for pod in () if started else ray.pods:
+        ray.stop(pod, {"running": {}})
+    remove_leftover(ray.session, *key_of(ray.workers))
+    assert not ray.kubernetes.api.get(*key_of(ray.workers))
+    assert ray.worker["metadata"]["deletionGracePeriodSeconds"] == grace
+    assert "deletionTimestamp" not in ray.head["metadata"]
