@@ -7,6 +7,7 @@ import signal
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from pprint import pformat
 
@@ -28,6 +29,14 @@ class Code(str):
 
 def declaration(kind, name, arguments):
     return f"{name} = {kind}({name!r}, **{pformat(arguments, width=10**6, sort_dicts=False)})\n"
+
+
+def _freeze(pid):
+    """Stops a process, so that it starts no other, and returns its children. Any process may end meanwhile."""
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGSTOP)
+    listed = subprocess.run(["pgrep", "--parent", str(pid)], capture_output=True, text=True)
+    return [int(child) for child in listed.stdout.split()]
 
 
 class Run:
@@ -89,10 +98,9 @@ class Run:
         """As when a CI runner is lost: the engine and all that it started end at once."""
         family = [self._process.pid]
         for pid in family:
-            for children in Path(f"/proc/{pid}/task").glob("*/children"):
-                family += map(int, children.read_text().split())
+            family += _freeze(pid)
         for pid in family:
-            if Path(f"/proc/{pid}").exists():
+            with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
         self._process.wait()
         self._reader.join()
