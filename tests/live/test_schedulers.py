@@ -1,18 +1,18 @@
-"""The batch schedulers: scheduler-plugins for real, and all four against what the operator gives them."""
+"""The batch schedulers: three for real, and all four against what the operator gives them."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
+from contextlib import nullcontext
 
 import pytest
 
 from pulumi_raycluster.spec.quantity import parse_quantity
 from tests.kuberay import manifests
-from tests.live.lab import INSIDE, ROOT, eventually, kubectl
+from tests.live.lab import eventually
 from tests.live.peer import kuberay_operator
 from tests.live.plain import Cluster
-from tests.live.service import HEAD, IMAGE, SMALL
+from tests.live.schedulers import POD_GROUPS, QUEUE, kinds_of, running
+from tests.live.service import HEAD, IMAGE, SMALL, Service
+from tests.live.traffic import Load
 
 pytestmark = pytest.mark.soak
 
@@ -34,63 +34,58 @@ READS = {
     "scheduler-plugins": ["scheduling.x-k8s.io/pod-group"],
     "kai-scheduler": ["kai.scheduler/queue"],
 }
-POD_GROUPS = {"volcano": "podgroups.scheduling.volcano.sh", "scheduler-plugins": "podgroups.scheduling.x-k8s.io"}
+#: Those for which the operator makes a PodGroup.
+WITH_POD_GROUP = ["volcano", "scheduler-plugins"]
 
 
-@pytest.fixture(scope="module", autouse=True)
-def pod_group_kinds():
-    """scheduler-plugins' own CRD, and for Volcano one that takes anything."""
-    subprocess.run([ROOT / "lab/engine", "scheduler-plugins"], check=True)
-    config = Path(os.environ["PULUMI_HOME"]).parent / "scheduler-plugins-config"
-    kubectl("apply", "--server-side", "-f", str(config / "crd/bases/scheduling.x-k8s.io_podgroups.yaml"))
-    anything = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    spec = {
-        "group": "scheduling.volcano.sh",
-        "scope": "Namespaced",
-        "names": {"kind": "PodGroup", "plural": "podgroups"},
-        "versions": [{"name": "v1beta1", "served": True, "storage": True, "schema": anything}],
-    }
-    crd = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}
-    kubectl("apply", "-f", "-", stdin=json.dumps({**crd, "metadata": {"name": POD_GROUPS["volcano"]}}))
-    kubectl("wait", "--for=condition=Established", "crd", *POD_GROUPS.values())
-    yield
-    kubectl("delete", "crd", *POD_GROUPS.values())
+def options(scheduler):
+    return {"name": scheduler} if scheduler == "scheduler-plugins" else {"name": scheduler, "queue": QUEUE}
 
 
-@pytest.fixture
-def coscheduling(tmp_path):
-    profile = {
-        "schedulerName": "scheduler-plugins-scheduler",
-        "plugins": {
-            "multiPoint": {"enabled": [{"name": "Coscheduling"}]},
-            "queueSort": {"enabled": [{"name": "Coscheduling"}], "disabled": [{"name": "*"}]},
-        },
-    }
-    config = {
-        "apiVersion": "kubescheduler.config.k8s.io/v1",
-        "kind": "KubeSchedulerConfiguration",
-        "leaderElection": {"leaderElect": False},
-        "clientConnection": {"kubeconfig": os.environ["KUBECONFIG"]},
-        "profiles": [profile],
-    }
-    (tmp_path / "config").write_text(json.dumps(config))
-    with subprocess.Popen(
-        [*INSIDE, "scheduler-plugins", "--secure-port=0", "--config", tmp_path / "config"]
-    ) as process:
-        yield
-        process.terminate()
-
-
-def test_under_scheduler_plugins_no_pod_starts_until_all_can(stack, coscheduling):
+@pytest.mark.parametrize("scheduler", POD_GROUPS)
+def test_no_pod_starts_until_all_can_and_a_lost_one_returns(stack, scheduler):
     too_many = {**SMALL, "cpu_request": "700m", "replicas": 3}
-    arguments = {"image": IMAGE, "scheduler": {"name": "scheduler-plugins"}, "head": HEAD, "workers": {"cpu": too_many}}
-    batch = Cluster(stack, arguments)
-    assert "Not ready after 20 seconds: head: scheduling" in batch.propose({"timeout_seconds": 20}).up().fails().output
-    assert [pod["spec"].get("nodeName") for pod in stack.namespace.find("pods")] == [None] * 4
-    batch.deploy({"workers.cpu.replicas": 2, "timeout_seconds": 400})
-    assert len(stack.namespace.pods()) == 3
-    stack.destroy().succeeds()
-    assert stack.namespace.find(POD_GROUPS["scheduler-plugins"]) == []
+    batch = Cluster(
+        stack, {"image": IMAGE, "scheduler": options(scheduler), "head": HEAD, "workers": {"cpu": too_many}}
+    )
+    namespace = stack.namespace
+    with running(scheduler, stack.folder):
+        output = batch.propose({"timeout_seconds": 20}).up().fails().output
+        assert "Not ready after 20 seconds: head: scheduling" in output
+        assert [pod["spec"].get("nodeName") for pod in namespace.find("pods")] == [None] * 4
+        batch.deploy({"workers.cpu.replicas": 2, "timeout_seconds": 400})
+        assert len(namespace.pods()) == 3
+        assert len(pod_groups(stack, scheduler)) == 1
+
+        lost, kept = batch.workers()
+        namespace.kubectl("delete", "pod", lost)
+        eventually(lambda: [ready(pod) for pod in namespace.find("pods")] == [True] * 3, 120, "the worker returns")
+        assert kept in batch.workers()
+        stack.destroy().succeeds()
+        assert pod_groups(stack, scheduler) == []
+
+
+def ready(pod):
+    return any(each["type"] == "Ready" and each["status"] == "True" for each in pod["status"].get("conditions", []))
+
+
+@pytest.mark.parametrize("scheduler", ["volcano", "kai"])
+def test_a_service_rolls_out_after_a_failed_release_which_reserves_nothing(stack, scheduler):
+    with running(scheduler, stack.folder):
+        service = Service(stack, {"cluster.scheduler": options(scheduler)})
+        service.deploy()
+        with Load(service.address) as load:
+            service.propose({"cluster.head.ray_start_params.warp-speed": 9}).up().fails()
+            groups = {each["metadata"]["labels"]["ray.io/cluster"]: each for each in pod_groups(stack, scheduler)}
+            assert "minResources" not in groups["api-2"]["spec"]
+            service.deploy(service.next_version())
+        assert (load.failures, service.get()) == ([], "v2")
+        assert len(pod_groups(stack, scheduler)) == 1
+        stack.preview("--refresh", "--expect-no-changes").succeeds()
+
+
+def pod_groups(stack, scheduler):
+    return stack.namespace.find(POD_GROUPS[scheduler])
 
 
 def comparable(value):
@@ -120,12 +115,13 @@ def test_a_scheduler_is_told_what_the_operator_tells_it(stack, scheduler):
     manifest = manifests.cluster(manifests.head(size("1")), workers, metadata={"labels": LABELS[scheduler]})
     ours = manifests.objects(manifest)
     templates = [each["spec"]["template"] for each in ours.values() if "template" in each.get("spec", {})]
-    with kuberay_operator(stack.folder / "operator.log", f"--batch-scheduler={scheduler}"):
+    kinds = kinds_of(scheduler) if scheduler in WITH_POD_GROUP else nullcontext()
+    with kinds, kuberay_operator(stack.folder / "operator.log", f"--batch-scheduler={scheduler}"):
         stack.namespace.apply(manifest)
         eventually(lambda: len(stack.namespace.pods()) == 3, 60, "the operator creates the pods")
         pods = stack.namespace.find("pods")
         assert [told(pod) for pod in pods if "worker" in pod["metadata"]["name"]] == [told(templates[1])] * 2
         assert [told(pod) for pod in pods if "worker" not in pod["metadata"]["name"]] == [told(templates[0])]
-        if kind := POD_GROUPS.get(scheduler):
-            (theirs,) = stack.namespace.find(kind)
+        if scheduler in WITH_POD_GROUP:
+            (theirs,) = pod_groups(stack, scheduler)
             assert comparable(ours[f"PodGroup/{theirs['metadata']['name']}"]["spec"]) == comparable(theirs["spec"])
