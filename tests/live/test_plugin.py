@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from pulumi_raycluster.plugin.generate.examples import EXAMPLES
 from tests.live.lab import ROOT
 from tests.live.plugin import YamlService
 from tests.live.traffic import Load
@@ -81,7 +82,15 @@ def test_the_yaml_example_deploys_after_package_add_with_no_plugin_on_the_path(s
 
 
 @pytest.mark.soak
-def test_the_typescript_example_type_checks_against_the_generated_sdk_and_previews(stack, tmp_path):
+@pytest.mark.parametrize("component", EXAMPLES)
+def test_the_schemas_yaml_example_previews(stack, component):
+    subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
+    (stack.folder / "Pulumi.yaml").write_text("name: test\nruntime: yaml\n" + EXAMPLES[component]["yaml"])
+    assert re.search(r"creates a head and [24] workers", stack.preview().succeeds().output)
+
+
+@pytest.mark.soak
+def test_the_typescript_examples_type_check_against_the_generated_sdk_and_one_previews(stack, tmp_path):
     def run(*command, folder=tmp_path):
         done = subprocess.run(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True)
         print(done.stdout[-5000:])
@@ -95,6 +104,10 @@ def test_the_typescript_example_type_checks_against_the_generated_sdk_and_previe
     compiler = tmp_path / "node_modules/.bin/tsc"
     run(compiler, "--outDir", ".", "--skipLibCheck", folder=tmp_path / "sdk").check_returncode()
     run(compiler).check_returncode()
+    for component, examples in EXAMPLES.items():
+        (tmp_path / f"{component}.ts").write_text(examples["typescript"])
+    strict = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext"]
+    run(compiler, *strict, *(f"{component}.ts" for component in EXAMPLES)).check_returncode()
     preview = run("node", "preview.js").stdout
     assert "api: creates a head and 2 workers; needs 2 GPUs, 18 CPUs and 72 GiB memory" in preview
     assert "not-a-real-token" not in preview

@@ -16,9 +16,10 @@ from tests.live.traffic import OPEN_PORTS, Load
 
 pytestmark = pytest.mark.soak
 
-PLACES = ("env", "template", "file", "restart", "runtime", "config", "token", "rotated", "scaler")
+PLACES = ("env", "template", "file", "restart", "runtime", "args", "config", "token", "rotated", "scaler")
 CANARIES = {place: f"canary-{place}-123" for place in PLACES}
 INTERNAL_PORTS = {6379, 8080, 8265, 10001, 52365, 52400}
+BUILDER = "from application import Echo\ndef build(args):\n    return Echo.bind(broken=args['key'][:7] != 'canary-')"
 
 
 def secret(place):
@@ -48,6 +49,8 @@ def service(shared_stack, enforcer, redis, outputs):
     namespace.kubectl("create", "secret", "generic", "ca", f"--from-file={authority}")
     application = {
         **ECHO,
+        "import_path": "builder:build",
+        "args": {"key": secret("args")},
         "runtime_env": {"env_vars": {"RUNTIME": secret("runtime")}},
         "deployments": [{"name": "Echo", "user_config": {"key": secret("config")}}],
     }
@@ -67,6 +70,7 @@ def service(shared_stack, enforcer, redis, outputs):
         "serve.applications": [application],
     }
     made = Service(shared_stack, changes)
+    made.arguments["files"]["builder.py"] = BUILDER
     outputs += [made.propose().preview("--diff").succeeds().output, made.deploy({}, "--diff").output]
     return made
 
