@@ -53,7 +53,8 @@ def _add_queue(api_version, name, spec):
 def _volcano(_):
     _add_queue("scheduling.volcano.sh/v1beta1", QUEUE, {"weight": 1})
     flags = ["--leader-elect=false", "--kubeconfig", os.environ["KUBECONFIG"]]
-    return [["volcano-scheduler", *flags], ["volcano-controller-manager", *flags]]
+    # That controller opens the queue. With the others on, it would wait for kinds that are not installed.
+    return [["volcano-scheduler", *flags], ["volcano-controller-manager", *flags, "--controllers=+queue-controller"]]
 
 
 def _kai(_):
