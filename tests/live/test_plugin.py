@@ -10,6 +10,7 @@ import pytest
 from pulumi_raycluster.plugin.generate.examples import EXAMPLES
 from tests.live.lab import ROOT
 from tests.live.plugin import YamlService
+from tests.live.service import IMAGE
 from tests.live.traffic import Load
 
 CANARY = "canary-123"
@@ -87,6 +88,16 @@ def test_the_schemas_yaml_example_previews(stack, component):
     subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
     (stack.folder / "Pulumi.yaml").write_text("name: test\nruntime: yaml\n" + EXAMPLES[component]["yaml"])
     assert re.search(r"creates a head and [24] workers", stack.preview().succeeds().output)
+
+
+@pytest.mark.soak
+def test_a_yaml_group_named_like_one_of_its_fields_works_through_a_variable(stack):
+    subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
+    batch = {"type": "raycluster:RayCluster", "properties": {"image": IMAGE, "workers": "${groups}"}}
+    groups = {"gpu": {"replicas": 2, "gpu": 1}}
+    program = {"name": "test", "runtime": "yaml", "variables": {"groups": groups}, "resources": {"batch": batch}}
+    (stack.folder / "Pulumi.yaml").write_text(json.dumps(program))
+    assert "creates a head and 2 workers; needs 2 GPUs" in stack.preview().succeeds().output
 
 
 @pytest.mark.soak

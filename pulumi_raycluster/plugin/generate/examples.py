@@ -1,4 +1,7 @@
-"""The schema's example of each component, by language."""
+"""The schema's example of each component, by language.
+
+No group is named `cpu` or `gpu`: Pulumi YAML's type checker takes such a group for the field of that name.
+"""
 
 EXAMPLES = {
     "RayCluster": {
@@ -7,7 +10,7 @@ import * as raycluster from "pulumi-raycluster";
 
 const batch = new raycluster.RayCluster("batch", {
     image: "rayproject/ray:2.61.0",
-    workers: { cpu: { replicas: 4, cpu: 8, memory: "32Gi" } },
+    workers: { small: { replicas: 4, cpu: 8, memory: "32Gi" } },
 });
 export const dashboard = batch.dashboardUrl;
 """,
@@ -18,7 +21,7 @@ resources:
     properties:
       image: rayproject/ray:2.61.0
       workers:
-        cpu: {replicas: 4, cpu: 8, memory: 32Gi}
+        small: {replicas: 4, cpu: 8, memory: 32Gi}
 """,
     },
     "RayService": {
@@ -26,7 +29,7 @@ resources:
 import * as raycluster from "pulumi-raycluster";
 
 const api = new raycluster.RayService("api", {
-    cluster: { image: "example.com/chat:7", rayVersion: "2.61.0", workers: { gpu: { replicas: 2, gpu: 1 } } },
+    cluster: { image: "example.com/chat:7", rayVersion: "2.61.0", workers: { a100: { replicas: 2, gpu: 1 } } },
     serve: { applications: [{ name: "chat", import_path: "chat:app" }] },
 });
 export const url = api.url;
@@ -40,7 +43,7 @@ resources:
         image: example.com/chat:7
         rayVersion: 2.61.0
         workers:
-          gpu: {replicas: 2, gpu: 1}
+          a100: {replicas: 2, gpu: 1}
       serve:
         applications:
           - {name: chat, import_path: "chat:app"}
