@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.lab import ROOT, Namespace, cluster, eventually
+from tests.live.lab import ROOT, Namespace, cluster, eventually, provide
 from tests.live.service import Service
 from tests.live.stack import Stack
 from tests.live.traffic import get, ingress_controller
@@ -23,7 +23,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def lab():
-    subprocess.run([ROOT / "lab/engine", "pulumi", "kubernetes"], check=True)
+    provide("pulumi", "kubernetes")
     was_up = subprocess.run([ROOT / "lab/cluster", "env"], capture_output=True).returncode == 0
     exports = cluster("env" if was_up else "up")
     script = f'eval "$(lab/engine env)"; {exports}; env -0'

@@ -19,6 +19,11 @@ def cluster(*arguments):
     ).stdout.strip()
 
 
+def provide(*programs):
+    """Downloads or compiles those that the lab does not have yet."""
+    subprocess.run([ROOT / "lab/engine", *programs], check=True)
+
+
 def kubectl(*arguments, stdin=None, check=True):
     done = subprocess.run(["kubectl", "--context=lab", *arguments], input=stdin, capture_output=True, text=True)
     assert done.returncode == 0 or not check, done.stderr

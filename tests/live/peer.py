@@ -5,7 +5,7 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
-from tests.live.lab import INSIDE, ROOT, kubectl
+from tests.live.lab import INSIDE, kubectl, provide
 
 
 def crds():
@@ -15,7 +15,7 @@ def crds():
 @contextmanager
 def kuberay_operator(log, *more_flags, **variables):
     """On the way out it goes in the order of the migration guide: the resources, the operator, the CRDs."""
-    subprocess.run([ROOT / "lab/engine", "kuberay"], check=True)
+    provide("kuberay")
     kubectl("apply", "--server-side", "-f", crds())
     kubectl("wait", "--for=condition=Established", "-f", crds())
     flags = ["--enable-leader-election=false", "--use-kubernetes-proxy", "--metrics-addr=0", *more_flags]

@@ -1,10 +1,9 @@
 """The live tests' service, from a Pulumi YAML program."""
 
 import json
-import subprocess
 
 from pulumi_raycluster.plugin.surface import camel_case
-from tests.live.lab import ROOT
+from tests.live.lab import provide
 from tests.live.service import Service, edited
 
 _PASSED_ON = ("env", "files", "headers", "ray_start_params", "serve")
@@ -23,7 +22,7 @@ class YamlService(Service):
 
     def __init__(self, stack, changes=None):
         super().__init__(stack, changes)
-        subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
+        provide("yaml")
 
     def propose(self, changes=None):
         provider = {"type": "pulumi:providers:kubernetes", "properties": {"kubeconfig": str(self.stack.kubeconfig)}}

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.live.lab import INSIDE, ROOT, kubectl
+from tests.live.lab import INSIDE, kubectl, provide
 
 QUEUE = "ml"
 POD_GROUPS = {
@@ -23,7 +23,7 @@ _CRDS = {
 
 @contextmanager
 def kinds_of(name):
-    subprocess.run([ROOT / "lab/engine", name], check=True)
+    provide(name)
     crds = str(Path(os.environ["PULUMI_HOME"]).parent / _CRDS[name])
     kubectl("apply", "--server-side", "-f", crds)
     kubectl("wait", "--for=condition=Established", "-f", crds)

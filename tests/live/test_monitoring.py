@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.lab import INSIDE, ROOT, cluster, eventually, kubectl
+from tests.live.lab import INSIDE, cluster, eventually, kubectl, provide
 from tests.live.service import Service
 from tests.live.traffic import Load, get
 
@@ -20,7 +20,7 @@ ADDRESS = "127.0.0.1:29090"
 
 @pytest.fixture
 def pod_monitor_kind():
-    subprocess.run([ROOT / "lab/engine", "pod-monitor"], check=True)
+    provide("pod-monitor")
     definition = str(Path(os.environ["PULUMI_HOME"]).parent / "pod-monitor.yaml")
     kubectl("apply", "--server-side", "-f", definition)
     kubectl("wait", "--for=condition=Established", "-f", definition)

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from pulumi_raycluster.plugin.generate.examples import EXAMPLES
-from tests.live.lab import ROOT
+from tests.live.lab import ROOT, provide
 from tests.live.plugin import YamlService
 from tests.live.service import IMAGE
 from tests.live.traffic import Load
@@ -72,7 +72,7 @@ class TestFromYaml:
 
 @pytest.mark.soak
 def test_the_yaml_example_deploys_after_package_add_with_no_plugin_on_the_path(stack):
-    subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
+    provide("yaml")
     example = (ROOT / "examples/yaml/Pulumi.yaml").read_text()
     (stack.folder / "Pulumi.yaml").write_text(example.replace("raycluster-yaml", "test"))
     stack.env["PULUMI_IGNORE_AMBIENT_PLUGINS"] = "true"
@@ -85,14 +85,14 @@ def test_the_yaml_example_deploys_after_package_add_with_no_plugin_on_the_path(s
 @pytest.mark.soak
 @pytest.mark.parametrize("component", EXAMPLES)
 def test_the_schemas_yaml_example_previews(stack, component):
-    subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
+    provide("yaml")
     (stack.folder / "Pulumi.yaml").write_text("name: test\nruntime: yaml\n" + EXAMPLES[component]["yaml"])
     assert re.search(r"creates a head and [24] workers", stack.preview().succeeds().output)
 
 
 @pytest.mark.soak
 def test_a_yaml_group_named_like_one_of_its_fields_works_through_a_variable(stack):
-    subprocess.run([ROOT / "lab/engine", "yaml"], check=True)
+    provide("yaml")
     batch = {"type": "raycluster:RayCluster", "properties": {"image": IMAGE, "workers": "${groups}"}}
     groups = {"gpu": {"replicas": 2, "gpu": 1}}
     program = {"name": "test", "runtime": "yaml", "variables": {"groups": groups}, "resources": {"batch": batch}}
@@ -108,7 +108,7 @@ def test_the_typescript_examples_type_check_against_the_generated_sdk_and_one_pr
         return done
 
     env = {name: value for name, value in stack.env.items() if name != "PULUMI_STACK"}
-    subprocess.run([ROOT / "lab/engine", "typescript-sdk"], check=True)
+    provide("typescript-sdk")
     shutil.copytree(ROOT / "examples/typescript", tmp_path, dirs_exist_ok=True)
     run("typescript-sdk", ROOT / "schema.json", "sdk").check_returncode()
     run("npm", "install", "--no-audit", "--no-fund", "--ignore-scripts").check_returncode()
