@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
+from ..spec.owned import object_name_part
 from ..spec.placeholders import UNKNOWN, has_unknown
 from ..spec.quantity import canonical_quantity
 from ..spec.scheduling import Scheduler
@@ -62,7 +63,8 @@ def _yunikorn(instance: Instance, options: Scheduler, members: list[Member]) -> 
         pod = member.template["spec"]
         placement = _set(**{key: pod.get(key) for key in ("nodeSelector", "tolerations", "affinity")})
         return {
-            "name": member.name,
+            # YuniKorn makes pod names from it.
+            "name": object_name_part(member.name),
             "minMember": member.size,
             "minResource": _quantities(pod_requests(pod)),
             **placement,
@@ -73,7 +75,7 @@ def _yunikorn(instance: Instance, options: Scheduler, members: list[Member]) -> 
 
     def annotations(group: str) -> dict[str, str]:
         # YuniKorn refuses a task group with no members, and schedules a pod that names none like any other.
-        own = {"yunikorn.apache.org/task-group-name": group} if group in groups else {}
+        own = {"yunikorn.apache.org/task-group-name": object_name_part(group)} if group in groups else {}
         return {"yunikorn.apache.org/task-groups": text, **own}
 
     application = f"{instance.namespace}-{instance.name}"[-63:].lstrip("-")

@@ -63,6 +63,14 @@ def test_yunikorn_gets_one_task_group_for_each_group_with_the_size_of_one_pod():
     assert metadata["labels"].items() >= {("applicationId", "ml-batch"), ("queue", "root.ml")}
 
 
+@pytest.mark.parametrize(("group", "task_group"), [("smallGroup", "smallgroup"), ("gpu_a.b", "gpu-a-b")])
+def test_a_yunikorn_task_group_has_a_name_that_fits_into_its_placeholders_names(group, task_group):
+    data = {**under("yunikorn"), "workers": {group: WORKERS}}
+    annotations = rendered(data)[f"Deployment/batch-{task_group}-worker"]["spec"]["template"]["metadata"]["annotations"]
+    assert annotations["yunikorn.apache.org/task-group-name"] == task_group
+    assert json.loads(annotations["yunikorn.apache.org/task-groups"])[1]["name"] == task_group
+
+
 def test_kai_gets_its_queue_and_a_pod_group_in_place_of_its_own():
     assert rendered(under("kai", queue="ml"))["PodGroup/batch"]["spec"] == {"minMember": 4, "queue": "ml"}
     annotations = pod(under("kai", queue="ml"))["metadata"]["annotations"]
