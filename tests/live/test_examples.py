@@ -30,6 +30,7 @@ def test_the_demo_calls_both_versions_and_leaves_nothing(stack):
     assert stack.namespace.objects() == []
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("example", OTHERS)
 def test_an_example_deploys(stack, example):
     shutil.copytree(ROOT / "examples" / example, stack.folder, dirs_exist_ok=True)

@@ -7,6 +7,8 @@ from tests.live.plain import Cluster
 from tests.live.service import IMAGE, SMALL
 from tests.live.traffic import get
 
+pytestmark = pytest.mark.soak
+
 FRONT = {"name": "front", "type": "NodePort", "spec": {"ports": [{"name": "dashboard", "port": 80}]}}
 ARGUMENTS = {
     "image": IMAGE,
