@@ -79,23 +79,24 @@ def test_user_code_on_the_head_holds_no_token(batch):
     assert batch.namespace.python("batch-head-0", "import glob; print(glob.glob('/var/run/secrets/*'))") == "[]"
 
 
-@pytest.mark.soak
-def test_a_worker_whose_ray_dies_is_replaced_and_costs_no_other_worker_its_state(batch):
-    batch.deploy({"workers.cpu.max_replicas": 2})
-    start_actors(batch, "c")
-    (kept, count), (broken, _) = ask(batch, "a"), ask(batch, "c")
-    batch.namespace.kubectl("exec", broken, "--", "pkill", "-KILL", "-x", "raylet")
-    # Ray may place it on the dead node, which it lists for a while.
-    start_actors(batch, "d", max_restarts=1, max_task_retries=1)
-    eventually(lambda: broken not in batch.workers(), 60, "the pod is replaced")
-    assert ask(batch, "a") == (kept, count + 1)
-    end_actor(batch, "d")
-
-
 def test_the_last_worker_goes_too(batch):
     end_actor(batch, "a")
     eventually(lambda: batch.workers() == {}, 90, "every worker goes")
     assert batch.stack.status("batch").returncode == 0
+
+
+@pytest.mark.soak
+def test_a_worker_whose_ray_dies_is_replaced_and_costs_no_other_worker_its_state(batch):
+    batch.deploy({"workers.cpu.max_replicas": 2})
+    start_actors(batch, "c", "d")
+    (kept, count), (broken, _) = ask(batch, "c"), ask(batch, "d")
+    batch.namespace.kubectl("exec", broken, "--", "pkill", "-KILL", "-x", "raylet")
+    # Ray may place it on the dead node, which it lists for a while.
+    start_actors(batch, "e", max_restarts=1, max_task_retries=1)
+    eventually(lambda: broken not in batch.workers(), 60, "the pod is replaced")
+    assert ask(batch, "c") == (kept, count + 1)
+    end_actor(batch, "c")
+    end_actor(batch, "e")
 
 
 @pytest.mark.soak
