@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,12 +24,16 @@ def names_in(serve: dict[str, Any]) -> set[str]:
 
 def summarise(details: dict[str, Any], secrets: list[str]) -> dict[str, Application]:
     def deployment(each: dict[str, Any]) -> Deployment:
+        target, scaling = each.get("target_num_replicas", 0), each["deployment_config"].get("autoscaling_config")
+        running = [str(replica.get("node_ip")) for replica in each["replicas"] if replica["state"] == "RUNNING"]
         return Deployment(
             status=each["status"],
             message=clean(each.get("message"), secrets),
-            target=each.get("target_num_replicas", 0),
-            running=sum(replica["state"] == "RUNNING" for replica in each["replicas"]),
-            autoscaled=bool(each["deployment_config"].get("autoscaling_config")),
+            target=target,
+            running=len(running),
+            least=min(target, scaling.get("min_replicas", 1)) if scaling else target,
+            nodes=dict(Counter(running)),
+            autoscaled=bool(scaling),
         )
 
     return {

@@ -134,6 +134,10 @@ class Deployment(TypedDict):
     message: str
     target: int
     running: int
+    #: How many must run: the target, or under autoscaling no more than the minimum.
+    least: int
+    #: The running replicas by their node's address.
+    nodes: dict[str, int]
     autoscaled: bool
 
 
@@ -167,7 +171,7 @@ class Report(TypedDict):
     nodes: list[Node]
     #: The digest of the config that Serve has accepted.
     config: str | None
-    #: Every application of that config is running at its size, and no other is left.
+    #: Serve calls every application of that config running, its floors are met, and no other is left.
     running: bool
     failure: Failure | None
     applications: dict[str, Application]

@@ -98,7 +98,7 @@ def _cluster(api: Api, name: str, generation: int | None, selected: bool, events
         state, problems = "queued", [*_queue_reason(api, snapshot.head), *problems]
     if generation is not None:
         healthy = healthy and bool(report and report["running"] and not _is_stale(report))
-        healthy = healthy and any(pod.serving for pod in snapshot.pods)
+        healthy = healthy and any(pod.serving for pod in snapshot.pods) and not snapshot.shortages()
         busy = dig(report, "drain", "open_requests")
         if selected:
             state = "serving" if state == "running" else state

@@ -66,6 +66,17 @@ class Pod:
 
 
 @dataclass(frozen=True)
+class Shortage:
+    application: str
+    deployment: str
+    replicas: int
+    least: int
+
+    def __str__(self) -> str:
+        return f"application {self.application} has {self.replicas} of {self.least} replicas of {self.deployment}"
+
+
+@dataclass(frozen=True)
 class Snapshot:
     workloads: dict[str, Json]
     pods: list[Pod]
@@ -87,11 +98,23 @@ class Snapshot:
         return next((pod for pod in self.live_pods if pod.is_head), None)
 
     def in_ray(self, pod: Pod) -> bool:
+        return bool(self._addresses_in_ray(pod))
+
+    def shortages(self) -> list[Shortage]:
+        """Serve calls an application running while it lacks replicas, and counts those in pods that are stopping."""
+        staying = {address for pod in self.live_pods for address in self._addresses_in_ray(pod)}
+        found = []
+        for application, app in (self.report["applications"] if self.report else {}).items():
+            for name, each in app["deployments"].items():
+                count = sum(count for address, count in each["nodes"].items() if address in staying)
+                found += [Shortage(application, name, count, each["least"])] if count < each["least"] else []
+        return found
+
+    def _addresses_in_ray(self, pod: Pod) -> list[str]:
         """A node is matched by address if the user's own RAY_OVERRIDE_LABELS has hidden its pod's name."""
-        nodes = self.report["nodes"] if self.report else []
-        listed = any(node["pod"] == pod.name or (not node["pod"] and node["ip"] == pod.ip) for node in nodes)
         # Ray lists a node for some seconds after its container has died.
-        return listed and bool(pod.ray.get("started"))
+        nodes = self.report["nodes"] if self.report and pod.ray.get("started") else []
+        return [node["ip"] for node in nodes if node["pod"] == pod.name or (not node["pod"] and node["ip"] == pod.ip)]
 
 
 def observe(api: Api, cluster: str, *, has_agent: bool) -> Snapshot:

@@ -1,6 +1,6 @@
 import pytest
 
-from pulumi_raycluster.agent.applications import clean, with_autoscaling
+from pulumi_raycluster.agent.applications import clean, summarise, with_autoscaling
 
 IN_FORCE = {"min_replicas": 3, "policy": {"policy_function": "ray:default"}}
 
@@ -22,3 +22,15 @@ def test_a_raised_minimum_leaves_the_policy_as_the_user_spelt_it(given, sent):
 @pytest.mark.parametrize("shown", ['pä"ss 1', 'pä\\"ss 1', 'p\\u00e4\\"ss 1', "p%C3%A4%22ss%201"])
 def test_a_secret_is_blanked_however_a_reply_escapes_it(shown):
     assert clean(f"got {shown}!", ['Bearer pä"ss 1\n']) == "got [secret]!"
+
+
+@pytest.mark.parametrize(("scaling", "least"), [(None, 3), ({"min_replicas": 2}, 2), ({"min_replicas": 6}, 3)])
+def test_a_deployment_says_how_many_replicas_must_run_and_where_they_do(scaling, least):
+    replicas = [
+        {"state": state, "node_ip": ip} for state, ip in [("RUNNING", "a"), ("RUNNING", "a"), ("STARTING", "b")]
+    ]
+    model = {"status": "HEALTHY", "target_num_replicas": 3, "replicas": replicas}
+    model["deployment_config"] = {"autoscaling_config": scaling}
+    details = {"applications": {"chat": {"status": "RUNNING", "deployments": {"Model": model}}}}
+    summary = summarise(details, [])["chat"]["deployments"]["Model"]
+    assert (summary["least"], summary["nodes"]) == (least, {"a": 2})

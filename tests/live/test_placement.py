@@ -38,3 +38,16 @@ def test_a_service_moves_from_the_oldest_ray_to_the_newest_and_loses_no_request(
     with Load(service.address) as load:
         service.deploy({"cluster.image": newest, **service.next_version()})
     assert (load.failures, set(load.replies)) == ([], {"v1", "v2"})
+
+
+def test_fewer_workers_than_the_replicas_need_fail_up_and_the_revert_serves_whole(stack):
+    """Serve goes on counting the replica in the worker that is stopping."""
+    spread = [{"name": "Echo", "num_replicas": 2, "max_replicas_per_node": 1}]
+    service = Service(stack, {"cluster.workers.cpu.replicas": 2, "serve.applications.0.deployments": spread})
+    service.deploy()
+    output = service.propose({"cluster.workers.cpu.replicas": 1, "timeout_seconds": 45}).up().fails().output
+    assert "application echo has 1 of 2 replicas of Echo" in output
+    assert "give the cluster the resources that the replicas ask for" in output
+    assert (service.get(), service.status().returncode) == ("v1", 1)
+    service.deploy()
+    assert service.report()["applications"]["echo"]["deployments"]["Echo"]["running"] == 2

@@ -13,7 +13,8 @@ from tests.specs import by_name, parsed
 
 
 def application(status="RUNNING", **deployment):
-    model = {"status": "HEALTHY", "message": "", "target": 1, "running": 1, "autoscaled": False, **deployment}
+    counts = {"target": 1, "running": 1, "least": 1, "nodes": {}}
+    model = {"status": "HEALTHY", "message": "", **counts, "autoscaled": False, **deployment}
     return {"status": status, "message": "", "route_prefix": "/chat", "deployments": {"Model": model}}
 
 
@@ -134,7 +135,7 @@ class FakeCluster:
             "config": config_digest(self.instance.service),
             "running": True,
             "failure": None,
-            "applications": {"chat": application()},
+            "applications": {"chat": application(nodes={self.head["status"]["podIP"]: 1})},
             "proxies": {},
             "drain": None,
             "verdict": None,

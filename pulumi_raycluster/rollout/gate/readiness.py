@@ -48,7 +48,7 @@ class Wanted:
 def pending(wanted: Wanted, snapshot: Snapshot) -> str | None:
     """One line on what is missing, or None when nothing is. An empty or stale status never passes."""
     missing = [each for each in (_pods(wanted, snapshot), wanted.request and _serve(wanted, snapshot)) if each]
-    return "; ".join(missing) or _autoscaler(wanted, snapshot)
+    return "; ".join(missing) or ", ".join(map(str, snapshot.shortages())) or _autoscaler(wanted, snapshot)
 
 
 def joined(wanted: Wanted, snapshot: Snapshot, pod: Pod) -> bool:

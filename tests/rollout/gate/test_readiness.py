@@ -112,6 +112,17 @@ def test_a_stale_or_unfinished_report_does_not_pass(api, report, line):
     assert missing(api) == line
 
 
+@pytest.mark.parametrize(("least", "line"), [(1, None), (2, "application chat has 1 of 2 replicas of Model")])
+def test_replicas_in_a_pod_that_is_stopping_do_not_count(api, least, line):
+    kept, stopping = api.pods[1:]
+    nodes = {kept["status"]["podIP"]: 1, stopping["status"]["podIP"]: 1}
+    api.report(applications={"chat": application(target=2, running=2, least=least, nodes=nodes)})
+    assert missing(api) is None
+    stopping["metadata"]["deletionTimestamp"] = "now"
+    api.workers["spec"]["replicas"] = api.workers["status"]["replicas"] = api.workers["status"]["updatedReplicas"] = 1
+    assert pending(FakeCluster(service({"replicas": 1})).wanted, api.snapshot()) == line
+
+
 @pytest.mark.parametrize("data", [{}, {"report": ""}, {"report": "{"}, {"report": "{}"}])
 def test_an_empty_or_broken_report_does_not_pass(api, data):
     api.kubernetes.objects["ConfigMap/api-1-status"]["data"] = data

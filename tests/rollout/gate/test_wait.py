@@ -27,8 +27,9 @@ def test_a_healthy_cluster_passes_at_once_and_is_not_written_to():
 
 def test_a_service_passes_once_it_runs_and_shows_what_it_waits_for():
     blue, green = blue_and_green()
+    whole = green.status("report")["applications"]
     green.report(running=False, applications={"chat": application("DEPLOYING", running=0)})
-    green.clock.at(5, lambda: green.report(running=True, applications={"chat": application()}))
+    green.clock.at(5, lambda: green.report(running=True, applications=whole))
     assert pass_gate(green.session, green.instance) == {"chat": "RUNNING"}
     shown = list(dict.fromkeys(green.kubernetes.progress))
     assert shown == ["waiting for the agent", "application chat deploying (0 of 1 replicas)"]

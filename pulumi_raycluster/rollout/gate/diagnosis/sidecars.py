@@ -14,6 +14,7 @@ from ..readiness import Wanted
 from .fault import NEVER, Fault
 
 _CORRECT = "correct the application, or revert the edit."
+_MAKE_ROOM = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
 _SILENT_AGENT_SECONDS = 30
 _SILENT_AUTOSCALER_SECONDS = 120
 #: Several rounds, and longer than a restart of the API server or a new Role takes.
@@ -46,12 +47,15 @@ def serve_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault
     for name, app in report["applications"].items():
         messages = [each["message"] for each in app["deployments"].values() if each["message"]] or [app["message"]]
         if app["status"] != "RUNNING" and any(messages):
-            step = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
             cause, evidence = f"Application {name!r} is {app['status']}:", "\n".join(messages)
             # Serve keeps trying an application that a check has woken, and the check would wait as long.
             woken = wanted.checks and app["status"] == "UNHEALTHY" and "failed to start" in evidence
-            step = _CORRECT if woken else step
+            step = _CORRECT if woken else _MAKE_ROOM
             yield Fault(f"application {name}", cause, step, 0 if woken else NEVER, evidence.strip)
+    for each in snapshot.shortages() if report["running"] else ():
+        message = report["applications"][each.application]["deployments"][each.deployment]["message"]
+        cause = f"Deployment {each.deployment!r} of application {each.application!r} lacks replicas:"
+        yield Fault(cause, cause, _MAKE_ROOM, NEVER, (message or "Serve has not replaced them yet.").strip)
 
 
 def _check_faults(wanted: Wanted, report: Report) -> Iterator[Fault]:

@@ -244,5 +244,12 @@ def test_a_silent_agent_is_final_later_if_it_has_spoken_before(api, report, seco
 
 
 def test_a_slow_dashboard_and_a_slow_application_are_noted_but_never_final(api):
-    api.report(problem="no answer", applications={"chat": application("DEPLOYING", message="waiting for a GPU")})
+    slow = application("DEPLOYING", message="waiting for a GPU")
+    api.report(problem="no answer", running=False, applications={"chat": slow})
     assert verdict(api) == (None, ["The agent cannot configure Serve:", "Application 'chat' is DEPLOYING:"])
+
+
+def test_a_running_application_that_lacks_replicas_is_named():
+    api = FakeCluster(service())
+    api.report(applications={"chat": application(message="waiting for a GPU")})
+    assert verdict(api) == (None, ["Deployment 'Model' of application 'chat' lacks replicas:"])
