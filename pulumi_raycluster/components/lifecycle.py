@@ -20,7 +20,7 @@ from ..rollout.api.login import Login
 from ..rollout.clock import Clock
 from ..rollout.errors import RolloutError
 from ..rollout.moves import refuse_move
-from ..rollout.plan.decide import Plan, decide
+from ..rollout.plan.decide import Plan, decide, refuse_new_pods
 from ..rollout.plan.summary import describe_service
 from ..rollout.release import StillServing, release, remove_all
 from ..rollout.session import Session
@@ -109,11 +109,14 @@ class GateProvider(_Provider):
             news["summary"] = olds["summary"]
         elif not news["summary"] and UNKNOWN not in (news["spec"], news["generation"]):
             before, after = json.loads(olds.get("spec", "null")), json.loads(news["spec"])
+            serving = int(olds["generation"]) if before else None
             try:
                 refuse_move(before or after, after)
-            except RolloutError as error:
+                # The Plan cannot tell a generation that was only tried from the one that serves.
+                if before and after.get("strategy") == "none" and serving != news["generation"]:
+                    refuse_new_pods(before, after)
+            except (RolloutError, SpecError) as error:
                 _fail(str(error))
-            serving = int(olds["generation"]) if before else None
             tried_since = bool(before) and news["revision"] > olds["revision"] + 1
             summary = describe_service(before, after, serving, int(news["generation"]), returns=tried_since)
             news["summary"] = summary.stored()

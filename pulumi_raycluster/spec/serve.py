@@ -16,6 +16,12 @@ class ServeConfig:
         return {str(each.get("name", "default")): each for each in applications}
 
     @property
+    def routes(self) -> dict[str, str]:
+        """Each route's application."""
+        routes = {name: app.get("route_prefix", "/") for name, app in self.applications.items()}
+        return {route: name for name, route in routes.items() if isinstance(route, str)}
+
+    @property
     def http_port(self) -> int:
         return self._port("http_options", 8000)
 

@@ -1,7 +1,7 @@
 """The Plan: from the last run's record and this run's spec to the record that everything else is built from."""
 
 import json
-from typing import Any, TypedDict
+from typing import Any, NoReturn, TypedDict
 
 from ...render.instance import RENDER_VERSION, Instance
 from ...spec.components import RayServiceSpec
@@ -75,12 +75,16 @@ def _next_table(
     picked = pick(table, parts, spec, stay=stay)
     allowed = [entry["generation"] for entry in (table[:1] if stay else table)]
     if before and frozen and picked[0]["generation"] not in allowed:
-        advice = "undo the edit, or set strategy to 'blue_green' or 'recreate'"
-        message = f"'none' forbids new pods, which are needed because {rolling_reasons(before, after)}; {advice}"
-        raise SpecError(f"RayService {spec.name!r}", [Problem(("strategy",), message)])
+        refuse_new_pods(before, after)
     if before and spec.strategy == "blue_green" and dig(before, "cluster", "queue") and spec.cluster.queue:
         _refuse_new_priority(spec, before, after, known=picked[0]["generation"] in allowed)
     return picked
+
+
+def refuse_new_pods(before: Json, after: Json) -> NoReturn:
+    advice = "undo the edit, or set strategy to 'blue_green' or 'recreate'"
+    message = f"'none' forbids new pods, which are needed because {rolling_reasons(before, after)}; {advice}"
+    raise SpecError(f"RayService {after['name']!r}", [Problem(("strategy",), message)])
 
 
 def _refuse_new_priority(spec: RayServiceSpec, before: Json, after: Json, *, known: bool) -> None:

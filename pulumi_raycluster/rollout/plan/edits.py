@@ -15,7 +15,7 @@ from ...spec.problems import Path
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json, map_leaves, whole
 
-PODS, GROUP, APPLICATION, OVERRIDE = "pods", "group", "application", "override"
+PODS, GROUP, APPLICATION, ROUTE, OVERRIDE = "pods", "group", "application", "route", "override"
 
 _OUTSIDE_PODS = (
     "canary",
@@ -63,6 +63,10 @@ def unknown_paths(data: Json) -> list[Path]:
     return [path for path, value in settings(data).items() if has_unknown([*path, value])]
 
 
+def routes(data: Json) -> dict[str, str]:
+    return ServeConfig(data["serve"]).routes if isinstance(data.get("serve"), dict) else {}
+
+
 def as_in_service(path: Path) -> Path:
     return ("cluster", *path) if path[0] == "workers" else path
 
@@ -97,6 +101,8 @@ def part_digests(data: Json, cluster: Cluster) -> dict[str, str]:
     """A stored spec holds no defaults, so a field that a later release adds changes no digest."""
     parts: dict[str, list[Any]] = {PODS: [] if cluster.gang is None else [cluster.gang]}
     parts |= {f"{GROUP} {name}": [] for name in data["cluster"].get("workers", {})}
+    # Serve takes a route from one application long before the next can answer on it.
+    parts |= {f"{ROUTE} {route}": [name] for route, name in routes(data).items()}
     for path, value in sorted(settings(data).items()):
         if part := part_of(path):
             parts.setdefault(part, []).append([path, map_leaves(value, lambda _, leaf: whole(leaf))])
@@ -112,7 +118,7 @@ def conflicts(running: dict[str, str], wanted: dict[str, str], service: RayServi
     applications = tuple(f"{part.partition(' ')[2]}." for part in wanted if part.startswith(APPLICATION))
     for part, value in running.items():
         kind, _, name = part.partition(" ")
-        if kind == APPLICATION and (service.update_serve_in_place or part not in wanted):
+        if kind in (APPLICATION, ROUTE) and (service.update_serve_in_place or part not in wanted):
             continue
         if kind == OVERRIDE and (forgets_overrides or not name.startswith(applications)):
             continue

@@ -6,7 +6,7 @@ from ...spec.problems import Path, dotted
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json, dig
 from .capacity import join
-from .edits import APPLICATION, GROUP, ON, PODS, as_in_service, changed_paths, part_of, settings
+from .edits import APPLICATION, GROUP, ON, PODS, as_in_service, changed_paths, part_of, routes, settings
 from .stored import restore
 
 _MOST_REASONS = 3
@@ -18,6 +18,7 @@ def rolling_reasons(before: Json, after: Json) -> str:
     kept = {part for part in old & new if part.startswith(GROUP) or not after.get("update_serve_in_place")}
     edits = field_names(path for path in changed if part_of(path) in (PODS, *kept))
     removed = [f"{part} was removed" for part in sorted(old - new)]
+    removed += [] if after.get("update_serve_in_place") else _taken_routes(before, after)
     gangs = [restore(each)[0].cluster.gang for each in (before, after)]
     resized = ["a resize is a new gang"] if None not in gangs and gangs[0] != gangs[1] else []
     reasons = join([*_switched(before, after), *([f"{edits} changed"] if edits else []), *removed, *resized])
@@ -47,6 +48,11 @@ def all_reasons(before: Json, after: Json) -> str:
     went = [f"{part} was removed" for part in sorted(old - new)]
     edits = field_names(path for path in changed_paths(before, after) if _holder(path) not in old ^ new)
     return join([*_switched(before, after), *([f"{edits} changed"] if edits else []), *came, *went])
+
+
+def _taken_routes(before: Json, after: Json) -> list[str]:
+    old, new = routes(before), routes(after)
+    return [f"{name} takes the route {route}" for route, name in sorted(new.items()) if old.get(route, name) != name]
 
 
 def _switched(before: Json, after: Json) -> list[str]:

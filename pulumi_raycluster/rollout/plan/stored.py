@@ -31,9 +31,20 @@ def assume_unchanged(data: Json, earlier: Json | None) -> Json:
     before = _reread(earlier).spec.model_dump()
 
     def fill(path: Path, leaf: Any) -> Any:
-        return dig(before, *path, default=leaf) if leaf == UNKNOWN else leaf
+        return _counterpart(data, before, path) if leaf == UNKNOWN else leaf
 
     return _reread(map_leaves(data, fill)).dump()
+
+
+def _counterpart(now: Any, then: Any, path: Path) -> Any:
+    """A list entry that has a name, such as an application, is the same one wherever it has moved to."""
+    for step in path:
+        now = now[step]
+        if isinstance(then, list) and (name := dig(now, "name")) not in (None, UNKNOWN):
+            then = next((each for each in then if dig(each, "name") == name), None)
+        else:
+            then = dig(then, step)
+    return UNKNOWN if then is None else then
 
 
 def _reread(data: Json) -> Parsed[Any]:

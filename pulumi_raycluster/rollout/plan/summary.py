@@ -16,7 +16,7 @@ from ...spec.placeholders import UNKNOWN
 from ...spec.problems import Path
 from ...spec.tree import Json, dig
 from .capacity import capacity, join, needs
-from .edits import APPLICATION, as_in_service, part_of, restarted_groups, unknown_paths
+from .edits import APPLICATION, as_in_service, part_of, restarted_groups, routes, unknown_paths
 from .reasons import all_reasons, application_edits, field_names, named_parts, not_known, rolling_reasons
 from .stored import assume_unchanged, restore, store
 
@@ -173,12 +173,15 @@ def _assumed(before: Json, after: Json) -> tuple[Json, list[Path], list[Path]]:
     """`after` as if no unknown value has changed; the unknowns that could restart pods; and the other unknowns."""
     assumed = assume_unchanged(after, before)
     added = named_parts(assumed) - named_parts(before)
+    freed = routes(before).keys() - routes(assumed).keys()
     in_gang = restore(assumed)[0].cluster.gang is not None
 
     def may_restart(path: Path) -> bool:
         part = part_of(as_in_service(path))
         live = path[:2] == ("serve", "applications") and after.get("update_serve_in_place")
-        return (in_gang and path[-1] in SIZES) or (part is not None and part not in added and not live)
+        # An added application may turn out to take the route of one that is removed.
+        new = part in added and not (path[-1] == "route_prefix" and freed)
+        return (in_gang and path[-1] in SIZES) or (part is not None and not new and not live)
 
     unknown = unknown_paths(after)
     return assumed, list(filter(may_restart, unknown)), [path for path in unknown if not may_restart(path)]

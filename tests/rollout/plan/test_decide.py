@@ -112,6 +112,11 @@ def test_the_order_of_deployments_is_free():
     assert picks(BASE, edited(BASE, f"{APP}.deployments", CHAT["deployments"][::-1])) == [1, 1]
 
 
+def test_an_unknown_value_is_taken_from_its_own_application_wherever_that_has_moved():
+    moved = edited(BASE, "serve.applications", [application("embed"), {**CHAT, "import_path": UNKNOWN}])
+    assert picks(edited(BASE, "serve.applications", [CHAT, application("embed")]), moved) == [1, 1]
+
+
 def test_a_number_is_never_used_for_two_kinds_of_pods():
     assert picks(BASE, NEW_IMAGE, BASE, edited(BASE, "restart_token", "x"), NEW_IMAGE) == [1, 2, 1, 3, 2]
 
@@ -125,6 +130,20 @@ def test_a_removed_application_may_return_in_place_only_unchanged():
     both = edited(BASE, "serve.applications", [CHAT, application("embed")])
     other = edited(both, "serve.applications.1.import_path", "embed:other")
     assert picks(both, BASE, both, BASE, other) == [1, 1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("route", [{}, {"route_prefix": "/chat"}])
+def test_an_application_that_takes_anothers_route_starts_beside_it(route):
+    old, new = (
+        edited(BASE, "serve.applications", [{"name": name, "import_path": "chat:app", **route}]) for name in "ab"
+    )
+    assert picks(old, new, old) == [1, 2, 1]
+    assert picks(old, new | {"update_serve_in_place": True}) == [1, 1]
+
+
+def test_applications_with_no_route_come_and_go_in_place():
+    old, new = (edited(BASE, "serve.applications", [CHAT, application(name, route_prefix=None)]) for name in "ab")
+    assert picks(old, new) == [1, 1]
 
 
 def test_removing_an_override_rolls_where_ray_would_keep_it():
@@ -235,6 +254,7 @@ def test_digests_never_change_as_that_would_roll_every_users_service():
         "application chat": "b33df1019fd6754d",
         "group cpu": "b3cbe045c588ba25",
         "pods": "3d2e035a81e20fc5",
+        "route /chat": "c687c7d00577fbdc",
     }
 
 

@@ -57,6 +57,17 @@ def described(serving, *attempts):
             [application("embed")],
             "in place, because application embed was added and application chat was removed; no pod restarts",
         ),
+        (
+            "serve.applications",
+            [application("talk", route_prefix="/chat")],
+            f"blue/green, because application chat was removed and talk takes the route /chat; {COST}",
+        ),
+        (
+            "serve.applications",
+            [application("talk", route_prefix=UNKNOWN)],
+            "may roll, because serve.applications.talk.route_prefix is not known yet; if that changes, it rolls; "
+            f"in any case, application talk was added and application chat was removed; {COST}",
+        ),
         ("ingress", {}, "in place, because ingress changed; no pod restarts"),
         ("cluster.image", UNKNOWN, f"may roll, because image is not known yet; if that changes, it rolls; {COST}"),
         (
