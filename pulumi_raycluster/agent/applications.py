@@ -62,10 +62,13 @@ def clean(message: str | None, secrets: list[str]) -> str:
     return text if len(text) <= _MAX_MESSAGE else f"{text[:500]}\n...\n{text[500 - _MAX_MESSAGE :]}"
 
 
-def workers_with_replicas(details: dict[str, Any]) -> int:
+def ready_workers(details: dict[str, Any], nodes: int) -> int:
+    """How many Kubernetes should see as Ready: those with a replica and so a proxy, or with no such proxies all."""
+    if details.get("proxy_location") == "HeadOnly":
+        return max(0, nodes - 1)
     head = (details.get("controller_info") or {}).get("node_id")
-    nodes = {replica.get("node_id") for _, _, each in _deployments(details) for replica in each["replicas"]}
-    return len(nodes - {head, None})
+    used = {replica.get("node_id") for _, _, each in _deployments(details) for replica in each["replicas"]}
+    return len(used - {head, None})
 
 
 def autoscaling_configs(details: dict[str, Any]) -> dict[tuple[str, str], dict[str, Any]]:

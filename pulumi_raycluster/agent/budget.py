@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 #: After this long without reaching full size, the budget gives way, so that it never blocks a node drain for good.
 PATIENCE_SECONDS = 600
 
@@ -9,10 +11,11 @@ PATIENCE_SECONDS = 600
 class Budget:
     def __init__(self) -> None:
         self._min_available = 0
-        self._whole_at = 0.0
+        self._whole_at = -math.inf
 
-    def min_available(self, serving_workers: int, whole: bool, now: float) -> int:
-        """While replicas are missing or moving, the earlier number stands and holds further evictions back."""
+    def min_available(self, workers: int, whole: bool, now: float) -> int:
+        """While replicas are missing or moving, no worker may go: one is Ready long before its model has loaded."""
         if whole:
-            self._min_available, self._whole_at = max(0, serving_workers - 1), now
-        return self._min_available if now - self._whole_at < PATIENCE_SECONDS else 0
+            self._min_available, self._whole_at = max(0, workers - 1), now
+            return self._min_available
+        return max(self._min_available, workers) if now - self._whole_at < PATIENCE_SECONDS else 0

@@ -6,6 +6,7 @@ A config is submitted once. Submitting it again would cancel an import that is s
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -142,11 +143,13 @@ class Keeper:
     def _hold_floors(self, target: Config, wanted: dict[str, dict[str, int]], details: dict[str, Any]) -> bool:
         """Raises or restores autoscaling minimums. Returns whether the deployments have reached them."""
         own = {**applications.autoscaling_configs(details), **self._unraised}
+        # Serve runs only this share of a minimum.
+        percent = 100 if (capacity := target["serve"].get("target_capacity")) is None else capacity
         capped = {
-            (app, name): min(count, own[app, name]["max_replicas"])
+            (app, name): min(math.ceil(count * 100 / percent), own[app, name]["max_replicas"])
             for app, counts in wanted.items()
             for name, count in counts.items()
-            if (app, name) in own
+            if (app, name) in own and percent
         }
         floors = {key: count for key, count in capped.items() if count > own[key]["min_replicas"]}
         if floors != self._floors:
@@ -159,7 +162,10 @@ class Keeper:
             self._submit(applications.with_autoscaling(target["serve"], overrides))
             self._floors, self._unraised = floors, self._unraised if floors else {}
             return False
-        return all(self.applications[app]["deployments"][name]["running"] >= n for (app, name), n in floors.items())
+        return all(
+            self.applications[app]["deployments"][name]["running"] >= count * percent // 100
+            for (app, name), count in floors.items()
+        )
 
 
 def _echo(details: dict[str, Any]) -> Any:

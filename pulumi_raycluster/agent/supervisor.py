@@ -8,7 +8,7 @@ import threading
 import time
 from typing import Any
 
-from .applications import clean, workers_with_replicas
+from .applications import clean, ready_workers
 from .budget import Budget
 from .checker import Checker
 from .dashboard import Dashboard, Rejected, Unavailable
@@ -148,7 +148,7 @@ class Supervisor:
     def _size_budget(self, report: Report, details: dict[str, Any]) -> None:
         deployments = [each for app in report["applications"].values() for each in app["deployments"].values()]
         whole = report["running"] and all(each["running"] >= each["target"] for each in deployments)
-        wanted = self._budget.min_available(workers_with_replicas(details), whole, time.monotonic())
+        wanted = self._budget.min_available(ready_workers(details, len(report["nodes"])), whole, time.monotonic())
         if wanted != self._min_available:
             self._kubernetes.patch("poddisruptionbudgets", self._settings.budget, {"spec": {"minAvailable": wanted}})
             self._min_available = wanted

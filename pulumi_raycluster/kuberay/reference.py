@@ -52,8 +52,8 @@ _TEMPLATE_ROWS = {
     "`restartPolicy`": "`Never` and `OnFailure` are left out, with a notice.",
     "`activeDeadlineSeconds`": "Refused: Deployments and StatefulSets do not allow it.",
     "No `automountServiceAccountToken`": (
-        "Pods that name a ServiceAccount keep its token. Others get none, and a service's pods and an autoscaled "
-        "head run under an account of their own, not `default`."
+        "Pods that name a ServiceAccount keep its token, and the head's account gains the sidecars' rights. Others get "
+        "none, and a service's pods and an autoscaled head run under an account of their own, not `default`."
     ),
     "No `enableServiceLinks`": "Off, unless the template mentions a `_SERVICE_HOST` or `_SERVICE_PORT` variable.",
     "Labels and variables that the operator sets": "Left out, with a notice.",

@@ -6,7 +6,7 @@ from typing import cast
 
 from ..agent.protocol import CHECKS_KEY, CONFIG_KEY, SETTINGS_VARIABLE, Check, Checks, Config, Settings
 from ..spec.components import RayServiceSpec
-from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
+from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown, secret_key
 from ..spec.ports import AGENT_PORT
 from ..spec.tree import Json, map_leaves, whole
@@ -52,7 +52,7 @@ def checks_digest(service: RayServiceSpec) -> str | None:
 
 
 def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> dict[str, Json]:
-    workers = {CLUSTER_LABEL: instance.name, NODE_TYPE_LABEL: "worker", SERVE_LABEL: "true"}
+    workers = {CLUSTER_LABEL: instance.name, NODE_TYPE_LABEL: "worker"}
     # The agent sets the number: workers without a replica are never Ready, so no fixed one would be safe.
     budget = {"minAvailable": 0, "selector": {"matchLabels": workers}, "unhealthyPodEvictionPolicy": "AlwaysAllow"}
     return {

@@ -1,6 +1,7 @@
 """The variables of the Ray container."""
 
 import json
+import shlex
 
 from ..agent.protocol import AGENT_ADDRESS_VARIABLE, CERTIFICATES_PATH, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
 from ..spec.fields import SecretKey
@@ -58,25 +59,28 @@ def ray_environment(instance: Instance, group: Group, storage: list[Json]) -> li
         field_variable("RAY_NODE_TYPE_NAME", f"metadata.labels['{GROUP_LABEL}']"),
         *([] if isinstance(group, Head) else head_address_variables(instance)),
     ]
-    if group.own_command:
+    if group.runs_entrypoint:
         user = _without_script(instance, user)
     start = {"name": START_COMMAND_VARIABLE, "value": start_variable(instance, group)}
     return [*identity, *(each for each in defaults + storage if each["name"] not in taken), *user, start]
 
 
-def script_exports(instance: Instance) -> list[str]:
-    """Settings that add to the user's own. Only the shell sees those that come from the image or `envFrom`."""
-    exports = []
-    if paths := import_paths(instance):
-        exports.append(f'export PYTHONPATH="{paths}${{PYTHONPATH:+:$PYTHONPATH}}"')
+def script_prelude(instance: Instance, group: Group) -> list[str]:
+    """The user's `setup`, and the settings that add to their own. Only a shell sees those of the image or `envFrom`."""
+    paths = import_paths(instance)
+    export_paths = [f'export PYTHONPATH="{paths}${{PYTHONPATH:+:$PYTHONPATH}}"'] if paths else []
+    # `set -e` alone lets a failed `a && b` pass, and without `eval` an open quote would swallow the rest.
+    # The setup can import the files, and may overwrite either variable.
+    lines = [*export_paths, "set -e", f"eval {shlex.quote(group.setup)}"] if group.setup else []
+    lines += export_paths
     if instance.service:
-        exports.append(f'export {USER_CALLBACK_VARIABLE}="${{{_CALLBACK_VARIABLE}:-}}"')
-        exports.append(f"export {_CALLBACK_VARIABLE}={_CALLBACK}")
-    return exports
+        lines.append(f'export {USER_CALLBACK_VARIABLE}="${{{_CALLBACK_VARIABLE}:-}}"')
+        lines.append(f"export {_CALLBACK_VARIABLE}={_CALLBACK}")
+    return lines
 
 
 def _without_script(instance: Instance, user: list[Json]) -> list[Json]:
-    """Does what `script_exports` does, for a container that runs the user's own command."""
+    """Does what `script_prelude` does, for a container whose command is the image's and so cannot be wrapped."""
     paths = import_paths(instance)
     moved = {"PYTHONPATH": "RAYCLUSTER_USER_PYTHONPATH"} if paths else {}
     moved |= {_CALLBACK_VARIABLE: USER_CALLBACK_VARIABLE} if instance.service else {}

@@ -7,7 +7,7 @@ from ..spec.ports import named_ports
 from ..spec.tree import Json, dig, leaves
 from .agent import agent_container
 from .autoscaler import autoscaler_container, autoscaling_volume
-from .environment import head_address_variables, ray_environment, script_exports, variable
+from .environment import head_address_variables, ray_environment, script_prelude, variable
 from .files import code_mounts, code_volumes
 from .instance import Instance
 from .merge import merge
@@ -16,7 +16,7 @@ from .probes import probes, takes_traffic
 from .redis import ca_volume, storage_variables
 from .shutdown import grace_seconds, pre_stop
 from .sidecars import helper_container, token_volume
-from .start_command import START_ONLY_ONCE, start_script, wait_command
+from .start_command import start_script, wait_command, wrapper
 from .tls import CERTIFICATES_MOUNT, certificate_container, tls_volumes
 
 _SHARED_MEMORY = "/dev/shm"
@@ -55,9 +55,9 @@ def pod_template(instance: Instance, name: str, group: Group) -> Json:
     spec = template["spec"]
     # These hold the template's own variables already, some of them under another name.
     spec["containers"][0]["env"] = ray["env"]
-    if not head and group.own_command and instance.cluster.autoscaling:
-        guard = ["/bin/sh", "-c", f'{START_ONLY_ONCE}\nexec "$@"', "sh"]
-        spec["containers"][0]["command"] = guard + as_given.get("command", [])
+    if group.own_command and not group.runs_entrypoint:
+        prelude = script_prelude(instance, group)
+        spec["containers"][0]["command"] = wrapper(instance, group, prelude) + as_given["command"]
     spec["containers"] = [_with_secret_references(instance, each) for each in spec["containers"]]
     if init := spec.get("initContainers"):
         address = {"env": head_address_variables(instance)}
@@ -109,7 +109,7 @@ def _ray_container(instance: Instance, group: Group, mounts: list[Json]) -> Json
     if group.command:
         container["command"] = group.command
     elif not group.own_command:
-        container |= {"command": group.shell, "args": [start_script(instance, group, script_exports(instance))]}
+        container |= {"command": group.shell, "args": [start_script(instance, group, script_prelude(instance, group))]}
     if instance.service:
         container["lifecycle"] = {"preStop": pre_stop(instance, group)}
     return container

@@ -38,7 +38,7 @@ _RAISE_FILE_LIMIT = (
 START_MARKER = "/var/run/pulumi-raycluster"
 # While Ray still lists the dead node, the autoscaler would count a second one in the same pod, and stop another,
 # busy worker to get back under the maximum. Waiting, unlike exiting, keeps the first exit in the pod's status.
-START_ONLY_ONCE = f"""\
+_START_ONLY_ONCE = f"""\
 if [ -e {START_MARKER}/started ]; then
   echo "Ray has run in this pod before. Waiting for the autoscaler to replace the pod."
   trap 'exit 0' TERM; while :; do sleep 1; done
@@ -55,15 +55,22 @@ def wait_command(instance: Instance) -> list[str]:
     return ["python3", "-S", "-c", _WAIT_FOR_GCS, instance.head_host, str(instance.cluster.head.port("port"))]
 
 
-def start_script(instance: Instance, group: Group, exports: list[str]) -> str:
+def start_script(instance: Instance, group: Group, prelude: list[str]) -> str:
     """Ray replaces the shell, so that it receives the kubelet's signals."""
-    # `set -e` alone lets a failed `a && b` pass, and without `eval` an open quote would swallow the rest.
-    setup = ["set -e", f"eval {shlex.quote(group.setup)}"] if group.setup else []
-    worker = not isinstance(group, Head)
-    wait = [shlex.join(wait_command(instance))] if worker and instance.cluster.wait_for_head else []
-    wait += [START_ONLY_ONCE] if worker and instance.cluster.autoscaling else []
+    waits = not isinstance(group, Head) and instance.cluster.wait_for_head
+    wait = [shlex.join(wait_command(instance))] if waits else []
     start = " ".join(["exec ray start", *_arguments(instance, group, quoted=True)])
-    return literal("\n".join([_RAISE_FILE_LIMIT, *exports, *setup, *wait, start]))
+    return literal("\n".join([_RAISE_FILE_LIMIT, *prelude, *wait, *_guard(instance, group), start]))
+
+
+def wrapper(instance: Instance, group: Group, prelude: list[str]) -> list[str]:
+    """What goes before the user's own command, if anything must run first."""
+    lines = [*prelude, *_guard(instance, group)]
+    return ["/bin/sh", "-c", literal("\n".join([*lines, 'exec "$@"'])), "sh"] if lines else []
+
+
+def _guard(instance: Instance, group: Group) -> list[str]:
+    return [_START_ONLY_ONCE] if instance.cluster.autoscaling and not isinstance(group, Head) else []
 
 
 def start_variable(instance: Instance, group: Group) -> str:

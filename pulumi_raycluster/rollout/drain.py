@@ -24,7 +24,7 @@ def retire_others(session: Session, instance: Instance, drain: Drain) -> None:
 
 
 def wait_until_idle(session: Session, cluster: str, service: str, drain: Drain) -> None:
-    ping, open_requests = send_ping(session.api, cluster), None
+    ping, open_requests, idle = send_ping(session.api, cluster), None, False
     for elapsed in session.clock.ticks(drain.deadline_seconds):
         snapshot = observe(session.api, cluster, has_agent=True)
         report = snapshot.report if snapshot.report and snapshot.report["ping"] == ping else None
@@ -42,7 +42,14 @@ def wait_until_idle(session: Session, cluster: str, service: str, drain: Drain) 
             session.progress(f"draining {open_requests} request{'s' * (open_requests != 1)} on {cluster}")
         else:
             session.progress(f"draining {cluster}: waiting for {'load balancers' if idle else 'clients to move'}")
-    if drain.deadline_seconds and open_requests != 0:
-        cut = "1 open request is" if open_requests == 1 else f"{open_requests} open requests are"
-        cut = cut if open_requests else "its agent does not answer, so requests may be"
+    if drain.deadline_seconds and not idle:
+        cut = _what_is_cut(open_requests)
         session.warn(f"{cluster} reached the drain deadline of {drain.deadline_seconds:g} seconds; {cut} cut off.")
+
+
+def _what_is_cut(open_requests: int | None) -> str:
+    if open_requests is None:
+        return "its agent does not answer, so requests may be"
+    if open_requests == 0:
+        return "it is not idle, so requests may be"
+    return "1 open request is" if open_requests == 1 else f"{open_requests} open requests are"

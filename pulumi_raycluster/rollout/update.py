@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..render.instance import Instance, is_stable
 from ..render.objects import all_objects, cluster_objects, front_objects, redis_cleanup, shared_objects
-from ..render.workloads import WORKLOAD_KINDS
+from ..render.workloads import WORKLOAD_KINDS, workloads
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json
 from .api.rights import check_rights
@@ -47,9 +47,7 @@ class Update:
         if service := instance.service:
             retire_others(session, instance, service.drain)
             if service.strategy == "recreate":
-                selected = selected_clusters(session.api, service.name)
-                for cluster in selected if instance.name not in selected else ():
-                    park(session, instance.owner, cluster, gently=True)
+                self._stop_serving_generation()
         remove_named_workers(session, instance)
 
     def clear_way(self, kind: str, name: str) -> None:
@@ -89,6 +87,17 @@ class Update:
             release_floors(session, instance)
         sweep(session, instance, self._existing, self._wanted)
         self._routing.wait_for_nodes()
+
+    def _stop_serving_generation(self) -> None:
+        session, instance = self._session, self._instance
+        selected = selected_clusters(session.api, instance.spec.name)
+        if not selected or instance.name in selected:
+            return
+        # If the engine cannot create a workload, no Gate runs to start the old generation again.
+        if objections := [*filter(None, map(session.api.objection, workloads(instance).values()))]:
+            raise RolloutError("\n".join([*objections, "Next: correct `pod_template`. Nothing was stopped."]))
+        for cluster in selected:
+            park(session, instance.owner, cluster, gently=True)
 
     def _dropped(self, *kinds: str) -> list[Json]:
         """What the engine deletes only at the very end."""

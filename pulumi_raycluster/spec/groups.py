@@ -102,6 +102,11 @@ class Group(Model):
         container = self.ray_container
         return [*(self.command or dig(container, "command", default=[])), *dig(container, "args", default=[])]
 
+    @property
+    def runs_entrypoint(self) -> bool:
+        """The template gives only `args`, which go to the image's own entrypoint."""
+        return bool(self.own_command) and not (self.command or self.ray_container.get("command"))
+
     def port(self, flag: str) -> int:
         return whole_number(self.ray_start_params.get(flag)) or DEFAULT_PORTS[flag]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from pulumi_raycluster.agent.applications import clean, summarise, with_autoscaling
+from pulumi_raycluster.agent.applications import clean, ready_workers, summarise, with_autoscaling
 
 IN_FORCE = {"min_replicas": 3, "policy": {"policy_function": "ray:default"}}
 
@@ -34,3 +34,10 @@ def test_a_deployment_says_how_many_replicas_must_run_and_where_they_do(scaling,
     details = {"applications": {"chat": {"status": "RUNNING", "deployments": {"Model": model}}}}
     summary = summarise(details, [])["chat"]["deployments"]["Model"]
     assert (summary["least"], summary["nodes"]) == (least, {"a": 2})
+
+
+@pytest.mark.parametrize(("proxies", "ready"), [("EveryNode", 1), ("HeadOnly", 3)])
+def test_workers_without_a_replica_are_ready_only_where_none_has_a_proxy(proxies, ready):
+    model = {"replicas": [{"node_id": node} for node in ("head", "a", "a")]}
+    details = {"applications": {"chat": {"deployments": {"Model": model}}}, "controller_info": {"node_id": "head"}}
+    assert ready_workers(details | {"proxy_location": proxies}, nodes=4) == ready

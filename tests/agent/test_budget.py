@@ -17,3 +17,9 @@ def test_the_next_worker_is_held_back_while_replicas_move_but_not_for_good():
     budget.min_available(4, whole=True, now=1000)
     assert [budget.min_available(3, whole=False, now=now) for now in (1001, 1599, 1600)] == [3, 3, 0]
     assert budget.min_available(3, whole=True, now=1700) == 2
+
+
+def test_a_replacement_that_is_ready_and_still_loading_frees_no_other_worker():
+    budget = Budget()
+    budget.min_available(4, whole=True, now=1000)
+    assert budget.min_available(4, whole=False, now=1030) == 4

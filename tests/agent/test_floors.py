@@ -8,17 +8,17 @@ CONFIG = {"digest": "a", "serve": {"applications": [{"name": "chat", "import_pat
 OWN = {"min_replicas": 1, "max_replicas": 5, "target_ongoing_requests": 2}
 
 
-def started(autoscaling=OWN):
+def started(autoscaling=OWN, config=CONFIG):
     dashboard = FakeDashboard(autoscaling)
     keeper = Keeper(dashboard, None, None)
-    keeper.step(CONFIG, None, selected=False)
+    keeper.step(config, None, selected=False)
     dashboard.start()
     return dashboard, keeper
 
 
-def settle(dashboard, keeper, floors, *, selected=False, replicas=1):
+def settle(dashboard, keeper, floors, *, selected=False, replicas=1, config=CONFIG):
     for _ in range(4):
-        keeper.step(CONFIG, {"id": "1", "config": "a", "floors": floors}, selected)
+        keeper.step(config, {"id": "1", "config": "a", "floors": floors}, selected)
         dashboard.start(replicas)
 
 
@@ -44,6 +44,14 @@ def test_a_floor_stops_at_the_new_maximum():
     dashboard, keeper = started()
     settle(dashboard, keeper, {"chat": {"Model": 9}}, replicas=5)
     assert (in_force(dashboard)["min_replicas"], keeper.running) == (5, True)
+
+
+@pytest.mark.parametrize(("percent", "floor", "minimum", "replicas"), [(50, 2, 4, 2), (50, 4, 5, 2), (0, 3, 1, 0)])
+def test_a_floor_allows_for_the_share_that_target_capacity_lets_run(percent, floor, minimum, replicas):
+    config = {**CONFIG, "serve": {**CONFIG["serve"], "target_capacity": percent}}
+    dashboard, keeper = started(config=config)
+    settle(dashboard, keeper, {"chat": {"Model": floor}}, replicas=replicas, config=config)
+    assert (in_force(dashboard)["min_replicas"], keeper.running) == (minimum, True)
 
 
 def test_the_own_minimum_returns_once_the_generation_takes_traffic():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.live.lab import OLDEST_RAY, cluster
+from tests.live.lab import OLDEST_RAY, cluster, eventually
 from tests.live.service import Service
 from tests.live.traffic import Load
 
@@ -23,11 +23,14 @@ def test_idle_workers_and_an_excluded_head_take_no_traffic(stack):
 
 
 def test_with_the_proxy_on_the_head_only_and_a_moved_port_the_head_alone_is_selected(stack):
-    service = Service(stack, {"serve.proxy_location": "HeadOnly", "serve.http_options.port": 8100})
+    proxy = {"serve.proxy_location": "HeadOnly", "serve.http_options.port": 8100}
+    service = Service(stack, {**proxy, "cluster.workers.cpu.replicas": 2})
     service.deploy()
     assert endpoints(service) == ["api-1-head-0"]
-    assert service.namespace.get("deployment", "api-1-cpu-worker")["status"]["readyReplicas"] == 1
+    assert service.namespace.get("deployment", "api-1-cpu-worker")["status"]["readyReplicas"] == 2
     assert service.get() == "v1"
+    budget = lambda: service.namespace.get("pdb", "api-1-workers")["status"]  # noqa: E731
+    eventually(lambda: (budget()["currentHealthy"], budget()["desiredHealthy"]) == (2, 1), 30, "one worker may go")
 
 
 def test_a_service_moves_from_the_oldest_ray_to_the_newest_and_loses_no_request(stack):

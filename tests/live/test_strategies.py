@@ -38,6 +38,14 @@ def test_a_failed_recreate_starts_the_old_generation_again_and_a_revert_waits_fo
     assert service.namespace.clusters() == {"api-2"}
 
 
+def test_recreate_stops_nothing_for_a_pod_that_kubernetes_calls_invalid(service):
+    pods = service.namespace.pods()
+    tolerations = {"cluster.workers.cpu.pod_template.spec.tolerations": [{"key": "gpu", "operator": "Sometimes"}]}
+    output = service.propose(tolerations).up().fails().output
+    assert 'Unsupported value: "Sometimes"' in output
+    assert (service.namespace.pods(), service.get()) == (pods, "v2")
+
+
 def test_a_revert_brings_back_the_generation_that_a_killed_recreate_had_stopped(service):
     service.propose(service.next_version()).up().until("starting Ray").kill()
     service.stack.unlock()

@@ -44,14 +44,8 @@ objects:
       serviceName: batch-headless
       template:
         metadata:
-          annotations:
-            kueue.x-k8s.io/pod-group-serving: 'true'
-            kueue.x-k8s.io/pod-group-total-count: '5'
-            kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster
-            kueue.x-k8s.io/podset-required-topology: zone
-            kueue.x-k8s.io/role-hash: gpu
-            pulumi-raycluster/inputs: 15d65132229bc270
-          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, kueue.x-k8s.io/managed: 'true', kueue.x-k8s.io/pod-group-name: batch-b74cbc7f, kueue.x-k8s.io/priority-class: high, kueue.x-k8s.io/queue-name: team, pulumi-raycluster/head-revision: 6eb9ba3872d8bcd0, ray.io/cluster: batch, ray.io/group: gpu, ray.io/identifier: batch-worker, ray.io/is-ray-node: 'yes', ray.io/node-type: worker, team: ml}
+          annotations: {kueue.x-k8s.io/pod-group-serving: 'true', kueue.x-k8s.io/pod-group-total-count: '5', kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster, kueue.x-k8s.io/podset-required-topology: zone, kueue.x-k8s.io/role-hash: gpu, pulumi-raycluster/inputs: 15d65132229bc270}
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, kueue.x-k8s.io/managed: 'true', kueue.x-k8s.io/pod-group-name: batch-b74cbc7f, kueue.x-k8s.io/priority-class: high, kueue.x-k8s.io/queue-name: team, pulumi-raycluster/head-revision: d73db2abefa3c501, ray.io/cluster: batch, ray.io/group: gpu, ray.io/identifier: batch-worker, ray.io/is-ray-node: 'yes', ray.io/node-type: worker, team: ml}
         spec:
           automountServiceAccountToken: false
           containers:
@@ -88,18 +82,13 @@ objects:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
             - {name: FQ_RAY_IP, value: batch-head-svc.released.svc.cluster.local}
             - {name: RAY_IP, value: batch-head-svc}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: 'batch-head-svc.released.svc.cluster.local:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '28'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
-            - name: RAY_raylet_liveness_self_check_interval_ms
-              value: '1000'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '28'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
+            - {name: RAY_raylet_liveness_self_check_interval_ms, value: '1000'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: c, name: batch-secrets}
@@ -120,8 +109,7 @@ objects:
               periodSeconds: 1
               timeoutSeconds: 10
             resources:
-              limits:
-                nvidia.com/gpu: '1'
+              limits: {nvidia.com/gpu: '1'}
             startupProbe:
               failureThreshold: 86400
               httpGet: {path: /api/local_raylet_healthz, port: 52365}
@@ -164,13 +152,8 @@ objects:
       serviceName: batch-head-svc
       template:
         metadata:
-          annotations:
-            kueue.x-k8s.io/pod-group-serving: 'true'
-            kueue.x-k8s.io/pod-group-total-count: '5'
-            kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster
-            kueue.x-k8s.io/role-hash: headgroup
-            pulumi-raycluster/inputs: 791a9bcc88f3dbf9
-          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, kueue.x-k8s.io/managed: 'true', kueue.x-k8s.io/pod-group-name: batch-b74cbc7f, kueue.x-k8s.io/priority-class: high, kueue.x-k8s.io/queue-name: team, pulumi-raycluster/head-revision: 6eb9ba3872d8bcd0, ray.io/cluster: batch, ray.io/group: headgroup, ray.io/identifier: batch-head, ray.io/is-ray-node: 'yes', ray.io/node-type: head, team: ml}
+          annotations: {kueue.x-k8s.io/pod-group-serving: 'true', kueue.x-k8s.io/pod-group-total-count: '5', kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster, kueue.x-k8s.io/role-hash: headgroup, pulumi-raycluster/inputs: 791a9bcc88f3dbf9}
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, kueue.x-k8s.io/managed: 'true', kueue.x-k8s.io/pod-group-name: batch-b74cbc7f, kueue.x-k8s.io/priority-class: high, kueue.x-k8s.io/queue-name: team, pulumi-raycluster/head-revision: d73db2abefa3c501, ray.io/cluster: batch, ray.io/group: headgroup, ray.io/identifier: batch-head, ray.io/is-ray-node: 'yes', ray.io/node-type: head, team: ml}
         spec:
           automountServiceAccountToken: false
           containers:
@@ -180,6 +163,7 @@ objects:
               export PYTHONPATH="/opt/pulumi-raycluster/files${PYTHONPATH:+:$PYTHONPATH}"
               set -e
               eval true
+              export PYTHONPATH="/opt/pulumi-raycluster/files${PYTHONPATH:+:$PYTHONPATH}"
               exec ray start --head --block --dashboard-agent-listen-port=52365 --dashboard-host=0.0.0.0 --memory=8589934592 --metrics-export-port=8080 --num-cpus=2
             command: [/bin/sh, -c]
             env:
@@ -195,16 +179,12 @@ objects:
             - name: RAY_NODE_TYPE_NAME
               valueFrom:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: '127.0.0.1:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '0'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '0'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: c, name: batch-secrets}
@@ -238,12 +218,8 @@ objects:
               periodSeconds: 1
               timeoutSeconds: 10
             resources:
-              limits:
-                cpu: '2'
-                memory: 8Gi
-              requests:
-                cpu: '2'
-                memory: 8Gi
+              limits: {cpu: '2', memory: 8Gi}
+              requests: {cpu: '2', memory: 8Gi}
             startupProbe:
               failureThreshold: 86400
               httpGet: {path: /api/local_raylet_healthz, port: 52365}
@@ -326,7 +302,7 @@ objects:
       - {name: metrics, port: 8080, targetPort: 8080}
       - {name: serve, port: 8000, targetPort: 8000}
       publishNotReadyAddresses: true
-      selector: {pulumi-raycluster/head-revision: 6eb9ba3872d8bcd0, ray.io/cluster: batch, ray.io/node-type: head}
+      selector: {pulumi-raycluster/head-revision: d73db2abefa3c501, ray.io/cluster: batch, ray.io/node-type: head}
       type: ClusterIP
   headless:
     apiVersion: v1
@@ -371,43 +347,25 @@ objects:
       podManagementPolicy: Parallel
       replicas: 1
       selector:
-        matchLabels:
-          ray.io/cluster: batch
-          ray.io/group: slice
-          ray.io/node-type: worker
-          ray.io/replica-host-index: '0'
-          ray.io/worker-group-replica-index: '0'
+        matchLabels: {ray.io/cluster: batch, ray.io/group: slice, ray.io/node-type: worker, ray.io/replica-host-index: '0', ray.io/worker-group-replica-index: '0'}
       serviceName: batch-headless
       template:
         metadata:
-          annotations:
-            kueue.x-k8s.io/pod-group-serving: 'true'
-            kueue.x-k8s.io/pod-group-total-count: '5'
-            kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster
-            kueue.x-k8s.io/role-hash: slice
-            pulumi-raycluster/inputs: 15d65132229bc270
-          labels:
-            app.kubernetes.io/created-by: pulumi-raycluster
-            app.kubernetes.io/name: ray
-            kueue.x-k8s.io/managed: 'true'
-            kueue.x-k8s.io/pod-group-name: batch-b74cbc7f
-            kueue.x-k8s.io/priority-class: high
-            kueue.x-k8s.io/queue-name: team
-            pulumi-raycluster/head-revision: 6eb9ba3872d8bcd0
-            ray.io/cluster: batch
-            ray.io/group: slice
-            ray.io/identifier: batch-worker
-            ray.io/is-ray-node: 'yes'
-            ray.io/node-type: worker
-            ray.io/replica-host-index: '0'
-            ray.io/worker-group-replica-index: '0'
-            ray.io/worker-group-replica-name: slice-0
-            team: ml
-            tier: tpu
+          annotations: {kueue.x-k8s.io/pod-group-serving: 'true', kueue.x-k8s.io/pod-group-total-count: '5', kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster, kueue.x-k8s.io/role-hash: slice, pulumi-raycluster/inputs: 15d65132229bc270}
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, kueue.x-k8s.io/managed: 'true', kueue.x-k8s.io/pod-group-name: batch-b74cbc7f, kueue.x-k8s.io/priority-class: high, kueue.x-k8s.io/queue-name: team, pulumi-raycluster/head-revision: d73db2abefa3c501, ray.io/cluster: batch, ray.io/group: slice, ray.io/identifier: batch-worker, ray.io/is-ray-node: 'yes', ray.io/node-type: worker, ray.io/replica-host-index: '0', ray.io/worker-group-replica-index: '0', ray.io/worker-group-replica-name: slice-0, team: ml, tier: tpu}
         spec:
           automountServiceAccountToken: false
           containers:
-          - command: [sh, -c, $KUBERAY_GEN_RAY_START_CMD]
+          - command:
+            - /bin/sh
+            - -c
+            - |-
+              export PYTHONPATH="/opt/pulumi-raycluster/files${PYTHONPATH:+:$PYTHONPATH}"
+              exec "$@"
+            - sh
+            - sh
+            - -c
+            - $KUBERAY_GEN_RAY_START_CMD
             env:
             - name: RAY_CLUSTER_NAME
               valueFrom:
@@ -423,22 +381,16 @@ objects:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
             - {name: FQ_RAY_IP, value: batch-head-svc.released.svc.cluster.local}
             - {name: RAY_IP, value: batch-head-svc}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: 'batch-head-svc.released.svc.cluster.local:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '28'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
-            - name: RAY_raylet_liveness_self_check_interval_ms
-              value: '1000'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '28'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
+            - {name: RAY_raylet_liveness_self_check_interval_ms, value: '1000'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: c, name: batch-secrets}
-            - {name: PYTHONPATH, value: /opt/pulumi-raycluster/files}
             - {name: KUBERAY_GEN_RAY_START_CMD, value: 'ray start --address=batch-head-svc.released.svc.cluster.local:6379 --block --dashboard-agent-listen-port=52365 --labels=tier=tpu --metrics-export-port=8080'}
             image: rayproject/ray:2.61.0
             livenessProbe:
@@ -526,43 +478,25 @@ objects:
       podManagementPolicy: Parallel
       replicas: 1
       selector:
-        matchLabels:
-          ray.io/cluster: batch
-          ray.io/group: slice
-          ray.io/node-type: worker
-          ray.io/replica-host-index: '1'
-          ray.io/worker-group-replica-index: '0'
+        matchLabels: {ray.io/cluster: batch, ray.io/group: slice, ray.io/node-type: worker, ray.io/replica-host-index: '1', ray.io/worker-group-replica-index: '0'}
       serviceName: batch-headless
       template:
         metadata:
-          annotations:
-            kueue.x-k8s.io/pod-group-serving: 'true'
-            kueue.x-k8s.io/pod-group-total-count: '5'
-            kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster
-            kueue.x-k8s.io/role-hash: slice
-            pulumi-raycluster/inputs: 15d65132229bc270
-          labels:
-            app.kubernetes.io/created-by: pulumi-raycluster
-            app.kubernetes.io/name: ray
-            kueue.x-k8s.io/managed: 'true'
-            kueue.x-k8s.io/pod-group-name: batch-b74cbc7f
-            kueue.x-k8s.io/priority-class: high
-            kueue.x-k8s.io/queue-name: team
-            pulumi-raycluster/head-revision: 6eb9ba3872d8bcd0
-            ray.io/cluster: batch
-            ray.io/group: slice
-            ray.io/identifier: batch-worker
-            ray.io/is-ray-node: 'yes'
-            ray.io/node-type: worker
-            ray.io/replica-host-index: '1'
-            ray.io/worker-group-replica-index: '0'
-            ray.io/worker-group-replica-name: slice-0
-            team: ml
-            tier: tpu
+          annotations: {kueue.x-k8s.io/pod-group-serving: 'true', kueue.x-k8s.io/pod-group-total-count: '5', kueue.x-k8s.io/pod-suspending-parent: pulumi-raycluster, kueue.x-k8s.io/role-hash: slice, pulumi-raycluster/inputs: 15d65132229bc270}
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, kueue.x-k8s.io/managed: 'true', kueue.x-k8s.io/pod-group-name: batch-b74cbc7f, kueue.x-k8s.io/priority-class: high, kueue.x-k8s.io/queue-name: team, pulumi-raycluster/head-revision: d73db2abefa3c501, ray.io/cluster: batch, ray.io/group: slice, ray.io/identifier: batch-worker, ray.io/is-ray-node: 'yes', ray.io/node-type: worker, ray.io/replica-host-index: '1', ray.io/worker-group-replica-index: '0', ray.io/worker-group-replica-name: slice-0, team: ml, tier: tpu}
         spec:
           automountServiceAccountToken: false
           containers:
-          - command: [sh, -c, $KUBERAY_GEN_RAY_START_CMD]
+          - command:
+            - /bin/sh
+            - -c
+            - |-
+              export PYTHONPATH="/opt/pulumi-raycluster/files${PYTHONPATH:+:$PYTHONPATH}"
+              exec "$@"
+            - sh
+            - sh
+            - -c
+            - $KUBERAY_GEN_RAY_START_CMD
             env:
             - name: RAY_CLUSTER_NAME
               valueFrom:
@@ -578,22 +512,16 @@ objects:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
             - {name: FQ_RAY_IP, value: batch-head-svc.released.svc.cluster.local}
             - {name: RAY_IP, value: batch-head-svc}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: 'batch-head-svc.released.svc.cluster.local:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '28'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
-            - name: RAY_raylet_liveness_self_check_interval_ms
-              value: '1000'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '28'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
+            - {name: RAY_raylet_liveness_self_check_interval_ms, value: '1000'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: c, name: batch-secrets}
-            - {name: PYTHONPATH, value: /opt/pulumi-raycluster/files}
             - {name: KUBERAY_GEN_RAY_START_CMD, value: 'ray start --address=batch-head-svc.released.svc.cluster.local:6379 --block --dashboard-agent-listen-port=52365 --labels=tier=tpu --metrics-export-port=8080'}
             image: rayproject/ray:2.61.0
             livenessProbe:

@@ -1,5 +1,5 @@
 digests:
-- {application chat: ef8570b59cb0faa2, group gpu: 2ff3844c7469333e, override chat.Model.num_replicas: 4f53cda18c2baa0c, override chat.Model.user_config: 4f53cda18c2baa0c, pods: 95679e38ada8f1e6}
+- {application chat: ef8570b59cb0faa2, group gpu: 2ff3844c7469333e, override chat.Model.num_replicas: 4f53cda18c2baa0c, override chat.Model.user_config: 4f53cda18c2baa0c, pods: 95679e38ada8f1e6, route /: c687c7d00577fbdc}
 objects:
   account:
     apiVersion: v1
@@ -13,26 +13,14 @@ objects:
     immutable: true
     kind: ConfigMap
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-agent
       namespace: released
   agent-role:
     apiVersion: rbac.authorization.k8s.io/v1
     kind: Role
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-agent
       namespace: released
     rules:
@@ -60,13 +48,7 @@ objects:
     apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-agent
       namespace: released
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: api-1-agent}
@@ -84,13 +66,7 @@ objects:
     apiVersion: rbac.authorization.k8s.io/v1
     kind: Role
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-autoscaler
       namespace: released
     rules:
@@ -113,13 +89,7 @@ objects:
     apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-autoscaler
       namespace: released
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: api-1-autoscaler}
@@ -129,19 +99,13 @@ objects:
     apiVersion: policy/v1
     kind: PodDisruptionBudget
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-workers
       namespace: released
     spec:
       minAvailable: 0
       selector:
-        matchLabels: {ray.io/cluster: api-1, ray.io/node-type: worker, ray.io/serve: 'true'}
+        matchLabels: {ray.io/cluster: api-1, ray.io/node-type: worker}
       unhealthyPodEvictionPolicy: AlwaysAllow
   files:
     apiVersion: v1
@@ -149,13 +113,7 @@ objects:
     immutable: true
     kind: ConfigMap
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-files
       namespace: released
   gpu-worker:
@@ -163,13 +121,7 @@ objects:
     kind: Deployment
     metadata:
       annotations: {pulumi-raycluster/autoscaled: 'true'}
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-gpu-worker
       namespace: released
     spec:
@@ -180,19 +132,7 @@ objects:
       template:
         metadata:
           annotations: {pulumi-raycluster/inputs: 2dd8e641a8d474a5, yunikorn.apache.org/task-group-name: gpu, yunikorn.apache.org/task-groups: '[{"minMember":1,"minResource":{"cpu":"2060m","memory":"8841592832"},"name":"headgroup"},{"minMember":1,"minResource":{"cpu":"1","memory":"50331648","nvidia.com/gpu":"1"},"name":"gpu"}]'}
-          labels:
-            app.kubernetes.io/created-by: pulumi-raycluster
-            app.kubernetes.io/name: ray
-            applicationId: released-api-1
-            pulumi-raycluster/generation: '1'
-            pulumi-raycluster/service: api
-            queue: root.ml
-            ray.io/cluster: api-1
-            ray.io/group: gpu
-            ray.io/identifier: api-1-worker
-            ray.io/is-ray-node: 'yes'
-            ray.io/node-type: worker
-            ray.io/serve: 'true'
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, applicationId: released-api-1, pulumi-raycluster/generation: '1', pulumi-raycluster/service: api, queue: root.ml, ray.io/cluster: api-1, ray.io/group: gpu, ray.io/identifier: api-1-worker, ray.io/is-ray-node: 'yes', ray.io/node-type: worker, ray.io/serve: 'true'}
         spec:
           automountServiceAccountToken: false
           containers:
@@ -236,35 +176,24 @@ objects:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
             - {name: FQ_RAY_IP, value: api-1-head-svc.released.svc.cluster.local}
             - {name: RAY_IP, value: api-1-head-svc}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: 'api-1-head-svc.released.svc.cluster.local:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '28'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
-            - name: RAY_USE_TLS
-              value: '1'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '28'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
+            - {name: RAY_USE_TLS, value: '1'}
             - {name: RAY_TLS_CA_CERT, value: /var/run/pulumi-raycluster-tls/ca.crt}
             - {name: RAY_TLS_SERVER_CERT, value: /var/run/pulumi-raycluster-tls/tls.crt}
             - {name: RAY_TLS_SERVER_KEY, value: /var/run/pulumi-raycluster-tls/tls.key}
-            - name: RAY_raylet_liveness_self_check_interval_ms
-              value: '1000'
-            - name: RAY_gcs_rpc_server_reconnect_timeout_s
-              value: '600'
+            - {name: RAY_raylet_liveness_self_check_interval_ms, value: '1000'}
+            - {name: RAY_gcs_rpc_server_reconnect_timeout_s, value: '600'}
             - {name: RAYCLUSTER_AGENT_ADDRESS, value: 'api-1-head-svc.released.svc.cluster.local:52400'}
             - {name: RAY_OVERRIDE_LABELS, value: '{"pulumi-raycluster/pod": "$(RAY_CLOUD_INSTANCE_ID)"}'}
-            - name: RAY_timeout_ms_task_wait_for_death_info
-              value: '0'
-            - name: RAY_gcs_server_request_timeout_seconds
-              value: '5'
-            - name: RAY_SERVE_KV_TIMEOUT_S
-              value: '5'
-            - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
-              value: '10'
+            - {name: RAY_timeout_ms_task_wait_for_death_info, value: '0'}
+            - {name: RAY_gcs_server_request_timeout_seconds, value: '5'}
+            - {name: RAY_SERVE_KV_TIMEOUT_S, value: '5'}
+            - {name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S, value: '10'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: generated-token, name: api-1-secrets}
@@ -279,12 +208,7 @@ objects:
             lifecycle:
               preStop:
                 exec:
-                  command:
-                  - python3
-                  - -IS
-                  - /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py
-                  - '5'
-                  - '30'
+                  command: [python3, -IS, /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py, '5', '30']
             livenessProbe:
               failureThreshold: 6
               httpGet: {path: /api/local_raylet_healthz, port: 52365}
@@ -301,11 +225,8 @@ objects:
               periodSeconds: 1
               timeoutSeconds: 10
             resources:
-              limits:
-                cpu: '8'
-                nvidia.com/gpu: '1'
-              requests:
-                cpu: '1'
+              limits: {cpu: '8', nvidia.com/gpu: '1'}
+              requests: {cpu: '1'}
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:
@@ -324,16 +245,7 @@ objects:
             - {mountPath: /dev/shm, name: shared-mem}
           enableServiceLinks: false
           initContainers:
-          - command:
-            - python3
-            - -IS
-            - /opt/pulumi-raycluster/agent/raycluster_agent/certificate.py
-            - /etc/pulumi-raycluster/ca
-            - /var/run/pulumi-raycluster-tls
-            - $(POD_IP)
-            - '127.0.0.1'
-            - ::1
-            - localhost
+          - command: [python3, -IS, /opt/pulumi-raycluster/agent/raycluster_agent/certificate.py, /etc/pulumi-raycluster/ca, /var/run/pulumi-raycluster-tls, $(POD_IP), 127.0.0.1, '::1', localhost]
             env:
             - {name: FQ_RAY_IP, value: api-1-head-svc.released.svc.cluster.local}
             - {name: RAY_IP, value: api-1-head-svc}
@@ -387,13 +299,7 @@ objects:
     apiVersion: apps/v1
     kind: StatefulSet
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-head
       namespace: released
     spec:
@@ -405,19 +311,7 @@ objects:
       template:
         metadata:
           annotations: {pulumi-raycluster/inputs: c715e36c8542c514, yunikorn.apache.org/task-group-name: headgroup, yunikorn.apache.org/task-groups: '[{"minMember":1,"minResource":{"cpu":"2060m","memory":"8841592832"},"name":"headgroup"},{"minMember":1,"minResource":{"cpu":"1","memory":"50331648","nvidia.com/gpu":"1"},"name":"gpu"}]'}
-          labels:
-            app.kubernetes.io/created-by: pulumi-raycluster
-            app.kubernetes.io/name: ray
-            applicationId: released-api-1
-            pulumi-raycluster/generation: '1'
-            pulumi-raycluster/service: api
-            queue: root.ml
-            ray.io/cluster: api-1
-            ray.io/group: headgroup
-            ray.io/identifier: api-1-head
-            ray.io/is-ray-node: 'yes'
-            ray.io/node-type: head
-            ray.io/serve: 'false'
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, applicationId: released-api-1, pulumi-raycluster/generation: '1', pulumi-raycluster/service: api, queue: root.ml, ray.io/cluster: api-1, ray.io/group: headgroup, ray.io/identifier: api-1-head, ray.io/is-ray-node: 'yes', ray.io/node-type: head, ray.io/serve: 'false'}
         spec:
           automountServiceAccountToken: false
           containers:
@@ -442,33 +336,23 @@ objects:
             - name: RAY_NODE_TYPE_NAME
               valueFrom:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: '127.0.0.1:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '0'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
-            - name: RAY_USE_TLS
-              value: '1'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '0'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
+            - {name: RAY_USE_TLS, value: '1'}
             - {name: RAY_TLS_CA_CERT, value: /var/run/pulumi-raycluster-tls/ca.crt}
             - {name: RAY_TLS_SERVER_CERT, value: /var/run/pulumi-raycluster-tls/tls.crt}
             - {name: RAY_TLS_SERVER_KEY, value: /var/run/pulumi-raycluster-tls/tls.key}
-            - name: RAY_enable_autoscaler_v2
-              value: '1'
+            - {name: RAY_enable_autoscaler_v2, value: '1'}
             - {name: RAYCLUSTER_AGENT_ADDRESS, value: '127.0.0.1:52400'}
             - {name: RAY_OVERRIDE_LABELS, value: '{"pulumi-raycluster/pod": "$(RAY_CLOUD_INSTANCE_ID)"}'}
-            - name: RAY_timeout_ms_task_wait_for_death_info
-              value: '0'
-            - name: RAY_gcs_server_request_timeout_seconds
-              value: '5'
-            - name: RAY_SERVE_KV_TIMEOUT_S
-              value: '5'
-            - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
-              value: '10'
+            - {name: RAY_timeout_ms_task_wait_for_death_info, value: '0'}
+            - {name: RAY_gcs_server_request_timeout_seconds, value: '5'}
+            - {name: RAY_SERVE_KV_TIMEOUT_S, value: '5'}
+            - {name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S, value: '10'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: generated-token, name: api-1-secrets}
@@ -491,12 +375,7 @@ objects:
             lifecycle:
               preStop:
                 exec:
-                  command:
-                  - python3
-                  - -IS
-                  - /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py
-                  - '5'
-                  - '15'
+                  command: [python3, -IS, /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py, '5', '15']
             livenessProbe:
               exec:
                 command:
@@ -526,12 +405,8 @@ objects:
               periodSeconds: 1
               timeoutSeconds: 10
             resources:
-              limits:
-                cpu: '2'
-                memory: 8Gi
-              requests:
-                cpu: '2'
-                memory: 8Gi
+              limits: {cpu: '2', memory: 8Gi}
+              requests: {cpu: '2', memory: 8Gi}
             securityContext:
               allowPrivilegeEscalation: false
               capabilities:
@@ -582,13 +457,11 @@ objects:
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: generated-token, name: api-1-secrets}
-            - name: RAY_USE_TLS
-              value: '1'
+            - {name: RAY_USE_TLS, value: '1'}
             - {name: RAY_TLS_CA_CERT, value: /var/run/pulumi-raycluster-tls/ca.crt}
             - {name: RAY_TLS_SERVER_CERT, value: /var/run/pulumi-raycluster-tls/tls.crt}
             - {name: RAY_TLS_SERVER_KEY, value: /var/run/pulumi-raycluster-tls/tls.key}
-            - name: RAY_AUTOSCALER_RECONCILE_ALLOCATE_STATUS_TIMEOUT_S
-              value: '3600'
+            - {name: RAY_AUTOSCALER_RECONCILE_ALLOCATE_STATUS_TIMEOUT_S, value: '3600'}
             image: rayproject/ray:2.61.0
             name: autoscaler
             resources:
@@ -607,20 +480,7 @@ objects:
             workingDir: /opt/pulumi-raycluster/agent
           enableServiceLinks: false
           initContainers:
-          - command:
-            - python3
-            - -IS
-            - /opt/pulumi-raycluster/agent/raycluster_agent/certificate.py
-            - /etc/pulumi-raycluster/ca
-            - /var/run/pulumi-raycluster-tls
-            - $(POD_IP)
-            - '127.0.0.1'
-            - ::1
-            - localhost
-            - api-1-head-svc
-            - api-1-head-svc.released.svc.cluster.local
-            - api-head-svc
-            - api-head-svc.released.svc.cluster.local
+          - command: [python3, -IS, /opt/pulumi-raycluster/agent/raycluster_agent/certificate.py, /etc/pulumi-raycluster/ca, /var/run/pulumi-raycluster-tls, $(POD_IP), 127.0.0.1, '::1', localhost, api-1-head-svc, api-1-head-svc.released.svc.cluster.local, api-head-svc, api-head-svc.released.svc.cluster.local]
             env:
             - {name: FQ_RAY_IP, value: api-1-head-svc.released.svc.cluster.local}
             - {name: RAY_IP, value: api-1-head-svc}
@@ -712,13 +572,7 @@ objects:
     apiVersion: networking.k8s.io/v1
     kind: NetworkPolicy
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1
       namespace: released
     spec:
@@ -808,13 +662,7 @@ objects:
         }
     kind: ConfigMap
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-scaling
       namespace: released
   secrets:
@@ -823,13 +671,7 @@ objects:
     immutable: true
     kind: Secret
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-secrets
       namespace: released
   serve-config:
@@ -837,13 +679,7 @@ objects:
     data: {checks.json: eyJjaGVja3MiOiBbeyJib2R5IjogbnVsbCwgImJvZHlfY29udGFpbnMiOiAib2siLCAiaGVhZGVycyI6IHsiS2V5IjogInZhbHVlIG9mIGcifSwgIm1heF9sYXRlbmN5X3NlY29uZHMiOiBudWxsLCAibWV0aG9kIjogIkdFVCIsICJwYXRoIjogIi8iLCAic3RhdHVzIjogMjAwfV0sICJkaWdlc3QiOiAiYTFiN2Q3ODkzMDVhMjUxMiIsICJ1cmwiOiAiaHR0cDovL2xvY2FsaG9zdDo4MDAwIn0=, config.json: eyJkaWdlc3QiOiAiYjk3MWYwNmE0N2E0MjRjOSIsICJzZWNyZXRzIjogWyJ2YWx1ZSBvZiBhIiwgInZhbHVlIG9mIGIiLCAidmFsdWUgb2YgYyIsICJ2YWx1ZSBvZiBkIiwgInZhbHVlIG9mIGUiLCAidmFsdWUgb2YgZiIsICJ2YWx1ZSBvZiBnIiwgInZhbHVlIG9mIGdlbmVyYXRlZC10b2tlbiJdLCAic2VydmUiOiB7ImFwcGxpY2F0aW9ucyI6IFt7ImRlcGxveW1lbnRzIjogW3sibmFtZSI6ICJNb2RlbCIsICJudW1fcmVwbGljYXMiOiAyLCAidXNlcl9jb25maWciOiB7ImtleSI6ICJ2YWx1ZSBvZiBkIiwgInRvcF9wIjogMS4wfX1dLCAiaW1wb3J0X3BhdGgiOiAiY2hhdDphcHAiLCAibmFtZSI6ICJjaGF0In1dfX0=}
     kind: Secret
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-serve-config
       namespace: released
   serve-ingress:
@@ -868,13 +704,7 @@ objects:
     apiVersion: v1
     kind: Secret
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-serve-last-good
       namespace: released
   serve-svc:
@@ -893,13 +723,7 @@ objects:
     apiVersion: v1
     kind: ConfigMap
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-status
       namespace: released
   storage:
@@ -908,12 +732,6 @@ objects:
     immutable: true
     kind: ConfigMap
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-storage
       namespace: released

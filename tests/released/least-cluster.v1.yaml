@@ -59,18 +59,13 @@ objects:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
             - {name: FQ_RAY_IP, value: batch-head-svc.ml.svc.cluster.local}
             - {name: RAY_IP, value: batch-head-svc}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: 'batch-head-svc.ml.svc.cluster.local:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '28'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
-            - name: RAY_raylet_liveness_self_check_interval_ms
-              value: '1000'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '28'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
+            - {name: RAY_raylet_liveness_self_check_interval_ms, value: '1000'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: generated-token, name: batch-secrets}
@@ -142,16 +137,12 @@ objects:
             - name: RAY_NODE_TYPE_NAME
               valueFrom:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: '127.0.0.1:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '0'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '0'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: generated-token, name: batch-secrets}

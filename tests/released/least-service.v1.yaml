@@ -1,5 +1,5 @@
 digests:
-- {application chat: b33df1019fd6754d, group cpu: 4f53cda18c2baa0c, pods: 3d2e035a81e20fc5}
+- {application chat: b33df1019fd6754d, group cpu: 4f53cda18c2baa0c, pods: 3d2e035a81e20fc5, route /chat: c687c7d00577fbdc}
 objects:
   account:
     apiVersion: v1
@@ -13,26 +13,14 @@ objects:
     immutable: true
     kind: ConfigMap
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-agent
       namespace: ml
   agent-role:
     apiVersion: rbac.authorization.k8s.io/v1
     kind: Role
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-agent
       namespace: ml
     rules:
@@ -60,13 +48,7 @@ objects:
     apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-agent
       namespace: ml
     roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: api-1-agent}
@@ -84,31 +66,19 @@ objects:
     apiVersion: policy/v1
     kind: PodDisruptionBudget
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-workers
       namespace: ml
     spec:
       minAvailable: 0
       selector:
-        matchLabels: {ray.io/cluster: api-1, ray.io/node-type: worker, ray.io/serve: 'true'}
+        matchLabels: {ray.io/cluster: api-1, ray.io/node-type: worker}
       unhealthyPodEvictionPolicy: AlwaysAllow
   cpu-worker:
     apiVersion: apps/v1
     kind: Deployment
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-cpu-worker
       namespace: ml
     spec:
@@ -119,17 +89,7 @@ objects:
       template:
         metadata:
           annotations: {pulumi-raycluster/inputs: ed0dd9e21c2b7566}
-          labels:
-            app.kubernetes.io/created-by: pulumi-raycluster
-            app.kubernetes.io/name: ray
-            pulumi-raycluster/generation: '1'
-            pulumi-raycluster/service: api
-            ray.io/cluster: api-1
-            ray.io/group: cpu
-            ray.io/identifier: api-1-worker
-            ray.io/is-ray-node: 'yes'
-            ray.io/node-type: worker
-            ray.io/serve: 'true'
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/service: api, ray.io/cluster: api-1, ray.io/group: cpu, ray.io/identifier: api-1-worker, ray.io/is-ray-node: 'yes', ray.io/node-type: worker, ray.io/serve: 'true'}
         spec:
           automountServiceAccountToken: false
           containers:
@@ -168,28 +128,19 @@ objects:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
             - {name: FQ_RAY_IP, value: api-1-head-svc.ml.svc.cluster.local}
             - {name: RAY_IP, value: api-1-head-svc}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: 'api-1-head-svc.ml.svc.cluster.local:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '28'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
-            - name: RAY_raylet_liveness_self_check_interval_ms
-              value: '1000'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '28'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
+            - {name: RAY_raylet_liveness_self_check_interval_ms, value: '1000'}
             - {name: RAYCLUSTER_AGENT_ADDRESS, value: 'api-1-head-svc.ml.svc.cluster.local:52400'}
             - {name: RAY_OVERRIDE_LABELS, value: '{"pulumi-raycluster/pod": "$(RAY_CLOUD_INSTANCE_ID)"}'}
-            - name: RAY_timeout_ms_task_wait_for_death_info
-              value: '0'
-            - name: RAY_gcs_server_request_timeout_seconds
-              value: '5'
-            - name: RAY_SERVE_KV_TIMEOUT_S
-              value: '5'
-            - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
-              value: '10'
+            - {name: RAY_timeout_ms_task_wait_for_death_info, value: '0'}
+            - {name: RAY_gcs_server_request_timeout_seconds, value: '5'}
+            - {name: RAY_SERVE_KV_TIMEOUT_S, value: '5'}
+            - {name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S, value: '10'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: generated-token, name: api-1-secrets}
@@ -198,12 +149,7 @@ objects:
             lifecycle:
               preStop:
                 exec:
-                  command:
-                  - python3
-                  - -IS
-                  - /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py
-                  - '5'
-                  - '30'
+                  command: [python3, -IS, /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py, '5', '30']
             livenessProbe:
               failureThreshold: 6
               httpGet: {path: /api/local_raylet_healthz, port: 52365}
@@ -241,13 +187,7 @@ objects:
     apiVersion: apps/v1
     kind: StatefulSet
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-head
       namespace: ml
     spec:
@@ -259,17 +199,7 @@ objects:
       template:
         metadata:
           annotations: {pulumi-raycluster/inputs: ed0dd9e21c2b7566}
-          labels:
-            app.kubernetes.io/created-by: pulumi-raycluster
-            app.kubernetes.io/name: ray
-            pulumi-raycluster/generation: '1'
-            pulumi-raycluster/service: api
-            ray.io/cluster: api-1
-            ray.io/group: headgroup
-            ray.io/identifier: api-1-head
-            ray.io/is-ray-node: 'yes'
-            ray.io/node-type: head
-            ray.io/serve: 'true'
+          labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/service: api, ray.io/cluster: api-1, ray.io/group: headgroup, ray.io/identifier: api-1-head, ray.io/is-ray-node: 'yes', ray.io/node-type: head, ray.io/serve: 'true'}
         spec:
           automountServiceAccountToken: false
           containers:
@@ -294,26 +224,18 @@ objects:
             - name: RAY_NODE_TYPE_NAME
               valueFrom:
                 fieldRef: {fieldPath: 'metadata.labels[''ray.io/group'']'}
-            - name: RAY_PORT
-              value: '6379'
+            - {name: RAY_PORT, value: '6379'}
             - {name: RAY_ADDRESS, value: '127.0.0.1:6379'}
-            - name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE
-              value: '1'
+            - {name: RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE, value: '1'}
             - {name: RAY_AUTH_MODE, value: token}
-            - name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S
-              value: '0'
-            - name: RAY_AUTH_SKIP_METRICS
-              value: '1'
+            - {name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: '0'}
+            - {name: RAY_AUTH_SKIP_METRICS, value: '1'}
             - {name: RAYCLUSTER_AGENT_ADDRESS, value: '127.0.0.1:52400'}
             - {name: RAY_OVERRIDE_LABELS, value: '{"pulumi-raycluster/pod": "$(RAY_CLOUD_INSTANCE_ID)"}'}
-            - name: RAY_timeout_ms_task_wait_for_death_info
-              value: '0'
-            - name: RAY_gcs_server_request_timeout_seconds
-              value: '5'
-            - name: RAY_SERVE_KV_TIMEOUT_S
-              value: '5'
-            - name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S
-              value: '10'
+            - {name: RAY_timeout_ms_task_wait_for_death_info, value: '0'}
+            - {name: RAY_gcs_server_request_timeout_seconds, value: '5'}
+            - {name: RAY_SERVE_KV_TIMEOUT_S, value: '5'}
+            - {name: RAY_SERVE_PROXY_MIN_DRAINING_PERIOD_S, value: '10'}
             - name: RAY_AUTH_TOKEN
               valueFrom:
                 secretKeyRef: {key: generated-token, name: api-1-secrets}
@@ -322,12 +244,7 @@ objects:
             lifecycle:
               preStop:
                 exec:
-                  command:
-                  - python3
-                  - -IS
-                  - /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py
-                  - '0'
-                  - '15'
+                  command: [python3, -IS, /opt/pulumi-raycluster/agent/raycluster_agent/pre_stop.py, '0', '15']
             livenessProbe:
               exec:
                 command:
@@ -429,13 +346,7 @@ objects:
     immutable: true
     kind: Secret
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-secrets
       namespace: ml
   serve-config:
@@ -443,26 +354,14 @@ objects:
     data: {config.json: eyJkaWdlc3QiOiAiOWRkNzMzMDgzMGM3NDYxYSIsICJzZWNyZXRzIjogWyJ2YWx1ZSBvZiBhIiwgInZhbHVlIG9mIGIiLCAidmFsdWUgb2YgYyIsICJ2YWx1ZSBvZiBkIiwgInZhbHVlIG9mIGUiLCAidmFsdWUgb2YgZiIsICJ2YWx1ZSBvZiBnIiwgInZhbHVlIG9mIGdlbmVyYXRlZC10b2tlbiJdLCAic2VydmUiOiB7ImFwcGxpY2F0aW9ucyI6IFt7ImltcG9ydF9wYXRoIjogImNoYXQ6YXBwIiwgIm5hbWUiOiAiY2hhdCIsICJyb3V0ZV9wcmVmaXgiOiAiL2NoYXQifV19fQ==}
     kind: Secret
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-serve-config
       namespace: ml
   serve-last-good:
     apiVersion: v1
     kind: Secret
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-serve-last-good
       namespace: ml
   serve-svc:
@@ -481,12 +380,6 @@ objects:
     apiVersion: v1
     kind: ConfigMap
     metadata:
-      labels:
-        app.kubernetes.io/created-by: pulumi-raycluster
-        app.kubernetes.io/name: ray
-        pulumi-raycluster/generation: '1'
-        pulumi-raycluster/owner: rendered
-        pulumi-raycluster/service: api
-        ray.io/cluster: api-1
+      labels: {app.kubernetes.io/created-by: pulumi-raycluster, app.kubernetes.io/name: ray, pulumi-raycluster/generation: '1', pulumi-raycluster/owner: rendered, pulumi-raycluster/service: api, ray.io/cluster: api-1}
       name: api-1-status
       namespace: ml

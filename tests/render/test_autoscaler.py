@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.specs import by_name, cluster, edited, errors, pod, ray_container, rendered, service
+from tests.specs import by_name, cluster, edited, errors, pod, ray_container, rendered, service, warnings
 
 
 def scaled(worker=None, **fields):
@@ -63,6 +63,20 @@ def test_only_the_sidecars_hold_the_token():
     holders = [each["name"] for each in head["containers"] if "raycluster-token" in by_name(each["volumeMounts"])]
     assert (holders, head["automountServiceAccountToken"]) == (["agent", "autoscaler"], False)
     assert "serviceAccountName" not in pod(scaled())["spec"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "warned"),
+    [
+        ({"automountServiceAccountToken": True}, True),
+        ({"automountServiceAccountToken": None}, True),
+        ({"automountServiceAccountToken": True, "serviceAccountName": "another"}, False),
+        ({}, False),
+    ],
+)
+def test_a_worker_that_holds_the_token_of_the_heads_account_is_warned_of(spec, warned):
+    found = warnings(scaled({"pod_template": {"spec": spec}}, service_account="ml"))
+    assert ["autoscaler's rights" in each for each in found] == [True] * warned
 
 
 def test_the_sidecar_may_scale_its_own_deployments_and_create_nothing():

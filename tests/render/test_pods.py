@@ -193,8 +193,8 @@ def test_a_redis_port_that_came_as_a_float_is_whole_again():
     assert values(head)["RAY_REDIS_ADDRESS"] == "redis:6379"
 
 
-def test_with_an_own_command_the_templates_python_path_is_added_to_and_not_restored():
-    own = template(command=["sh", "-c", "$KUBERAY_GEN_RAY_START_CMD"], env=[{"name": "PYTHONPATH", "value": "/mine"}])
+def test_with_the_images_entrypoint_the_templates_python_path_is_added_to_and_not_restored():
+    own = template(args=["sh", "-c", "$KUBERAY_GEN_RAY_START_CMD"], env=[{"name": "PYTHONPATH", "value": "/mine"}])
     env = by_name(ray_container(service({"pod_template": own}))["env"])
     assert env["PYTHONPATH"]["value"] == "/opt/pulumi-raycluster/agent:$(RAYCLUSTER_USER_PYTHONPATH)"
     assert env["RAYCLUSTER_USER_PYTHONPATH"]["value"] == "/mine"

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from tests.specs import cluster, errors, ray_container, service, template, warnings
 
 HEAD = "batch-head-svc.ml.svc.cluster.local"
-RAY = """#!/bin/sh
-printf '%s\\0' "$(ulimit -n)" "$PROBE" "$@" > "$RECORD"
+CALLBACK = "RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH"
+RAY = f"""#!/bin/sh
+printf '%s\\0' "$(ulimit -n)" "$PROBE" "$PYTHONPATH ${CALLBACK} $RAYCLUSTER_USER_PROXY_CALLBACK" "$@" > "$RECORD"
 """
 PIECES = ["'", '"', " ", "  ", "\n", "\\", "$", "$$", "$(echo x)", "`echo x`", "$(RAY_PORT)", "${PATH}", "*", ";", "é"]
 awkward = st.lists(st.sampled_from([*PIECES, "a", "(", ")", "[a]", "#"]), max_size=6).map(lambda s: "x" + "".join(s))
@@ -26,6 +27,7 @@ class Run:
     output: str
     open_files: str | None = None
     probe: str | None = None
+    imports: str | None = None
     arguments: list | None = None
 
     @property
@@ -50,8 +52,8 @@ def run(tmp_path_factory):
     (folder / "python3").symlink_to(sys.executable)
     record = folder / "record"
 
-    def run(data, group="cpu", limit=None):
-        container, variables = ray_container(data, group), {}
+    def run(data, group="cpu", limit=None, from_image=()):
+        container, variables = ray_container(data, group), dict(from_image)
         for each in container["env"]:
             variables[each["name"]] = expand(each.get("value", "from-elsewhere"), variables)
         command = [expand(each, variables) for each in container["command"] + container.get("args", [])]
@@ -63,8 +65,8 @@ def run(tmp_path_factory):
         done = subprocess.run(command, env=env, cwd=folder, capture_output=True, text=True, timeout=30)
         if not record.exists():
             return Run(done.returncode, done.stdout)
-        open_files, probe, *arguments = record.read_bytes().decode().split("\0")[:-1]
-        return Run(done.returncode, done.stdout, open_files, probe, arguments)
+        open_files, probe, imports, *arguments = record.read_bytes().decode().split("\0")[:-1]
+        return Run(done.returncode, done.stdout, open_files, probe, imports, arguments)
 
     return run
 
@@ -204,6 +206,19 @@ def test_the_wanted_limit_on_open_files_can_be_set(run):
 def test_files_come_before_the_users_own_import_path(run):
     data = service({"env": {"PYTHONPATH": "/mine"}, "setup": "export PROBE=$PYTHONPATH"}, files={"a.py": ""})
     assert run(data).probe == "/opt/pulumi-raycluster/files:/opt/pulumi-raycluster/agent:/mine"
+
+
+ADDED_TO = "/opt/pulumi-raycluster/agent:/mine raycluster_agent.middleware.proxy_middlewares my.own"
+
+
+def test_a_setup_that_overwrites_the_import_path_or_the_callback_keeps_the_drain(run, shell):
+    setup = f"export PYTHONPATH=/mine {CALLBACK}=my.own"
+    assert run(service({"shell": shell, "setup": setup})).imports == ADDED_TO
+
+
+def test_an_own_command_keeps_the_images_import_path_and_callback(run):
+    data = service({"command": ["sh", "-c", "$KUBERAY_GEN_RAY_START_CMD"]})
+    assert run(data, from_image={"PYTHONPATH": "/mine", CALLBACK: "my.own"}).imports == ADDED_TO
 
 
 @pytest.mark.parametrize("script", [None, 'eval "$KUBERAY_GEN_RAY_START_CMD"'])

@@ -67,6 +67,8 @@ class FakeKubernetes:
         #: Pairs of verb and resource that are allowed though no rule lists them.
         self.unlisted_rights = set()
         self.pods_can_stop = True
+        #: The answer to a dry run.
+        self.objection = None
         self.clock, self.progress, self.warnings = FakeClock(), [], []
         self.client = client_for(self._handle)
         self.api = Api(self.client, "ml", self.clock)
@@ -92,6 +94,8 @@ class FakeKubernetes:
             return httpx.Response(404, text="404 page not found")
         if (request.method, kind) in self.forbidden:
             return httpx.Response(403, json={"message": f"the deployer cannot use {resource}"})
+        if "dryRun" in request.url.params:
+            return httpx.Response(422 if self.objection else 201, json={"message": self.objection})
         if part == "log":
             return httpx.Response(200, text=self.logs.get((name, request.url.params["container"]), ""))
         if request.method == "GET" and not name:

@@ -44,7 +44,9 @@ def test_a_busy_generation_goes_when_its_last_request_ends(old, new):
     ]
 
 
-@pytest.mark.parametrize(("count", "cut"), [(1, "1 open request is"), (3, "3 open requests are")])
+@pytest.mark.parametrize(
+    ("count", "cut"), [(0, "it is not idle, so requests may be"), (1, "1 open request is"), (3, "3 open requests are")]
+)
 def test_the_deadline_cuts_open_requests_and_says_so(old, new, count, cut):
     old.run_agent().report(drain={"open_requests": count, "idle": False})
     assert (retire(new), old.sizes) == (60, [0, 0])

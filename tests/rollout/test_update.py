@@ -47,6 +47,21 @@ def test_recreate_lets_the_serving_generation_stop_by_itself_and_only_for_a_new_
     assert [each for each in blue.kubernetes.writes if each.startswith("DELETE")] == []
 
 
+def test_recreate_stops_nothing_for_workloads_that_kubernetes_calls_invalid(blue):
+    wanted = FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=2)
+    blue.kubernetes.objection = 'volumeMounts[0].name: Not found: "models"'
+    with pytest.raises(RolloutError, match=r'Not found: "models"\nNext: correct `pod_template`. Nothing was stopped'):
+        prepared(wanted)
+    assert blue.kubernetes.writes == []
+
+
+def test_recreate_leaves_admission_policies_to_judge_the_transformed_objects(blue):
+    wanted = FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=2)
+    blue.kubernetes.objection = "ValidatingAdmissionPolicy 'labels' with binding 'all' denied request"
+    prepared(wanted)
+    assert blue.sizes == [0, 0]
+
+
 def test_only_a_leftover_from_before_this_run_is_cleared_away():
     batch = FakeCluster(cluster())
     made_since = batch.kubernetes.objects.pop("Service/batch-head-svc")

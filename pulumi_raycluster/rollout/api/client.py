@@ -66,6 +66,13 @@ class Api:
         if response.status_code != 409:
             _body(response)
 
+    def objection(self, manifest: Json) -> str | None:
+        """Why the object is invalid. Admission policies are not heeded, as a user's transform may yet meet them."""
+        query = {"dryRun": "All", "fieldValidation": "Strict"}
+        response = self._send("POST", self._path(kind_of(manifest)), json=manifest, params=query)
+        invalid = response.status_code in (400, 422) and "admission" not in _message(response).lower()
+        return _message(response) if invalid else None
+
     def delete(self, kind: str, name: str, grace_seconds: int | None = None) -> None:
         query: Json = {"propagationPolicy": "Background"}
         query |= {} if grace_seconds is None else {"gracePeriodSeconds": grace_seconds}

@@ -32,9 +32,23 @@ def check_scaling(cluster: Cluster, path: Path) -> Iterator[Problem]:
     if cluster.autoscaling:
         yield from check_variables(cluster, cluster.autoscaling.env, (*path, "autoscaling", "env"))
         yield from _check_autoscaling_head(cluster, (*path, "head"))
-        if dig(cluster.head.pod_template, "spec", "automountServiceAccountToken") is True:
-            token = (*path, "head", "pod_template", "spec", "automountServiceAccountToken")
-            yield Problem(token, "gives code on the head the autoscaler's rights, such as to delete pods", warning=True)
+        yield from _check_tokens(cluster, path)
+
+
+def _check_tokens(cluster: Cluster, path: Path) -> Iterator[Problem]:
+    """None leaves the token to the ServiceAccount, which mounts it unless told otherwise."""
+
+    def account(group: Group) -> str | None:
+        pod = dig(group.pod_template, "spec", default={})
+        return pod.get("serviceAccountName") or pod.get("serviceAccount") or cluster.service_account
+
+    groups: dict[Path, Group] = {("workers", name): each for name, each in cluster.workers.items()}
+    for at, group in [(("head",), cluster.head), *groups.items()]:
+        mounts = dig(group.pod_template, "spec", default={}).get("automountServiceAccountToken", False) in (True, None)
+        if mounts and account(group) == account(cluster.head):
+            token = (*path, *at, "pod_template", "spec", "automountServiceAccountToken")
+            message = "gives code in the pod the autoscaler's rights, such as to delete pods; set it to False"
+            yield Problem(token, message, warning=True)
 
 
 def _check_multi_host(cluster: Cluster, name: str, group: WorkerGroup, path: Path) -> Iterator[Problem]:
@@ -61,7 +75,7 @@ def _check_autoscaled(cluster: Cluster, group: WorkerGroup, path: Path) -> Itera
         yield Problem((*path, "workers_to_delete"), "has no place under `autoscaling`, which picks the pods; remove it")
     if group.priority and cluster.version and cluster.version < (2, 56):
         yield Problem((*path, "priority"), "needs Ray 2.56 or later; remove it")
-    if group.own_command and not (group.command or group.ray_container.get("command")):
+    if group.runs_entrypoint:
         message = "needs `command` beside `args` under `autoscaling`, which must keep Ray from starting twice in a pod"
         yield Problem((*path, "pod_template"), message, reads=((*path, "command"), *in_ray_container(path, "command")))
 
