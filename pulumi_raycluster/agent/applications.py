@@ -22,6 +22,17 @@ def names_in(serve: dict[str, Any]) -> set[str]:
     return {app.get("name", "default") for app in serve["applications"]}
 
 
+def capacity(serve: dict[str, Any]) -> float:
+    """The `target_capacity` of a config, or of Serve's account."""
+    percent: float | None = serve.get("target_capacity")
+    return 100 if percent is None else percent
+
+
+def share(replicas: int, percent: float) -> int:
+    """How many of `replicas` Serve runs at that capacity. It rounds half up, and keeps at least one."""
+    return max(1, int(replicas * percent / 100 + 0.5)) if replicas and percent else 0
+
+
 def summarise(details: dict[str, Any], secrets: list[str]) -> dict[str, Application]:
     def deployment(each: dict[str, Any]) -> Deployment:
         target, scaling = each.get("target_num_replicas", 0), each["deployment_config"].get("autoscaling_config")
@@ -31,7 +42,7 @@ def summarise(details: dict[str, Any], secrets: list[str]) -> dict[str, Applicat
             message=clean(each.get("message"), secrets),
             target=target,
             running=len(running),
-            least=min(target, scaling.get("min_replicas", 1)) if scaling else target,
+            least=min(target, share(scaling.get("min_replicas", 1), capacity(details))) if scaling else target,
             nodes=dict(Counter(running)),
             autoscaled=bool(scaling),
         )

@@ -143,10 +143,9 @@ class Keeper:
     def _hold_floors(self, target: Config, wanted: dict[str, dict[str, int]], details: dict[str, Any]) -> bool:
         """Raises or restores autoscaling minimums. Returns whether the deployments have reached them."""
         own = {**applications.autoscaling_configs(details), **self._unraised}
-        # Serve runs only this share of a minimum.
-        percent = 100 if (capacity := target["serve"].get("target_capacity")) is None else capacity
+        percent = applications.capacity(target["serve"])
         capped = {
-            (app, name): min(math.ceil(count * 100 / percent), own[app, name]["max_replicas"])
+            (app, name): min(_minimum_for(count, percent), own[app, name]["max_replicas"])
             for app, counts in wanted.items()
             for name, count in counts.items()
             if (app, name) in own and percent
@@ -163,9 +162,14 @@ class Keeper:
             self._floors, self._unraised = floors, self._unraised if floors else {}
             return False
         return all(
-            self.applications[app]["deployments"][name]["running"] >= count * percent // 100
+            self.applications[app]["deployments"][name]["running"] >= applications.share(count, percent)
             for (app, name), count in floors.items()
         )
+
+
+def _minimum_for(replicas: int, percent: float) -> int:
+    """The lowest minimum of which Serve runs that many. One more could need a GPU that nobody has."""
+    return math.ceil((replicas - 0.5) * 100 / percent) if replicas > 1 else replicas
 
 
 def _echo(details: dict[str, Any]) -> Any:

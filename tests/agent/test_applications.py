@@ -24,15 +24,19 @@ def test_a_secret_is_blanked_however_a_reply_escapes_it(shown):
     assert clean(f"got {shown}!", ['Bearer pä"ss 1\n']) == "got [secret]!"
 
 
-@pytest.mark.parametrize(("scaling", "least"), [(None, 3), ({"min_replicas": 2}, 2), ({"min_replicas": 6}, 3)])
-def test_a_deployment_says_how_many_replicas_must_run_and_where_they_do(scaling, least):
+@pytest.mark.parametrize(
+    ("minimum", "percent", "least"),
+    [(None, None, 3), (2, None, 2), (6, None, 3), (4, 50, 2), (3, 50, 2), (2, 10, 1), (0, 50, 0), (2, 0, 0)],
+)
+def test_a_deployment_says_how_many_replicas_must_run_and_where_they_do(minimum, percent, least):
+    scaling = None if minimum is None else {"min_replicas": minimum}
     replicas = [
         {"state": state, "node_ip": ip} for state, ip in [("RUNNING", "a"), ("RUNNING", "a"), ("STARTING", "b")]
     ]
     model = {"status": "HEALTHY", "target_num_replicas": 3, "replicas": replicas}
     model["deployment_config"] = {"autoscaling_config": scaling}
     details = {"applications": {"chat": {"status": "RUNNING", "deployments": {"Model": model}}}}
-    summary = summarise(details, [])["chat"]["deployments"]["Model"]
+    summary = summarise(details | {"target_capacity": percent}, [])["chat"]["deployments"]["Model"]
     assert (summary["least"], summary["nodes"]) == (least, {"a": 2})
 
 

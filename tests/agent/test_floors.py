@@ -46,7 +46,10 @@ def test_a_floor_stops_at_the_new_maximum():
     assert (in_force(dashboard)["min_replicas"], keeper.running) == (5, True)
 
 
-@pytest.mark.parametrize(("percent", "floor", "minimum", "replicas"), [(50, 2, 4, 2), (50, 4, 5, 2), (0, 3, 1, 0)])
+@pytest.mark.parametrize(
+    ("percent", "floor", "minimum", "replicas"),
+    [(50, 2, 3, 2), (50, 4, 5, 3), (0, 3, 1, 0), (80, 1, 1, 1), (10, 1, 1, 1), (90, 2, 2, 2), (70, 3, 4, 3)],
+)
 def test_a_floor_allows_for_the_share_that_target_capacity_lets_run(percent, floor, minimum, replicas):
     config = {**CONFIG, "serve": {**CONFIG["serve"], "target_capacity": percent}}
     dashboard, keeper = started(config=config)

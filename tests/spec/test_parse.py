@@ -164,3 +164,9 @@ def test_a_secret_is_allowed_only_where_a_kubernetes_secret_can_carry_it(path, a
 
 def test_secrets_at_paths_that_read_alike_get_different_keys():
     assert key_for_secret(("args", "a.b")) != key_for_secret(("args", "a", "b"))
+
+
+@pytest.mark.parametrize("percent", ["50", -1, 100.5, True])
+def test_a_target_capacity_must_be_a_percentage(percent):
+    [error] = errors(edited(FULL, "serve.target_capacity", percent))
+    assert error.endswith("is not a number from 0 to 100")

@@ -99,6 +99,8 @@ def _problem(key: str, value: Any) -> str | None:
         return "must begin with '/', and have no wildcard and no '/' at its end"
     if key == "num_replicas" and value != "auto" and not (type(value) is int and value > 0):
         return "must be 'auto' or a whole number above 0"
+    if key == "target_capacity" and not (type(value) in (int, float) and 0 <= value <= 100):
+        return "is not a number from 0 to 100"
     if key == "working_dir" and "://" not in str(value):
         return "is a local path, which Serve refuses; use a remote URI, `files` or the image"
     if key == "env_vars":
