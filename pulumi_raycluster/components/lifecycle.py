@@ -112,7 +112,6 @@ class GateProvider(_Provider):
             serving = int(olds["generation"]) if before else None
             try:
                 refuse_move(before or after, after)
-                # The Plan cannot tell a generation that was only tried from the one that serves.
                 if before and after.get("strategy") == "none" and serving != news["generation"]:
                     refuse_new_pods(before, after)
             except (RolloutError, SpecError) as error:

@@ -45,6 +45,8 @@ class Update:
         check_names_are_free(session.api, sorted(self._wanted - self._existing.keys()))
         self._routing.remember()
         if service := instance.service:
+            if service.strategy == "none":
+                self._refuse_another_generation()
             retire_others(session, instance, service.drain)
             if service.strategy == "recreate":
                 self._stop_serving_generation()
@@ -87,6 +89,15 @@ class Update:
             release_floors(session, instance)
         sweep(session, instance, self._existing, self._wanted)
         self._routing.wait_for_nodes()
+
+    def _refuse_another_generation(self) -> None:
+        """With no preview, the Gate would object only once the pods have started."""
+        selected = selected_clusters(self._session.api, self._instance.spec.name)
+        if selected and self._instance.name not in selected:
+            raise RolloutError(
+                f"strategy 'none' forbids new pods, and this edit needs them: {min(selected)} cannot take it.\n"
+                "Next: undo the edit, or set strategy to 'blue_green' or 'recreate'."
+            )
 
     def _stop_serving_generation(self) -> None:
         session, instance = self._session, self._instance

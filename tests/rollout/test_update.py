@@ -47,6 +47,13 @@ def test_recreate_lets_the_serving_generation_stop_by_itself_and_only_for_a_new_
     assert [each for each in blue.kubernetes.writes if each.startswith("DELETE")] == []
 
 
+def test_strategy_none_starts_no_generation_but_the_one_that_serves(blue):
+    with pytest.raises(RolloutError, match="'none' forbids new pods, and this edit needs them: api-1 cannot take it"):
+        prepared(FakeCluster(service(strategy="none"), blue.kubernetes, generation=2))
+    prepared(FakeCluster(service(strategy="none"), blue.kubernetes, generation=1))
+    assert blue.sizes == [1, 1]
+
+
 def test_recreate_stops_nothing_for_workloads_that_kubernetes_calls_invalid(blue):
     wanted = FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=2)
     blue.kubernetes.objection = 'volumeMounts[0].name: Not found: "models"'

@@ -69,15 +69,16 @@ def decide(earlier: Plan | None, spec_text: str, secret_values: dict[str, Any]) 
 def _next_table(
     table: list[Entry], spec: RayServiceSpec, before: Json | None, after: Json, *, frozen: bool
 ) -> list[Entry]:
-    # After a failed attempt an earlier generation may still serve. Under "none" there was no such attempt.
+    # After a failed attempt an earlier generation may still serve. Under "none" no attempt starts pods.
     stay = before is not None and before.get("strategy") == "none"
     parts = part_digests(after, spec.cluster)
     picked = pick(table, parts, spec, stay=stay)
-    allowed = [entry["generation"] for entry in (table[:1] if stay else table)]
-    if before and frozen and picked[0]["generation"] not in allowed:
+    # The Gate judges a generation that is in the table, as only it knows which one serves.
+    if before and frozen and len(picked) > len(table):
         refuse_new_pods(before, after)
     if before and spec.strategy == "blue_green" and dig(before, "cluster", "queue") and spec.cluster.queue:
-        _refuse_new_priority(spec, before, after, known=picked[0]["generation"] in allowed)
+        known = [entry["generation"] for entry in (table[:1] if stay else table)]
+        _refuse_new_priority(spec, before, after, known=picked[0]["generation"] in known)
     return picked
 
 

@@ -37,13 +37,17 @@ def assume_unchanged(data: Json, earlier: Json | None) -> Json:
 
 
 def _counterpart(now: Any, then: Any, path: Path) -> Any:
-    """A list entry that has a name, such as an application, is the same one wherever it has moved to."""
+    """A list entry that has a name, such as an application, is the same one wherever it has moved to.
+
+    Entries that share a name, as the mounts of one volume do, are matched in their order.
+    """
     for step in path:
-        now = now[step]
-        if isinstance(then, list) and (name := dig(now, "name")) not in (None, UNKNOWN):
-            then = next((each for each in then if dig(each, "name") == name), None)
+        if isinstance(then, list) and (name := dig(now, step, "name")) not in (None, UNKNOWN):
+            rank = sum(dig(each, "name") == name for each in now[:step])
+            then = dig([each for each in then if dig(each, "name") == name], rank)
         else:
             then = dig(then, step)
+        now = now[step]
     return UNKNOWN if then is None else then
 
 

@@ -117,6 +117,15 @@ def test_an_unknown_value_is_taken_from_its_own_application_wherever_that_has_mo
     assert picks(edited(BASE, "serve.applications", [CHAT, application("embed")]), moved) == [1, 1]
 
 
+def test_an_unknown_value_is_taken_from_its_own_mount_of_a_volume_that_has_several():
+    def mounted(second):
+        mounts = [{"name": "data", "mountPath": path} for path in ("/a", second)]
+        pod = {"containers": [{"name": "ray-worker", "volumeMounts": mounts}], "volumes": [{"name": "data"}]}
+        return edited(BASE, f"{CPU}.pod_template", {"spec": pod})
+
+    assert picks(mounted("/b"), mounted(UNKNOWN)) == [1, 1]
+
+
 def test_a_number_is_never_used_for_two_kinds_of_pods():
     assert picks(BASE, NEW_IMAGE, BASE, edited(BASE, "restart_token", "x"), NEW_IMAGE) == [1, 2, 1, 3, 2]
 
@@ -177,13 +186,6 @@ def test_strategy_none_allows_edits_in_place_and_refuses_the_rest():
         "  - strategy: 'none' forbids new pods, which are needed because image changed; "
         "undo the edit, or set strategy to 'blue_green' or 'recreate'",
     ]
-
-
-def test_strategy_none_refuses_a_retired_generation_but_not_the_revert_of_a_failed_attempt():
-    none = {"strategy": "none"}
-    assert picks(BASE, NEW_IMAGE, BASE | none) == [1, 2, 1]
-    with pytest.raises(SpecError, match="forbids new pods"):
-        picks(BASE, NEW_IMAGE, NEW_IMAGE | none, BASE | none)
 
 
 def test_strategy_none_adds_a_once_removed_group_in_place():
