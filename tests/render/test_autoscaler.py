@@ -79,6 +79,13 @@ def test_a_worker_that_holds_the_token_of_the_heads_account_is_warned_of(spec, w
     assert ["autoscaler's rights" in each for each in found] == [True] * warned
 
 
+def test_only_a_services_workers_share_the_account_that_the_package_makes():
+    worker = {"cpu": 2, "pod_template": {"spec": {"automountServiceAccountToken": True}}}
+    assert warnings(scaled(worker)) == []
+    [warning] = warnings(edited(edited(service(worker), "cluster.autoscaling", True), "cluster.head.cpu", 1))
+    assert "autoscaler's rights" in warning
+
+
 def test_the_sidecar_may_scale_its_own_deployments_and_create_nothing():
     rules = rendered(scaled())["Role/batch-autoscaler"]["rules"]
     assert [(each["resources"], each.get("resourceNames"), each["verbs"]) for each in rules] == [

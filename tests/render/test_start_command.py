@@ -182,6 +182,12 @@ def test_a_command_that_may_not_start_ray_is_warned_of(container):
     assert warning.endswith("to run something before Ray, use `setup`")
 
 
+def test_a_variable_that_the_shell_may_drop_is_warned_of():
+    found = warnings(cluster({"env": {"log-level": "1"}}, env={"log.level": "1", "LOG_LEVEL": "1"}))
+    assert ["/bin/sh may drop it" in each for each in found] == [True, True]
+    assert warnings(cluster({"env": {"log-level": "1"}, "shell": ["/bin/bash", "-c"]})) == []
+
+
 def test_setup_runs_first_in_the_same_shell(run, shell):
     result = run(cluster({"shell": shell, "setup": "echo before ray start\nexport PROBE=$(echo 'a b') # done"}))
     assert (result.output, result.probe, result.flags["block"]) == ("before ray start\n", "a b", True)

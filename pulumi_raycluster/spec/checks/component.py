@@ -41,10 +41,11 @@ def check_component(spec: Spec) -> Iterator[Problem]:
     if isinstance(spec, RayClusterSpec) and not spec.wait and not spec.queue:
         yield Problem(("wait",), "False has no effect without `queue`", reads=(("queue",),))
     yield from _check_images(spec)
+    yield from _check_shell_names(spec)
     yield from _check_cluster(cluster, path)
     yield from check_labels(spec.labels, ("labels",))
     yield from check_labels(spec.pod_monitor.labels if spec.pod_monitor else {}, ("pod_monitor", "labels"))
-    yield from check_scaling(cluster, path)
+    yield from check_scaling(cluster, path, in_service=serve is not None)
     yield from check_endpoints(spec)
     if (size := sum(len(text.encode()) for text in spec.files.values())) > _MAX_FILE_BYTES:
         yield Problem(("files",), f"hold {size:,} bytes, over the limit of {_MAX_FILE_BYTES:,}; put them in the image")
@@ -70,6 +71,20 @@ def _check_images(spec: Spec) -> Iterator[Problem]:
     for path in lacking:
         message = f"is required, unless `{dotted(field)}` is set for all groups"
         yield Problem((*path, "image"), message, reads=(field, *in_ray_container(path, "image")))
+
+
+def _check_shell_names(spec: Spec) -> Iterator[Problem]:
+    """Where /bin/sh is dash, it passes on only the variables that it could name itself."""
+    through_sh = {
+        group_path(spec, name, group): group.env
+        for name, group in spec.cluster.groups()
+        if group.shell[:1] == ["/bin/sh"] and not group.runs_entrypoint
+    }
+    shared = {cluster_path(spec): spec.cluster.env} if through_sh else {}
+    for path, env in (shared | through_sh).items():
+        for name in (name for name in env if not name.isidentifier()):
+            message = "has a '.' or '-', so /bin/sh may drop it; rename it, or set `shell` to ['/bin/bash', '-c']"
+            yield Problem((*path, "env", name), message, warning=True)
 
 
 def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
