@@ -83,6 +83,12 @@ class Service:
     def get(self, path="/", *options, **more):
         return get(self.address, path, *options, **more)
 
+    def endpoints(self):
+        """The pods that take traffic."""
+        slices = self.namespace.find("endpointslices", "kubernetes.io/service-name=api-serve-svc")
+        ready = (each for part in slices for each in part["endpoints"] if each["conditions"]["ready"])
+        return [each["targetRef"]["name"] for each in ready]
+
     def report(self):
         return json.loads(self.namespace.get("configmap", f"{self.selected}-status")["data"]["report"])
 

@@ -39,6 +39,7 @@ def heals(service, damage, seconds):
     # until the GCS has noticed. So neither check proves anything alone.
     eventually(lambda: service.status().returncode == 0, seconds, "every node has joined and the application runs")
     eventually(lambda: service.get(seconds=2) == "v1-latest", seconds, "the service answers")
+    eventually(lambda: worker(service) in service.endpoints(), seconds, "the worker takes traffic again")
     print(f"whole again after {time.monotonic() - began:.0f} seconds")
 
 
@@ -60,6 +61,8 @@ def test_a_killed_raylet_is_started_again(edited_service, signal):
 
 
 def test_a_killed_agent_returns_and_disturbs_nothing(edited_service):
+    """The head is unready until the kubelet has restarted the container, so this needs the worker's proxy."""
+    assert worker(edited_service) in edited_service.endpoints()
     ray = edited_service.namespace.pods("ray.io/node-type=worker")
     with Load(edited_service.address) as load:
         kill(edited_service, "api-1-head-0", "agent")

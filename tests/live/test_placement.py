@@ -9,15 +9,10 @@ from tests.live.traffic import Load
 pytestmark = pytest.mark.soak
 
 
-def endpoints(service):
-    slices = service.namespace.find("endpointslices", "kubernetes.io/service-name=api-serve-svc")
-    return [each["targetRef"]["name"] for part in slices for each in part["endpoints"] if each["conditions"]["ready"]]
-
-
 def test_idle_workers_and_an_excluded_head_take_no_traffic(stack):
     service = Service(stack, {"cluster.workers.cpu.replicas": 3, "serve_on_head": False})
     service.deploy()
-    (pod,) = endpoints(service)
+    (pod,) = service.endpoints()
     assert pod.startswith("api-1-cpu-worker-")
     assert [service.get() for _ in range(10)] == ["v1"] * 10
 
@@ -26,7 +21,7 @@ def test_with_the_proxy_on_the_head_only_and_a_moved_port_the_head_alone_is_sele
     proxy = {"serve.proxy_location": "HeadOnly", "serve.http_options.port": 8100}
     service = Service(stack, {**proxy, "cluster.workers.cpu.replicas": 2})
     service.deploy()
-    assert endpoints(service) == ["api-1-head-0"]
+    assert service.endpoints() == ["api-1-head-0"]
     assert service.namespace.get("deployment", "api-1-cpu-worker")["status"]["readyReplicas"] == 2
     assert service.get() == "v1"
     budget = lambda: service.namespace.get("pdb", "api-1-workers")["status"]  # noqa: E731

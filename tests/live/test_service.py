@@ -44,7 +44,9 @@ def test_a_secret_reaches_the_pod_and_is_in_no_other_object_nor_plain_in_the_sta
 
 def test_an_unchanged_program_shows_no_diff_even_after_a_refresh(service):
     service.propose().run("refresh", "--yes", "--skip-preview").succeeds()
-    assert "api:" not in service.stack.preview("--expect-no-changes").succeeds().output
+    output = service.stack.preview("--expect-no-changes").succeeds().output
+    # A Ray with no token authentication is warned of in every run.
+    assert [line for line in output.splitlines() if "api:" in line and "cluster.auth: is OFF" not in line] == []
 
 
 def test_the_deployers_own_rights_are_enough_to_preview_a_new_generation(service):
