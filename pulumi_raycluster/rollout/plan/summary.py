@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass, replace
 from ...render.autoscaler import bounds
 from ...render.instance import Instance
 from ...render.kueue import gang_of
-from ...render.objects import front_objects
 from ...render.workloads import workloads
 from ...spec.components import RayServiceSpec
 from ...spec.groups import HEAD_GROUP, SIZES
@@ -19,6 +18,7 @@ from .capacity import capacity, join, needs
 from .edits import APPLICATION, as_in_service, part_of, restarted_groups, routes, unknown_paths
 from .reasons import all_reasons, application_edits, field_names, named_parts, not_known, rolling_reasons
 from .stored import assume_unchanged, restore, store
+from .ways_in import lost_ways_in
 
 _NO_RESTART = "no pod restarts"
 _WORK_LOST = "running work is lost"
@@ -149,24 +149,13 @@ def _perhaps_in_place(unknown: list[Path]) -> Summary | None:
 
 def _with_losses(summary: Summary, old: Instance, new: Instance) -> Summary:
     """Adds what any kind of update can take away."""
-    gone = sorted(_ways_in(old) - _ways_in(new)) if old.namespace == new.namespace else []
+    gone = lost_ways_in(old, new) if old.namespace == new.namespace else []
     kept = {name for name, group in new.cluster.workers.items() if new.cluster.may_have_pods(group)}
     emptied = {name for name, group in old.cluster.workers.items() if old.cluster.may_have_pods(group)} - kept
     # A new generation must serve without the group before it gets the traffic.
     emptied -= emptied if new.service and summary.outcome == "blue/green" else set()
     losses = [_clause("clients lose {}", join(gone)), _clause("leaves no worker in {}", join(sorted(emptied)))]
     return replace(summary, effects=[*summary.effects, *losses], downtime=summary.downtime or any(losses))
-
-
-def _ways_in(instance: Instance) -> set[str]:
-    found = set()
-    for each in front_objects(instance).values():
-        if each["kind"] == "Service":
-            found |= {f"{each['metadata']['name']}:{port['port']}" for port in each["spec"]["ports"]}
-        elif each["kind"] == "Ingress":
-            [rule] = each["spec"]["rules"]
-            found.add(f"the Ingress at {rule.get('host', '*')}{rule['http']['paths'][0]['path']}")
-    return found
 
 
 def _assumed(before: Json, after: Json) -> tuple[Json, list[Path], list[Path]]:

@@ -287,6 +287,29 @@ def test_a_way_in_that_goes_is_named(given, lost):
     assert summary(SERVICE | given, SERVICE).endswith(f"; clients lose {lost}")
 
 
+def pinned(port):
+    return {"type": "NodePort", "spec": {"ports": [{"name": "serve", "nodePort": port}]}}
+
+
+@pytest.mark.parametrize(
+    ("field", "before", "after", "lost"),
+    [
+        ("serve_service", {"type": "LoadBalancer"}, {}, "the load balancer of api-serve-svc"),
+        ("serve_service", {"type": "LoadBalancer"}, {"type": "NodePort"}, "the load balancer of api-serve-svc"),
+        ("serve_service", {"type": "NodePort"}, {}, "the node ports of api-serve-svc"),
+        ("serve_service", pinned(30080), pinned(30081), "the node port 30080"),
+        ("serve_service", {"type": "NodePort"}, {"type": "LoadBalancer"}, ""),
+        ("ingress", {"class_name": "nginx"}, {"class_name": "alb"}, "the nginx controller's Ingress at */"),
+        ("ingress", {"tls_secret": "a"}, {}, "HTTPS at */"),
+        ("ingress", {"tls_secret": "a"}, {"tls_secret": "b"}, ""),
+        ("ingress", {"tls_secret": "a"}, {"tls_secret": "a", "path": "/v2"}, "the Ingress at */"),
+    ],
+)
+def test_so_is_one_that_an_object_which_stays_no_longer_gives(field, before, after, lost):
+    found = described(SERVICE | {field: before}, SERVICE | {field: after})
+    assert (str(found).partition("; clients lose ")[2], found.downtime) == (lost, bool(lost))
+
+
 def test_a_sidecar_that_is_listed_as_an_init_container_counts_towards_the_cost():
     sidecar = {"name": "logs", "image": "logs", "restartPolicy": "Always", "resources": {"requests": {"cpu": 1}}}
     after = edited(SERVICE, f"{GPU}.pod_template", {"spec": {"initContainers": [sidecar]}})
