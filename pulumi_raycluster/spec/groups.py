@@ -1,5 +1,6 @@
 """The head and the worker groups."""
 
+import re
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -26,6 +27,9 @@ from .tree import Json, dig
 
 HEAD_GROUP = "headgroup"
 START_COMMAND_VARIABLE = "KUBERAY_GEN_RAY_START_CMD"
+#: A known shell and its flags, with no script.
+SHELL_ALONE = re.compile(r"(\S*/)?(a|ba|da|k|z)?sh( -[-\w]*)*")
+SCRIPT_FLAG = re.compile(r"-\w*c\w*")
 #: The fields of a worker group that decide how many pods it has.
 SIZES = ("replicas", "min_replicas", "max_replicas", "suspend")
 

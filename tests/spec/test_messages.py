@@ -132,6 +132,8 @@ def test_a_key_that_a_newer_ray_or_kubernetes_may_know_only_warns():
         ("workers.cpu.ray_start_params.port", 6400, "'6400' stops a worker from starting; move it to the head"),
         ("head.pod_template.spec.restartPolicy", "Never", "'Never' is not possible under a Deployment"),
         ("head.command", ["bash", "-c"], "names a shell and no script; to choose the shell, set `shell`"),
+        ("head.shell", ["/bin/bash"], "['/bin/bash'] would take the script for a file name; add '-c'"),
+        ("head.shell", ["sh", "-l"], "['sh', '-l'] would take the script for a file name; add '-c'"),
         ("fault_tolerance.redis_address", "redis", "'redis' is not 'host:port' or 'rediss://host:port'"),
     ],
 )

@@ -3,13 +3,12 @@
 import re
 from typing import Any
 
-from ...spec.groups import START_COMMAND_VARIABLE
+from ...spec.groups import SCRIPT_FLAG, SHELL_ALONE, START_COMMAND_VARIABLE
 from ...spec.owned import is_owned_variable
 from ..source import Node
 
 OVERWRITE = "ray.io/overwrite-container-cmd"
 BASH = ["/bin/bash", "-c"]
-_SHELL = re.compile(r"(\S*/)?(a|ba|da|k|z)?sh( -[-\w]*)*")
 _EXPANSION = r"\$\$|\$\((\w+)\)"
 _SHELL_TOKEN = re.compile(rf"""'[^']*'|"(?:\\.|[^"\\])*"|{_EXPANSION}|\\[^$]""", re.DOTALL)
 
@@ -37,9 +36,9 @@ def take_setup(container: Node, assignments: list[str]) -> dict[str, Any]:
     words, place, shell = _words(container), _place(container), BASH
     container["command"].take()
     container["args"].take()
-    if _SHELL.fullmatch(" ".join(words)):
+    if SHELL_ALONE.fullmatch(" ".join(words)):
         place.notice("names a shell and no script, so it becomes the shell that starts Ray")
-        has_c = any(re.fullmatch(r"-\w*c\w*", word) for word in " ".join(words).split())
+        has_c = any(SCRIPT_FLAG.fullmatch(word) for word in " ".join(words).split())
         shell, words = " ".join(words).split() + ([] if has_c else ["-c"]), []
     elif (index := _script_index(words)) and not words[index].startswith(("'", '"')):
         # KubeRay joins the words without quotes, which hands the shell only the script's first word.
@@ -79,5 +78,5 @@ def _place(container: Node) -> Node:
 
 def _script_index(words: list[str]) -> int | None:
     """Where the script is, if the words are `sh -c SCRIPT`."""
-    is_shell = _SHELL.fullmatch(" ".join(words[:-1])) and any(re.fullmatch(r"-\w*c\w*", each) for each in words[:-1])
+    is_shell = SHELL_ALONE.fullmatch(" ".join(words[:-1])) and any(SCRIPT_FLAG.fullmatch(each) for each in words[:-1])
     return len(words) - 1 if is_shell else None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..cluster import Cluster
-from ..groups import START_COMMAND_VARIABLE, Group, Head, WorkerGroup
+from ..groups import SCRIPT_FLAG, SHELL_ALONE, START_COMMAND_VARIABLE, Group, Head, WorkerGroup
 from ..owned import (
     AGENT_CONTAINER,
     AUTH_VARIABLES,
@@ -42,6 +42,7 @@ def check_group(cluster: Cluster, group: Group, serve: ServeConfig | None, path:
     yield from _check_resources(group, path)
     yield from _check_object_store(group, path)
     yield from _check_repeats(group, path)
+    yield from _check_shell(group, path)
     yield from _check_command(group, path)
     yield from _check_containers(cluster, group, serve, path)
     yield from _check_lists(dig(group.pod_template, "spec", default={}), (*path, "pod_template", "spec"))
@@ -130,6 +131,11 @@ def _check_repeats(group: Group, path: Path) -> Iterator[Problem]:
             yield Problem((*path, field), "is also set in `ray_start_params`; keep one")
 
 
+def _check_shell(group: Group, path: Path) -> Iterator[Problem]:
+    if SHELL_ALONE.fullmatch(" ".join(group.shell)) and not any(map(SCRIPT_FLAG.fullmatch, group.shell)):
+        yield Problem((*path, "shell"), f"{group.shell!r} would take the script for a file name; add '-c'")
+
+
 def _command_fields(path: Path) -> tuple[Path, ...]:
     return (*path, "command"), *in_ray_container(path, "command"), *in_ray_container(path, "args")
 
@@ -144,7 +150,7 @@ def _check_command(group: Group, path: Path) -> Iterator[Problem]:
         if getattr(group, ignored) != Group.model_fields[ignored].default:
             yield Problem((*path, ignored), "has no effect when the command is replaced; keep one of the two")
     script = " ".join(command)
-    if re.fullmatch(r"(\S*/)?(a|ba|da|k|z)?sh( -[-\w]*)*", script):
+    if SHELL_ALONE.fullmatch(script):
         yield Problem(field, f"{command!r} names a shell and no script; to choose the shell, set `shell`", reads=reads)
     elif START_COMMAND_VARIABLE not in script:
         message = (
