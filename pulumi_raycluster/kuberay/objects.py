@@ -12,8 +12,8 @@ from .source import Node
 SECRET_FIELDS = ("data", "stringData")
 _FIRST = ("Namespace", "CustomResourceDefinition")
 _CLUSTER_SCOPED = re.compile(
-    r"Cluster[A-Z].*|.*Class|.*WebhookConfiguration|.*AdmissionPolicy(Binding)?|APIService|CSIDriver"
-    "|CustomResourceDefinition|Namespace|Node|NodePool|PersistentVolume|Queue|ResourceFlavor"
+    r"Cluster[A-Z].*|(?!SecretProviderClass).*Class|.*WebhookConfiguration|.*AdmissionPolicy(Binding)?|APIService"
+    "|CSIDriver|CustomResourceDefinition|Namespace|Node|NodePool|PersistentVolume|Queue|ResourceFlavor"
 )
 _SERVER_ANNOTATIONS = (
     "deployment.kubernetes.io/revision",

@@ -1,6 +1,6 @@
 """Lays a caller's own arguments over those of a manifest. Anything that is not a dict or a list is a leaf."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..spec.cluster import Cluster
@@ -26,13 +26,24 @@ def overridden(arguments: Json, given: Json, *, service: bool) -> Json:
     """Edits `arguments` on the way."""
     cluster, wanted = (arguments["cluster"], given.get("cluster")) if service else (arguments, given)
     groups = [(("head",), "ray-head"), *((("workers", name), "ray-worker") for name in cluster.get("workers", {}))]
+    # Where the importer happened to put a setting must not decide whether its override counts.
+    _unshare_removed_variables(cluster, wanted, [path for path, _ in groups])
     for path, container_name in groups:
-        # Where the importer happened to put a setting must not decide whether its override counts.
         for override in (wanted, dig(wanted, *path)):
             if isinstance(override, dict):
                 _clear_way(dig(cluster, *path, default={}), container_name, override)
     merged: Json = _merge(arguments, given, (), keep_none=False)
     return merged
+
+
+def _unshare_removed_variables(cluster: Json, wanted: Any, groups: Sequence[Path]) -> None:
+    """A group cannot opt out of the cluster's `env`, so each of the others gets the variable as its own."""
+    overrides = [env for path in groups if isinstance(env := dig(wanted, *path, "env"), dict)]
+    removed = {name for env in overrides for name, value in env.items() if value is None}
+    for name in sorted(removed & cluster.get("env", {}).keys()):
+        value = cluster["env"].pop(name)
+        for path in groups:
+            dig(cluster, *path).setdefault("env", {})[name] = value
 
 
 def _clear_way(group: Json, container_name: str, override: Json) -> None:

@@ -22,7 +22,7 @@ def check_shape(node: Node, shape: Any) -> None:
     elif has_type(node, dict):
         if shape == TEXTS:
             for _, each in node.items():
-                if isinstance(each.value, dict | list):
+                if isinstance(each.value, dict | list) or each.respelt:
                     has_type(each, str)
         else:
             _check_section(node, shape)

@@ -54,6 +54,8 @@ class Node:
     path: Path = ()
     #: For text written as a block, whose lines are the file's own: how many come before it.
     block_offset: int | None = None
+    #: Whether `text` differs from what the file says, as 1.1 does from 1.10.
+    respelt: bool = False
 
     @property
     def place(self) -> str:
@@ -167,5 +169,6 @@ def located(data: Any, tree: yaml.Node, place: Node, *, offset: int | None = 0, 
         place.value = [child(index, data[index], each, each) for index, each in enumerate(tree.value)]
     else:
         place.value = null if data is None else data
+        place.respelt = isinstance(data, int | float) and place.text != tree.value
         place.block_offset = tree.start_mark.line + 1 if getattr(tree, "style", None) == "|" else None
     return place

@@ -127,6 +127,20 @@ def test_a_namespace_moves_all_but_cluster_wide_objects():
     assert "metadata.namespace: becomes 'ml'" in notices(cluster(), account, namespace="ml")
 
 
+@pytest.mark.parametrize(("kind", "namespace"), [("SecretProviderClass", "ml"), ("StorageClass", None)])
+def test_a_class_moves_only_if_it_has_a_namespace(kind, namespace):
+    [found] = load(cluster(), plain_object(kind, "a", "example.com/v1"), namespace="ml").objects
+    assert found.manifest["metadata"].get("namespace") == namespace
+
+
+@pytest.mark.parametrize("written", ["1.10", "007", "012345670123", "1_000", "yes"])
+def test_a_label_that_yaml_would_respell_needs_quotes(written):
+    text = as_text(cluster(head(labels={"team": "VALUE"})))
+    [error] = errors(text.replace("VALUE", written))
+    assert error.endswith("labels.team: is not text; put it in quotes")
+    assert arguments(text.replace("VALUE", f"'{written}'"))["head"]["labels"] == {"team": written}
+
+
 def test_all_mistakes_are_reported_once_with_line_and_field():
     head, group = "spec.rayClusterConfig.headGroupSpec", "spec.rayClusterConfig.workerGroupSpecs[0]"
     resources = f"{group}.template.spec.containers[0].resources"

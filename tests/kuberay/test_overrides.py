@@ -35,6 +35,13 @@ def test_a_variable_replaces_each_groups_own():
     assert [each["value"] for each in pod["containers"][0]["env"] if each["name"] == "MODE"] == ["b"]
 
 
+def test_one_group_can_lose_a_variable_that_all_of_them_have():
+    manifest = cluster(head(env(MODE="a", KEPT="b")), worker(env(MODE="a", KEPT="b")))
+    found = arguments(manifest, overrides={"demo": {"head": {"env": {"MODE": None}}}})
+    assert (found["env"], found["workers"]["cpu"]["env"]) == ({"KEPT": "b"}, {"MODE": "a"})
+    assert not found["head"]["env"]
+
+
 def test_dicts_merge_named_lists_merge_and_none_removes():
     manifest = service(cluster(None, worker(SIZED, replicas=2), {**worker(), "groupName": "spare"}))
     override = {

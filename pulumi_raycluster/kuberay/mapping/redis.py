@@ -9,7 +9,7 @@ from ...spec.start_params import variable_name
 from ..source import Node, Sensitive
 from .resources import as_number
 from .template import ray_container
-from .variables import REFERENCE, secret_reference
+from .variables import REFERENCE, hide_passwords, secret_reference
 
 _NAMESPACE = "ray.io/external-storage-namespace"
 _TIMEOUT = "ray.io/gcs-ft-deletion-timeout"
@@ -50,6 +50,10 @@ def take_fault_tolerance(cluster: Node, annotations: Node) -> Node:
     for entry in env:
         if entry["name"].value in FAULT_TOLERANCE_VARIABLES:
             entry.take()
+    uri = arguments["redis_address"].text
+    with_password = (arguments["redis_password"].text, uri if "@" in uri else "")
+    for group in (head, *cluster["workerGroupSpecs"]):
+        hide_passwords(group["template"]["spec"], with_password)
     if not address.given:
         missing = options["redisAddress"] if options.given else switch
         missing.error("is required" if options.given else "needs the variable RAY_REDIS_ADDRESS on the head")

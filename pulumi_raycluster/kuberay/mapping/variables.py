@@ -1,6 +1,7 @@
 """A container's variables. Those that the kubelet does not interpret become the typed `env`."""
 
 import re
+from collections.abc import Collection
 
 from ...spec.owned import is_owned_variable
 from ..source import Node, Sensitive
@@ -16,12 +17,14 @@ def secret_reference(holder: Node) -> Node:
     return source.becomes({"secret": source["name"], "key": source["key"]} if plain and only else None)
 
 
-def hide_passwords(pod: Node) -> None:
+def hide_passwords(pod: Node, known: Collection[str] = ()) -> None:
+    """`known` are values to hide under whatever name they stand."""
     for container in (*pod["containers"], *pod["initContainers"]):
         for entry in container["env"]:
-            text = entry["value"].text
-            if entry["name"].value == "REDIS_PASSWORD" and text and not REFERENCE.search(text):
-                entry["value"] = Sensitive(text.replace("$$", "$"))
+            named = entry["name"].value == "REDIS_PASSWORD" and not REFERENCE.search(entry["value"].text)
+            text = entry["value"].text.replace("$$", "$")
+            if text and (text in known or named):
+                entry["value"] = Sensitive(text)
 
 
 def take_variables(container: Node) -> Node:
@@ -42,6 +45,7 @@ def take_variables(container: Node) -> Node:
 
 def _drop_overridden(env: Node) -> None:
     unused: dict[str, Node] = {}
+    seen = set()
     for entry in env:
         name = entry["name"].text
         for used in REFERENCE.findall(entry["value"].text):
@@ -50,4 +54,7 @@ def _drop_overridden(env: Node) -> None:
             entry.drop(f"the package sets {name}, as the operator did")
         elif name in unused:
             unused[name].drop(f"a later entry sets {name} again")
+        elif name in seen:
+            entry.take().error(f"sets {name} again after a reference to its earlier value; rename the earlier one")
         unused[name] = entry
+        seen.add(name)

@@ -106,6 +106,23 @@ def test_a_literal_redis_password_travels_only_in_a_secret(manifest):
     assert "hunter2" not in json.dumps(found) + notices(manifest) + repr(load(manifest))
 
 
+@pytest.mark.parametrize(
+    ("variables", "flags"),
+    [
+        ({"OWN": "hunter2", "RAY_REDIS_ADDRESS": "r:1"}, {"redis-password": "$OWN"}),
+        ({"OWN": "hunter2", "RAY_REDIS_ADDRESS": "r:1", "REDIS_PASSWORD": "$(OWN)"}, {}),
+        ({"OWN": "rediss://me:hunter2@r:1", "RAY_REDIS_ADDRESS": "$(OWN)"}, {}),
+    ],
+)
+def test_the_variable_that_the_password_came_from_is_hidden_too(variables, flags):
+    own = worker(env(OWN=variables["OWN"], OTHER="shown"))
+    found = objects(cluster(head(env(**variables), rayStartParams=flags), own, metadata=LEGACY))
+    assert "hunter2" not in json.dumps(found)
+    given = {each["name"]: each for each in pod_of(found["Deployment/demo-cpu-worker"])["containers"][0]["env"]}
+    stored = found["Secret/demo-secrets"]["data"][given["OWN"]["valueFrom"]["secretKeyRef"]["key"]]
+    assert (base64.b64decode(stored).decode(), given["OTHER"]["value"]) == (variables["OWN"], "shown")
+
+
 def test_credentials_leave_the_uri():
     assert arguments(with_storage(redisAddress="rediss://me:p%40ss@redis:6379"))["fault_tolerance"] == {
         "redis_address": "rediss://redis:6379",
@@ -227,3 +244,9 @@ def test_the_manifests_choice_of_authentication_is_kept(options, expected, notic
     manifest = cluster(authOptions=options)
     assert arguments(manifest) == {"image": IMAGE, **expected}
     assert notice in notices(manifest) if notice else notices(manifest) == ""
+
+
+@pytest.mark.parametrize(("variables", "told"), [({}, True), ({"RAY_AUTH_MODE": "token"}, False)])
+def test_a_mode_that_may_come_from_env_from_gets_a_notice(variables, told):
+    manifest = cluster(head({**env(**variables), "envFrom": [{"secretRef": {"name": "settings"}}]}))
+    assert ("envFrom: cannot turn authentication on" in notices(manifest)) == told

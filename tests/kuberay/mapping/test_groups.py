@@ -102,6 +102,13 @@ def test_the_last_of_two_variables_wins_and_the_operators_own_go():
     assert "env[1]: is left out: the package sets RAY_IP" in notices(manifest)
 
 
+def test_a_variable_that_builds_on_its_own_earlier_entry_is_refused():
+    twice = {"env": [{"name": "PYTHONPATH", "value": value} for value in ("/a", "$(PYTHONPATH):/b")]}
+    found = errors(cluster(head(twice), worker(twice)))
+    assert len(found) == 2
+    assert all("env[1]: sets PYTHONPATH again after a reference to its earlier value" in each for each in found)
+
+
 def test_a_named_account_keeps_its_token():
     manifest = cluster(head(pod={"serviceAccountName": "ml"}), worker(pod={"serviceAccountName": "ml"}))
     assert arguments(manifest)["service_account"] == "ml"
