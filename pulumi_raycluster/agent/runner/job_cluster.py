@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..job_protocol import JOB_LABEL, JobConfig
+from ..job_protocol import JOB_LABEL, JobConfig, ScaledWorkload
 from ..kubernetes import Kubernetes
 from ..lost_pods import LostPods, Pod, is_cut_off
 from ..protocol import ray_status
@@ -41,9 +41,7 @@ class JobCluster:
         """Returns the workloads that are missing. The head comes first, so that its autoscaler adds no worker back."""
         missing = []
         for each in self._config["workloads"]:
-            if not persistently(
-                partial(self._kubernetes.scale, each["resource"], each["name"], each["size"] if up else 0)
-            ):
+            if not self._resize(each, each["size"] if up else 0):
                 missing.append(each["name"])
         return missing
 
@@ -51,7 +49,7 @@ class JobCluster:
         """Waits until no pod is left. Returns a head that is left on a lost node, where its driver may still run."""
         lost_pods = LostPods()
         while True:
-            self.scale(up=False)
+            self._stop_pods()
             pods = self.pods()
             lost = lost_pods.among(pods, time.monotonic())
             stays = [pod for pod in lost if is_head(pod) and not self._config["replace_lost_head"]]
@@ -59,11 +57,27 @@ class JobCluster:
                 return stays[0] if stays else None
             for pod in pods:
                 # With 0 the API server forgets a pod at once, which is right only if no kubelet will stop it.
-                grace = 0 if pod in lost and pod not in stays else 1
-                if pod["metadata"].get("deletionGracePeriodSeconds", 2) > grace:
-                    persistently(partial(self._kubernetes.delete, "pods", pod["metadata"]["name"], grace))
+                self._delete(pod, grace=0 if pod in lost and pod not in stays else 1)
             meanwhile()
             time.sleep(_LOOK_SECONDS)
+
+    def _stop_pods(self) -> None:
+        """Deletes the pods before their controller does, as a kubelet keeps to the first grace period that it sees.
+
+        A worker would use all of the longer one, in asking a head that is gone to drain it.
+        """
+        pods = self.pods()
+        for each in self._config["workloads"]:
+            for pod in _pods_of(each, pods):
+                self._delete(pod, grace=1)
+            self._resize(each, 0)
+
+    def _resize(self, workload: ScaledWorkload, size: int) -> bool:
+        return persistently(partial(self._kubernetes.scale, workload["resource"], workload["name"], size))
+
+    def _delete(self, pod: Pod, grace: int) -> None:
+        if pod["metadata"].get("deletionGracePeriodSeconds", grace + 1) > grace:
+            persistently(partial(self._kubernetes.delete, "pods", pod["metadata"]["name"], grace))
 
     def is_queued(self, pods: list[Pod]) -> bool:
         """Workers outside a gang wait their own turn, and do not hold the entrypoint up."""
@@ -74,7 +88,7 @@ class JobCluster:
 
     def missing(self, pods: list[Pod]) -> str | None:
         for each in self._config["workloads"]:
-            own = [pod for pod in pods if each["selector"].items() <= pod["metadata"]["labels"].items()]
+            own = _pods_of(each, pods)
             if (ready := sum(map(_is_ready, own))) < each["least"]:
                 waiting = next(filter(None, map(_waiting_for, own)), "")
                 return f"{ready} of {each['least']} pods of {each['name']} are ready{waiting}"
@@ -103,6 +117,10 @@ def start_fault(pods: list[Pod]) -> str | None:
                 where = f"container {container['name']} of {pod['metadata']['name']}"
                 return f"{where}, with the image {container['image']}, is in {reason}"
     return None
+
+
+def _pods_of(workload: ScaledWorkload, pods: list[Pod]) -> list[Pod]:
+    return [pod for pod in pods if workload["selector"].items() <= pod["metadata"]["labels"].items()]
 
 
 def _waiting_for(pod: Pod) -> str | None:
