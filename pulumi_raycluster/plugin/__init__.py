@@ -1,1 +1,1 @@
-"""The same components for other languages: the package schema. Wiring only."""
+"""The same components for other languages: the plugin and its schema. Wiring only."""

@@ -8,7 +8,7 @@ from ..agent.protocol import CHECKS_KEY, CONFIG_KEY, SETTINGS_VARIABLE, Checks, 
 from ..spec.components import RayServiceSpec
 from ..spec.failover import HeadFailover
 from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL
-from ..spec.placeholders import UNKNOWN, digest, has_unknown, secret_key
+from ..spec.placeholders import UNKNOWN, digest, has_unknown
 from ..spec.ports import AGENT_PORT
 from ..spec.tree import Json, map_leaves, whole
 from .environment import field_variable
@@ -70,11 +70,7 @@ def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> 
 
 
 def _config(instance: Instance, service: RayServiceSpec) -> dict[str, str]:
-    def reveal(_: object, leaf: object) -> object:
-        key = secret_key(leaf)
-        return instance.secrets.get(key, UNKNOWN) if key else leaf
-
-    serve = map_leaves(with_zip_files(service.serve), reveal)
+    serve = instance.with_secrets(with_zip_files(service.serve))
     config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts)
     if _has_named_workers(instance):
         config["named_workers"] = True
@@ -82,7 +78,7 @@ def _config(instance: Instance, service: RayServiceSpec) -> dict[str, str]:
     data = {CONFIG_KEY: json.dumps(config, sort_keys=True) if known else UNKNOWN}
     if identity := checks_digest(service):
         url = f"{service.serve_config.scheme}://localhost:{service.serve_config.http_port}"
-        listed = [_check(map_leaves(each.model_dump(), reveal)) for each in service.checks]
+        listed = [_check(instance.with_secrets(each.model_dump())) for each in service.checks]
         data[CHECKS_KEY] = json.dumps(Checks(digest=identity, url=url, checks=listed), sort_keys=True)
     return encoded(data)
 

@@ -12,9 +12,9 @@ from ..spec.endpoints import Gateway, Ingress
 from ..spec.files import PackedCode, packed_code, text_files
 from ..spec.groups import Group
 from ..spec.owned import CLUSTER_LABEL, PREFIX, object_name_part
-from ..spec.placeholders import UNKNOWN, digest
+from ..spec.placeholders import UNKNOWN, digest, secret_key
 from ..spec.serve import ServeConfig
-from ..spec.tree import Json, dig
+from ..spec.tree import Json, dig, map_leaves
 
 #: Raise this when a change to the renderer would alter running pods, and keep rendering the old versions as they were.
 RENDER_VERSION = 2
@@ -57,7 +57,7 @@ class PodAdditions:
 
 @dataclass(frozen=True)
 class Instance(ABC):
-    """A plain cluster, or one generation of a service. `kinds/` has a subclass for each kind of component."""
+    """A plain cluster, a job's, or a service's generation. `kinds/` has a subclass for each kind of component."""
 
     #: The label that all pods of the component share.
     component_label: ClassVar[str]
@@ -155,6 +155,15 @@ class Instance(ABC):
     def ships_code(self) -> bool:
         """Whether any container runs a file of this package."""
         return bool(self.has_sidecar or self.cluster.tls)
+
+    def with_secrets(self, data: Json) -> Json:
+        """With each secret's value in place of its placeholder, so the result belongs in a Secret."""
+
+        def reveal(_: object, leaf: object) -> object:
+            key = secret_key(leaf)
+            return self.secrets.get(key, UNKNOWN) if key else leaf
+
+        return dict(map_leaves(data, reveal))
 
     def own(self, suffix: str) -> str:
         """The name of an object of this cluster."""

@@ -10,10 +10,10 @@ from ..agent.job_protocol import JOB_CONFIG_KEY, JOB_SETTINGS_VARIABLE, JobConfi
 from ..spec.components import RayJobSpec
 from ..spec.fields import SecretKey
 from ..spec.owned import GROUP_LABEL, GUARD_CONTAINER, PREFIX, RUNNER_CONTAINER
-from ..spec.placeholders import UNKNOWN, has_unknown, secret_key
+from ..spec.placeholders import UNKNOWN, has_unknown
 from ..spec.quantity import parse_quantity
 from ..spec.security import CLIENT_TOKEN_KEY
-from ..spec.tree import Json, dig, map_leaves
+from ..spec.tree import Json, dig
 from .auth import token_source
 from .autoscaler import bounds
 from .environment import field_variable, variable
@@ -110,10 +110,6 @@ def _scaled(instance: Instance) -> list[ScaledWorkload]:
 
 
 def _config(instance: Instance, job: RayJobSpec) -> dict[str, str]:
-    def reveal(_: object, leaf: object) -> object:
-        key = secret_key(leaf)
-        return instance.secrets.get(key, UNKNOWN) if key else leaf
-
     working_dir = job.runtime_env.get("working_dir")
     folder = unpacked_folder(working_dir) or (str(FILES_MOUNT["mountPath"]) if job.files and not working_dir else None)
     submission = {
@@ -131,7 +127,7 @@ def _config(instance: Instance, job: RayJobSpec) -> dict[str, str]:
     config = JobConfig(
         revision=instance.generation,
         dashboard=dashboard,
-        submission=map_leaves({key: value for key, value in submission.items() if value}, reveal),
+        submission=instance.with_secrets({key: value for key, value in submission.items() if value}),
         files=folder,
         workloads=_scaled(instance),
         batch_scheduled=bool(job.cluster.scheduler),

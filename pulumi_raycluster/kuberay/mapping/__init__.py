@@ -1,1 +1,1 @@
-"""From each part of a RayCluster or RayService to the arguments that do the same. `component` is the way in."""
+"""From each part of a KubeRay manifest to the arguments that do the same. `component` is the way in."""
