@@ -60,10 +60,10 @@ def test_a_plain_cluster_gets_no_rights():
     ],
 )
 def test_a_secret_is_in_one_kubernetes_secret_and_nowhere_else(path, value, holder):
-    objects = rendered(edited(service(cluster={"auth": False}), path, value), secrets={"token": "canary-123"})
+    objects = rendered(edited(service(cluster={"auth": False}), path, value), secrets={"token": "hunter2-123"})
     [stored] = objects.pop(f"Secret/api-1-{holder}")["data"].values()
-    assert b"canary-123" in base64.b64decode(stored)
-    assert [text for text in ("canary-123", "Y2FuYXJ5", stored, SECRET) if text in json.dumps(objects)] == []
+    assert b"hunter2-123" in base64.b64decode(stored)
+    assert [text for text in ("hunter2-123", "aHVudGVy", stored, SECRET) if text in json.dumps(objects)] == []
 
 
 def test_a_variable_refers_to_the_generations_secret_or_to_the_users_own():
