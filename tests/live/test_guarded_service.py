@@ -26,9 +26,10 @@ def test_an_edit_in_place_that_fails_a_check_is_undone(service):
     assert service.get() == "v1"
 
 
-def test_a_check_wakes_an_application_that_scales_to_zero(service):
+@pytest.mark.parametrize("checks", [[{"path": "/"}], []], ids=["with a check", "at the old size"])
+def test_an_application_that_scales_to_zero_and_cannot_start_gets_no_traffic(service, checks):
     asleep = {"min_replicas": 0, "initial_replicas": 0, "max_replicas": 1}
-    edit = {f"{DEPLOYMENTS}.0.autoscaling_config": asleep, "cluster.env.BROKEN": "1", "checks": [{"path": "/"}]}
+    edit = {f"{DEPLOYMENTS}.0.autoscaling_config": asleep, "cluster.env.BROKEN": "1", "checks": checks}
     output = service.propose(edit).up().fails().output
     assert "the weights are corrupt" in output
     assert "Not ready after" not in output

@@ -83,10 +83,15 @@ def _wrap_methods() -> None:
         count = apply_bounds(self, max(num_replicas, _wishes["minimums"].get(app, {}).get(name, 0)), *more, **options)
         return min(count, step["maximums"].get(app, {}).get(name, count)) if step else count
 
+    def within_own_bounds(self: Any, num_replicas: int) -> bool:
+        """Outside its bounds a deployment scales with no change of status, and would stay HEALTHY if that failed."""
+        return bool(apply_bounds(self, num_replicas) == num_replicas)
+
     def with_proxy_nodes(self: Any, *more: Any, **options: Any) -> set[str]:
         return {*get_active_node_ids(self, *more, **options), *_wishes["proxy_nodes"]}
 
-    scaler.apply_bounds, manager.get_active_node_ids = within_wishes, with_proxy_nodes
+    scaler.apply_bounds, scaler.is_within_bounds = within_wishes, within_own_bounds
+    manager.get_active_node_ids = with_proxy_nodes
 
 
 @cache

@@ -128,18 +128,27 @@ def _serve_faults(api: Api, wanted: WantedService, snapshot: Snapshot) -> Iterat
     if report["problem"] and head.ray.get("started"):
         step = f"read the log of pod {head.name}."
         yield Fault("ray", "The agent cannot configure Serve:", step, NEVER, report["problem"].strip)
-    for name, app in report["applications"].items():
-        messages = [each["message"] for each in app["deployments"].values() if each["message"]] or [app["message"]]
-        if app["status"] != "RUNNING" and any(messages):
-            cause, evidence = f"Application {name!r} is {app['status']}:", "\n".join(messages)
-            # Serve keeps trying an application that a check has woken, and the check would wait as long.
-            woken = wanted.checks and app["status"] == "UNHEALTHY" and "failed to start" in evidence
-            step = _CORRECT if woken else _MAKE_ROOM
-            yield Fault(f"application {name}", cause, step, 0 if woken else NEVER, evidence.strip)
+    yield from _application_faults(wanted, report)
     for each in snapshot.shortages() if report["running"] else ():
         message = report["applications"][each.application]["deployments"][each.deployment]["message"]
         cause = f"Deployment {each.deployment!r} of application {each.application!r} lacks replicas:"
         yield Fault(cause, cause, _MAKE_ROOM, NEVER, (message or "Serve has not replaced them yet.").strip)
+
+
+def _application_faults(wanted: WantedService, report: Report) -> Iterator[Fault]:
+    # A check wakes an application that scales to zero, and so does the size of the generation that has the traffic.
+    may_be_woken = wanted.checks or report["drain"]
+    for name, app in report["applications"].items():
+        deployments = app["deployments"].values()
+        evidence = "\n".join(each["message"] for each in deployments if each["message"]) or app["message"]
+        is_short = not report["running"] and any(each["running"] < each["target"] for each in deployments)
+        if evidence and (app["status"] != "RUNNING" or is_short):
+            cause = f"Application {name!r} is {'scaling up' if app['status'] == 'RUNNING' else app['status']}:"
+            cannot_start = "failed to start" in evidence
+            # Serve does not call it a failed deploy if the first replica of a woken application cannot start.
+            is_final = may_be_woken and cannot_start and app["status"] == "UNHEALTHY"
+            step = _CORRECT if cannot_start else _MAKE_ROOM
+            yield Fault(f"application {name}", cause, step, 0 if is_final else NEVER, evidence.strip)
 
 
 def _check_faults(wanted: WantedService, report: Report) -> Iterator[Fault]:

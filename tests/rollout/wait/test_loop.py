@@ -204,6 +204,23 @@ def test_an_application_that_a_check_woke_and_that_cannot_start_fails_at_once():
     assert failure(green)[:2] == ["Application 'chat' is UNHEALTHY:", f"  {message}"]
 
 
+def test_an_application_that_the_old_size_woke_and_that_cannot_start_fails_at_once():
+    _, green = blue_and_green()
+    broken = application("UNHEALTHY", running=0, message="The deployment failed to start 3 times in a row.")
+    green.report(running=False, applications={"chat": broken}, drain={"open_requests": 0, "idle": True})
+    assert failure(green)[0] == "Application 'chat' is UNHEALTHY:"
+
+
+def test_an_application_that_never_reaches_the_old_size_says_why():
+    _, green = blue_and_green()
+    short = application(target=3, message="2 replicas have taken more than 30s to be scheduled.")
+    green.report(running=False, applications={"chat": short})
+    assert failure(green)[1:3] == [
+        "Application 'chat' is scaling up:",
+        "  2 replicas have taken more than 30s to be scheduled.",
+    ]
+
+
 def test_a_controller_whose_pods_are_refused_is_made_to_try_once_more():
     batch = FakeCluster(cluster())
     batch.remove(batch.worker)
