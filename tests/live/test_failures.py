@@ -10,6 +10,9 @@ from tests.live.traffic import Load
 
 pytestmark = pytest.mark.soak
 
+DEPLOYMENTS = "serve.applications.0.deployments"
+#: Listing it later could need new pods, whose image is gone by then.
+CHANGES = {DEPLOYMENTS: [{"name": "Echo"}]}
 MISSING_VOLUME = {"spec": {"volumes": [{"name": "v", "secret": {"secretName": "absent"}}]}}
 MISSING_VOLUME["spec"]["containers"] = [{"name": "ray-head", "volumeMounts": [{"name": "v", "mountPath": "/v"}]}]
 FAILURES = {
@@ -88,9 +91,8 @@ def test_a_missing_image_fails_twice_and_rolls_out_once_it_is_pushed(service):
 
 
 def test_a_user_config_that_a_replica_rejects_is_taken_back(service):
-    deployments = "serve.applications.0.deployments"
-    service.deploy({deployments: [{"name": "Echo", "user_config": {"suffix": "!"}}]})
-    output = service.propose({f"{deployments}.0.user_config": {"explode": True}}).up().fails().output
+    service.deploy({DEPLOYMENTS: [{"name": "Echo", "user_config": {"suffix": "!"}}]})
+    output = service.propose({f"{DEPLOYMENTS}.0.user_config": {"explode": True}}).up().fails().output
     assert "ValueError: this user_config is no good" in output
     assert "with its last good Serve config" in output
     assert service.get() == service.version + "!"
