@@ -29,9 +29,20 @@ _SERVED = PREFIX + "served"
 
 
 def park(
-    session: Session, owner: str, cluster: str, *, gently: bool = False, remember: bool = True, for_good: bool = False
+    session: Session,
+    owner: str,
+    cluster: str,
+    *,
+    gently: bool = False,
+    within_surge: bool = False,
+    remember: bool = True,
+    for_good: bool = False,
 ) -> bool:
-    """Returns whether the head has surely stopped. Unless `gently`, pods get no time to finish their work."""
+    """Returns whether the head has surely stopped. Unless `gently`, pods get no time to finish their work.
+
+    A kubelet keeps to the first grace period that it sees, so pods are deleted ahead of their controller. A Deployment
+    may then replace one for a moment. `within_surge` rules that out, and can take a whole grace period.
+    """
     api = session.api
 
     def scale_to_nothing() -> list[Json]:
@@ -63,7 +74,8 @@ def park(
             _wait_for_free_quota(session, workloads)
             return head_stopped
         for pod in pods if not gently else ():
-            stop_now(api, pod)
+            if pod.stopping or not within_surge:
+                stop_now(api, pod)
         session.progress(f"stopping {cluster}")
     session.warn(f"Pods of {cluster} are still terminating, perhaps on a node that cannot be reached.")
     return False

@@ -39,6 +39,16 @@ def test_a_stray_generation_is_parked_to_make_room_and_the_serving_one_is_not(bl
     assert (blue.sizes, green.sizes) == ([1, 1], [0, 0])
 
 
+@pytest.mark.parametrize(("strategy", "deleted"), [("blue_green", 2), ("stepwise", 0)])
+def test_a_stepwise_rollout_deletes_no_pod_that_its_deployment_could_still_replace(blue, green, strategy, deleted):
+    green.unready(*green.pods)
+    blue.report(step_obstacle=None)
+    if not deleted:
+        blue.clock.at(20, lambda: [green.remove(pod) for pod in green.pods])
+    prepared(FakeCluster(service(strategy=strategy), blue.kubernetes, generation=3))
+    assert (green.sizes, sum(each.startswith("DELETE Pod") for each in blue.kubernetes.writes)) == ([0, 0], deleted)
+
+
 @pytest.mark.parametrize(("generation", "sizes"), [(1, [1, 1]), (2, [0, 0])])
 def test_recreate_lets_the_serving_generation_stop_by_itself_and_only_for_a_new_one(blue, generation, sizes):
     wanted = FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=generation)

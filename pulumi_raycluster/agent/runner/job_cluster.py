@@ -64,7 +64,8 @@ class JobCluster:
     def _stop_pods(self) -> None:
         """Deletes the pods before their controller does, as a kubelet keeps to the first grace period that it sees.
 
-        A worker would use all of the longer one, in asking a head that is gone to drain it.
+        A worker would use all of the longer one, in asking a head that is gone to drain it. The pod that a Deployment
+        makes in its place goes again at once.
         """
         pods = self.pods()
         for each in self._config["workloads"]:

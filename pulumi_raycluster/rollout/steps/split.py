@@ -106,7 +106,7 @@ class Split:
             new.send(drains=True)
             at_once = Drain(load_balancer_delay_seconds=0, deadline_seconds=self._instance.spec.drain.deadline_seconds)
             wait_until_idle(session, new.name, at_once, Generations(new.name, [old.name], []))
-        park(session, self._instance.owner, new.name)
+        park(session, self._instance.owner, new.name, within_surge=True)
         new.end_steps()
 
     def release_old(self) -> None:

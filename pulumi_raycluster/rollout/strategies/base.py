@@ -36,6 +36,8 @@ class Rollout:
 class Strategy(ABC):
     starts_pods = True
     side_by_side = True
+    #: Whether it promises a limit on the old and new workers together.
+    limits_surge = False
 
     @abstractmethod
     def describe(self, old: ServiceInstance, new: ServiceInstance) -> Summary:
@@ -83,7 +85,7 @@ class Strategy(ABC):
         session, instance = rollout.session, rollout.instance
         for name in rollout.generations.strays:
             drained = wait_until_idle(session, name, instance.spec.drain, rollout.generations)
-            park(session, instance.owner, name, gently=not drained)
+            park(session, instance.owner, name, gently=not drained, within_surge=self.limits_surge)
 
     def abort(self, rollout: Rollout, keep_seconds: float) -> str:
         """After the candidate has failed. Returns a line on the state that the service is left in."""

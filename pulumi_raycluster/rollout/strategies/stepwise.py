@@ -29,6 +29,8 @@ _ADVICE = "set `strategy` to 'blue_green' or 'recreate' for this edit"
 class Stepwise(BlueGreen):
     """Where there is nothing to step from, or `fall_back` applies, it is blue/green."""
 
+    limits_surge = True
+
     def describe(self, old: ServiceInstance, new: ServiceInstance) -> Summary:
         move = _move(old, new)
         if obstacle := _obstacle(old, new):
