@@ -6,6 +6,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
+from pulumi_raycluster.kube.snapshot import Pod
 from tests.live.lab import kubectl
 from tests.live.nodes import further_nodes, place
 from tests.live.peer import kuberay_operator
@@ -36,25 +37,33 @@ def kuberay(stack, lost):
     with_kubectl(stack, placed(lost))
 
 
+def has_recovered(api, lost, spot):
+    """A worker goes on answering for a minute without its head, so the new head itself is asked."""
+    if lost == "worker":
+        return ask(address(api)) == "v1"
+    heads = map(Pod, api.find("Pod", {"ray.io/node-type": "head"}))
+    return any(head.ip and head.node != spot.name and ask(head.ip) == "v1" for head in heads)
+
+
 def one_round(spot):
     spot.boot()
     place(head="node", workers=spot.name)
     with ExitStack() as stacks:
-        hosts, seconds = {}, {}
+        apis, seconds = {}, {}
         for deploy, lost in ((deploy, lost) for deploy in (ours, kuberay) for lost in LOST):
             deploy(stack := stacks.enter_context(new_stack()), lost)
             first_answer(api_of(stack), "v1")
-            hosts[deploy, lost] = address(api_of(stack))
+            apis[deploy, lost] = api_of(stack)
         place(workers="node")
         spot.do("power-off")
         began = time.monotonic()
-        while hosts.keys() - seconds.keys() and time.monotonic() - began < PATIENCE_SECONDS:
-            for key in hosts.keys() - seconds.keys():
-                if ask(hosts[key]) == "v1":
-                    seconds[key] = time.monotonic() - began
+        while apis.keys() - seconds.keys() and time.monotonic() - began < PATIENCE_SECONDS:
+            for deploy, lost in apis.keys() - seconds.keys():
+                if has_recovered(apis[deploy, lost], lost, spot):
+                    seconds[deploy, lost] = time.monotonic() - began
             time.sleep(0.5)
         kubectl("delete", "node", spot.name)
-        return dict.fromkeys(hosts, PATIENCE_SECONDS) | seconds
+        return dict.fromkeys(apis, PATIENCE_SECONDS) | seconds
 
 
 def measure(rounds):
@@ -63,5 +72,5 @@ def measure(rounds):
         for _ in range(rounds):
             for key, seconds in one_round(spot).items():
                 seen[key].append(seconds)
-    measure = "The {}'s node vanishes, until the next answer"
+    measure = "The {}'s node vanishes, until the service is back"
     return [Figure(measure.format(lost), "s", seen[ours, lost], "KubeRay", seen[kuberay, lost]) for lost in LOST]

@@ -68,7 +68,7 @@ def run(options: argparse.Namespace) -> int:
         raise RolloutError("--run is for the log of a RayJob, and goes with neither --pod nor --file.")
     if options.pod and options.generation is None:
         cluster = next((each for each in component.ordered if options.pod.startswith(f"{each}-")), cluster)
-    pods = [pod for pod in find_pods(api, cluster) if not pod.ended or "deletionTimestamp" not in pod.data["metadata"]]
+    pods = [pod for pod in find_pods(api, cluster) if not (pod.ended and pod.deleted)]
     if options.saved or not (pods or options.follow):
         return _print_saved(api, cluster, options, has_pods=bool(pods))
 

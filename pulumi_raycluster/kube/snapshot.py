@@ -42,8 +42,12 @@ class Pod:
         return dig(self.data, "status", "phase") in ("Failed", "Succeeded")
 
     @property
+    def deleted(self) -> bool:
+        return "deletionTimestamp" in self.data["metadata"]
+
+    @property
     def stopping(self) -> bool:
-        return not self.ended and "deletionTimestamp" in self.data["metadata"]
+        return self.deleted and not self.ended
 
     @property
     def alive(self) -> bool:

@@ -22,6 +22,7 @@ _PARKED_RESOURCES = PREFIX + "parked-resources"
 _SHORTEST_GRACE = 1
 _EXIT_SECONDS = 120
 _QUOTA_SECONDS = 30
+_REMOVAL_SECONDS = 10
 _REPLACEMENT_SECONDS = 15
 _COST, _LOWEST = "controller.kubernetes.io/pod-deletion-cost", str(1 - 2**31)
 #: On a worker that is leaving, what its Serve label was.
@@ -71,6 +72,8 @@ def park(
             if for_good or not pod.writes_to_redis:
                 remover.remove(pod)
         if not pods:
+            if within_surge:
+                wait_for_removal(session, cluster)
             _wait_for_free_quota(session, workloads)
             return head_stopped
         for pod in pods if not gently else ():
@@ -79,6 +82,13 @@ def park(
         session.progress(f"stopping {cluster}")
     session.warn(f"Pods of {cluster} are still terminating, perhaps on a node that cannot be reached.")
     return False
+
+
+def wait_for_removal(session: Session, cluster: str) -> None:
+    """A pod is still listed for a moment after it has ended. It holds nothing, so a finalizer is not waited out."""
+    for _ in session.clock.ticks(_REMOVAL_SECONDS):
+        if not any(pod.ended and pod.deleted for pod in find_pods(session.api, cluster)):
+            return
 
 
 def stop_now(api: Api, pod: Pod) -> None:

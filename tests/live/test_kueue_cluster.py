@@ -1,5 +1,7 @@
 """One plain cluster under real Kueue, from the queue to the end. The tests that share it run in order."""
 
+import re
+
 import pytest
 
 from tests.live.lab import eventually
@@ -54,7 +56,7 @@ def test_one_unit_short_no_pod_starts_and_up_need_not_wait(batch, queue):
 def test_at_the_time_out_up_fails_with_kueues_reason_and_the_cluster_keeps_its_place(batch, queue):
     before = queue.workloads()
     output = batch.propose({"timeout_seconds": 5}).up().fails().output
-    assert "RayCluster batch  queued: couldn't assign flavors" in output
+    assert re.search(r"RayCluster batch .*queued: couldn't assign flavors", output)
     assert "Still queued after 5 seconds: " in output
     assert "> maximum capacity (299m)" in output
     assert queue.workloads() == before

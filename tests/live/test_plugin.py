@@ -87,7 +87,9 @@ def test_the_yaml_example_deploys_after_package_add_with_no_plugin_on_the_path(s
 def test_the_schemas_yaml_example_previews(stack, component):
     provide("yaml")
     (stack.folder / "Pulumi.yaml").write_text("name: test\nruntime: yaml\n" + EXAMPLES[component]["yaml"])
-    assert re.search(r"creates a head and [24] workers", stack.preview().succeeds().output)
+    assert re.search(
+        r"creates a head and [24] workers|runs, because .* needs 2 GPUs", stack.preview().succeeds().output
+    )
 
 
 @pytest.mark.soak

@@ -25,6 +25,14 @@ def test_a_failed_pod_is_not_waited_for():
     assert (parked(api, gently=True), api.kubernetes.warnings) == ((True, 3), [])
 
 
+def test_a_deleted_pod_that_has_ended_counts_against_the_surge_until_it_is_gone():
+    api = FakeCluster(service())
+    api.remove(api.head)
+    api.worker["status"]["phase"], api.worker["metadata"]["deletionTimestamp"] = "Failed", "now"
+    api.clock.at(3, lambda: api.remove(api.worker))
+    assert parked(api, within_surge=True) == (True, 3)
+
+
 def test_a_failed_pod_does_not_pass_for_one_that_is_about_to_free_its_quota():
     batch = FakeCluster(cluster({"replicas": 2}))
     refuse_pods(batch, QUOTA)

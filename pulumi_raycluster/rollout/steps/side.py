@@ -14,7 +14,7 @@ from ...render.kinds.service import ServiceInstance
 from ...render.workloads import group_of
 from ...spec.tree import Json, dig
 from ..lost_pods import LostPodRemover
-from ..scaling import is_leaving, mark_as_leaving, scale_partly, size_when_awake, stop_now
+from ..scaling import is_leaving, mark_as_leaving, scale_partly, size_when_awake, stop_now, wait_for_removal
 from ..session import Session
 from ..wait.loop import wait_until_ready
 from ..wait.serve import WantedService
@@ -177,7 +177,7 @@ class Side:
         for _ in session.clock.ticks(_ANSWER_SECONDS):
             pods = [pod for pod in self.observe().pods if not pod.is_head and not pod.ended]
             if all(sum(pod.group == name for pod in pods) <= size for name, size in sizes.items()):
-                return
+                return wait_for_removal(session, self.name)
             for pod in remover.find(pods):
                 remover.remove(pod)
             for pod in (pod for pod in pods if pod.stopping and is_leaving(pod)):
