@@ -51,7 +51,7 @@ def test_a_browser_gets_into_the_dashboard_by_the_link_and_is_asked_for_the_toke
         link = re.search(r"^http.*", run.until(r"\nhttp.*\n").output, re.MULTILINE)[0]
         signed_in, stranger = page(link, tmp_path / "first"), page(link, tmp_path / "second")
     assert ["from the test" in each for each in (signed_in, stranger)] == [True, False]
-    assert ["Token Authentication Required" in each for each in (signed_in, stranger)] == [False, True]
+    assert ["Authentication Token Required" in each for each in (signed_in, stranger)] == [False, True]
 
 
 def test_workers_that_are_scaled_away_by_hand_are_missed_and_brought_back(batch, on_call):
@@ -71,8 +71,8 @@ def test_a_pod_template_that_is_edited_by_hand_is_put_back_only_by_a_run_that_an
 
 
 def test_status_says_why_ray_exits_at_its_start(batch, on_call):
-    batch.propose({"head.object_store_memory": "1M"}).up().fails()
-    assert re.search(r"exit code 1\):\n(.*\n)*.*ValueError: .*object store", on_call.run("status", "batch").output)
+    batch.propose({"head.ray_start_params.plasma-directory": "/nowhere"}).up().fails()
+    assert re.search(r"exit code 1\):\n(.*\n)*.*ValueError: .*/nowhere", on_call.run("status", "batch").output)
     batch.stack.destroy().succeeds()
 
 

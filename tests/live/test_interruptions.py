@@ -129,7 +129,7 @@ def test_destroy_works_when_the_saved_credentials_have_expired(stack):
             resource["outputs"]["login"]["plaintext"] = json.dumps(json.dumps({"kubeconfig": json.dumps(stale)}))
     (stack.folder / "state.json").write_text(json.dumps(state))
     stack.run("stack", "import", "--file", "state.json").succeeds()
-    assert "does not accept the deployer's credentials" in stack.destroy().succeeds().output
+    assert "does not accept the credentials" in stack.destroy().succeeds().output
     assert [each for each in namespace.objects() if each["kind"] != "Pod"] == []
 
 

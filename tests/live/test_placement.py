@@ -44,7 +44,7 @@ def test_fewer_workers_than_the_replicas_need_fail_up_and_the_revert_serves_whol
     service = Service(stack, {"cluster.workers.cpu.replicas": 2, "serve.applications.0.deployments": spread})
     service.deploy()
     output = service.propose({"cluster.workers.cpu.replicas": 1, "timeout_seconds": 45}).up().fails().output
-    assert "application echo has 1 of 2 replicas of Echo" in output
+    assert "1/2 replicas: echo lacks Echo" in output
     assert "give the cluster the resources that the replicas ask for" in output
     assert (service.get(), service.status().returncode) == ("v1", 1)
     service.deploy()
