@@ -3,7 +3,7 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from . import folders, idle, jobs, preview, processes, race, recording, recovery, rollouts, scale, sidecars
+from . import disruptions, folders, idle, jobs, preview, processes, race, recording, recovery, rollouts, scale, sidecars
 from .figures import chart, table
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "idle": idle,
     "jobs": jobs,
     "recovery": recovery,
+    "disruptions": disruptions,
     "rollouts": rollouts,
     "preview": preview,
     "folders": folders,
