@@ -33,3 +33,6 @@ class YamlService(Service):
         (self.stack.folder / "Pulumi.yaml").write_text(json.dumps(program))
         self.stack.env["KUBECONFIG"] = "/dev/null"
         return self.stack
+
+    def status(self, *flags):
+        return super().status("--kubeconfig", str(self.stack.kubeconfig), *flags)
