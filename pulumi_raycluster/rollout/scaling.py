@@ -41,8 +41,9 @@ def park(
 ) -> bool:
     """Returns whether the head has surely stopped. Unless `gently`, pods get no time to finish their work.
 
-    A kubelet keeps to the first grace period that it sees, so pods are deleted ahead of their controller. A Deployment
-    may then replace one for a moment. `within_surge` rules that out, and can take a whole grace period.
+    A kubelet keeps to the first grace period that it sees, so this tries to delete pods ahead of their controller. If
+    the controller is first, a pod can take its whole grace period. If not, a Deployment may replace the pod for a
+    moment. `within_surge` rules that out, by always letting the controller be first.
     """
     api = session.api
 
@@ -72,7 +73,7 @@ def park(
             if for_good or not pod.writes_to_redis:
                 remover.remove(pod)
         if not pods:
-            if within_surge:
+            if within_surge or for_good:
                 wait_for_removal(session, cluster)
             _wait_for_free_quota(session, workloads)
             return head_stopped

@@ -25,12 +25,13 @@ def test_a_failed_pod_is_not_waited_for():
     assert (parked(api, gently=True), api.kubernetes.warnings) == ((True, 3), [])
 
 
-def test_a_deleted_pod_that_has_ended_counts_against_the_surge_until_it_is_gone():
+@pytest.mark.parametrize("option", ["within_surge", "for_good"])
+def test_a_deleted_pod_that_has_ended_is_waited_for_by_a_surge_and_by_destroy(option):
     api = FakeCluster(service())
     api.remove(api.head)
     api.worker["status"]["phase"], api.worker["metadata"]["deletionTimestamp"] = "Failed", "now"
     api.clock.at(3, lambda: api.remove(api.worker))
-    assert parked(api, within_surge=True) == (True, 3)
+    assert parked(api, **{option: True}) == (True, 3)
 
 
 def test_a_failed_pod_does_not_pass_for_one_that_is_about_to_free_its_quota():
