@@ -8,7 +8,9 @@ from tests.live.lab import NEWEST_RAY
 from tests.live.stack import declaration
 from tests.live.traffic import get
 
-IMAGE = f"rayproject/ray:{os.environ.get('RAY_VERSION', NEWEST_RAY)}"
+RAY = os.environ.get("RAY_VERSION", NEWEST_RAY)
+IMAGE = f"rayproject/ray:{RAY}"
+HAS_TOKENS = tuple(map(int, RAY.split("."))) >= (2, 52)
 SMALL = {"cpu_request": "100m", "memory": "4Gi", "memory_request": "256Mi", "object_store_memory": "100M"}
 #: With no CPUs of its own the head holds no replica.
 HEAD = {**SMALL, "ray_start_params": {"num-cpus": 0}}

@@ -6,6 +6,7 @@ import pytest
 
 from tests.live.job import LONG, RAY_PODS, RUNNERS, Job
 from tests.live.lab import eventually, kubectl
+from tests.live.service import HAS_TOKENS
 from tests.live.stack import Code
 
 SECRET = "hunter2-hunter2"
@@ -22,7 +23,8 @@ def job(shared_stack):
 def test_green_means_that_it_succeeded_and_its_log_outlives_the_cluster(job):
     assert "train: runs, because it has not succeeded yet; up waits" in job.propose().preview().succeeds().output
     run = job.propose().up().succeeds()
-    assert (job.ended(0)["state"], job.stack.outputs()["revision"], run.warnings) == ("succeeded", 1, [])
+    assert (job.ended(0)["state"], job.stack.outputs()["revision"]) == ("succeeded", 1)
+    assert {"auth: is OFF" in warning for warning in run.warnings} == (set() if HAS_TOKENS else {True})
     log, status = job.logs(), job.stack.status("train")
     assert ("with token [secret]" in log, "the sum is 14" in log, log.endswith("the last line\n")) == (True, True, True)
     assert (status.returncode, bool(re.search(r"train-1-1 +1 +succeeded +1 .* \d+s", status.stdout))) == (0, True)
