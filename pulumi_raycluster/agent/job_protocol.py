@@ -47,6 +47,8 @@ class JobConfig(TypedDict):
     files: str | None
     #: The head first. It is empty on an existing cluster.
     workloads: list[ScaledWorkload]
+    #: The name of Kueue's Workload for the pods that start together.
+    gang: str | None
     #: Whether a pod that has no node is waiting its turn at a batch scheduler.
     batch_scheduled: bool
     retries: int

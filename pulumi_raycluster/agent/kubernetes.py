@@ -24,6 +24,7 @@ _ROOTS = {
     "statefulsets": "/apis/apps/v1",
     "jobs": "/apis/batch/v1",
     "poddisruptionbudgets": "/apis/policy/v1",
+    "workloads": "/apis/kueue.x-k8s.io/v1beta2",
 }
 
 

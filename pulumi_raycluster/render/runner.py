@@ -19,6 +19,7 @@ from .autoscaler import bounds
 from .environment import field_variable, variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, code_mounts, code_volumes, encoded
 from .instance import Instance
+from .kueue import gang_of
 from .lost_nodes import leaving_lost_nodes
 from .merge import merge
 from .packed_code import FILES_MOUNT, unpack_containers, unpacked_folder
@@ -74,6 +75,7 @@ def runner_objects(instance: Instance, job: RayJobSpec) -> dict[str, Json]:
     rules = [*_shared_rules(instance), rule("", "secrets", "get patch", [settings.logs]), rule("batch", "jobs", "get")]
     # A Role cannot name pods that do not exist yet, nor select them by label.
     rules += [rule("", "pods", "list delete")] if job.has_cluster else []
+    rules += [rule("kueue.x-k8s.io", "workloads", "get")] if _gang(instance) else []
     return {
         "runs": instance.object("ConfigMap", settings.record),
         "run-logs": instance.object("Secret", settings.logs),
@@ -91,6 +93,10 @@ def _shared_rules(instance: Instance) -> list[Json]:
         if names := [each["name"] for each in _scaled(instance) if each["resource"] == resource]:
             rules.append(rule("apps", f"{resource}/scale", "patch", names))
     return rules
+
+
+def _gang(instance: Instance) -> str | None:
+    return next(filter(None, map(gang_of, workloads(instance).values())), None)
 
 
 def _scaled(instance: Instance) -> list[ScaledWorkload]:
@@ -130,6 +136,7 @@ def _config(instance: Instance, job: RayJobSpec) -> dict[str, str]:
         submission=instance.with_secrets({key: value for key, value in submission.items() if value}),
         files=folder,
         workloads=_scaled(instance),
+        gang=_gang(instance),
         batch_scheduled=bool(job.cluster.scheduler),
         retries=job.retries,
         start_deadline_seconds=job.start_deadline_seconds,

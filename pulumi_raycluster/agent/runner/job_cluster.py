@@ -14,6 +14,7 @@ from ..protocol import ray_status
 from .job_objects import persistently
 
 _LOOK_SECONDS = 0.25
+_QUOTA_SECONDS = 60
 _ADMISSION_GATE = {"name": "kueue.x-k8s.io/admission"}
 _CANNOT_START = (
     "ErrImagePull",
@@ -53,11 +54,21 @@ class JobCluster:
             pods = self.pods()
             lost = lost_pods.among(pods, time.monotonic())
             stays = [pod for pod in lost if is_head(pod) and not self._config["replace_lost_head"]]
+            if not pods:
+                self._wait_for_free_quota(meanwhile)
+                return None
             if pods == stays:
-                return stays[0] if stays else None
+                return stays[0]
             for pod in pods:
                 # With 0 the API server forgets a pod at once, which is right only if no kubelet will stop it.
                 self._delete(pod, grace=0 if pod in lost and pod not in stays else 1)
+            meanwhile()
+            time.sleep(_LOOK_SECONDS)
+
+    def _wait_for_free_quota(self, meanwhile: Callable[[], object]) -> None:
+        """Kueue would admit new pods under the old pods' Workload, and stop them when that is garbage-collected."""
+        gang, deadline = self._config["gang"], time.monotonic() + _QUOTA_SECONDS
+        while gang and time.monotonic() < deadline and persistently(partial(self._kubernetes.get, "workloads", gang)):
             meanwhile()
             time.sleep(_LOOK_SECONDS)
 

@@ -14,6 +14,7 @@ from pulumi_raycluster.agent.runner.runner import Runner
 SETTINGS = JobSettings("ml", "train", "record", "config", "logs")
 CONFIG = {"revision": 1, "dashboard": "", "submission": {}, "files": None, "workloads": [], "secrets": [], "retries": 0}
 CONFIG |= {"start_deadline_seconds": 60, "run_deadline_seconds": None, "keep_seconds": {}, "batch_scheduled": False}
+CONFIG |= {"gang": None}
 
 
 class World:
