@@ -13,7 +13,7 @@ from tests.live.peer import kuberay_operator
 
 from .bench import api_of, ask, new_stack
 from .figures import Figure
-from .race import address, first_answer, with_kubectl, with_pulumi, workload
+from .race import HEADS, address, first_answer, with_kubectl, with_pulumi, workload
 
 #: A service that is still down by then is reported with this time.
 PATIENCE_SECONDS = 480
@@ -41,7 +41,7 @@ def has_recovered(api, lost, spot):
     """A worker goes on answering for a minute without its head, so the new head itself is asked."""
     if lost == "worker":
         return ask(address(api)) == "v1"
-    heads = map(Pod, api.find("Pod", {"ray.io/node-type": "head"}))
+    heads = map(Pod, api.find("Pod", HEADS))
     return any(head.ip and head.node != spot.name and ask(head.ip) == "v1" for head in heads)
 
 

@@ -19,7 +19,7 @@ from .autoscaler import bounds
 from .environment import field_variable, variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, code_mounts, code_volumes, encoded
 from .instance import Instance
-from .kueue import gang_of
+from .kueue import gang_among
 from .lost_nodes import leaving_lost_nodes
 from .merge import merge
 from .packed_code import FILES_MOUNT, unpack_containers, unpacked_folder
@@ -96,7 +96,7 @@ def _shared_rules(instance: Instance) -> list[Json]:
 
 
 def _gang(instance: Instance) -> str | None:
-    return next(filter(None, map(gang_of, workloads(instance).values())), None)
+    return gang_among(workloads(instance).values())
 
 
 def _scaled(instance: Instance) -> list[ScaledWorkload]:

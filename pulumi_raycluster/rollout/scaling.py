@@ -8,7 +8,7 @@ import json
 from ..kube.client import Api
 from ..kube.snapshot import Pod, find_pods, find_workloads
 from ..render.instance import OWNER_LABEL, Instance
-from ..render.kueue import gang_of
+from ..render.kueue import gang_among
 from ..render.schedulers import VOLCANO_KIND, volcano_group_name
 from ..render.workloads import is_autoscaled
 from ..spec.owned import CLUSTER_LABEL, PREFIX, SERVE_LABEL
@@ -183,7 +183,7 @@ def is_parked(workload: Json) -> bool:
 
 
 def _wait_for_free_quota(session: Session, workloads: list[Json]) -> None:
-    gang = next(filter(None, map(gang_of, workloads)), None)
+    gang = gang_among(workloads)
     if gang and all(session.api.get("Workload", gang) for _ in session.clock.ticks(_QUOTA_SECONDS)):
         session.warn(f"Kueue has not released Workload {gang!r}. Check that it is running.")
 

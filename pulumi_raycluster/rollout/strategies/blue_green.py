@@ -12,7 +12,7 @@ from ...plan.capacity import capacity, join, needs
 from ...plan.summary import Summary, clause, growth_note, hurdles
 from ...render.instance import OWNER_LABEL
 from ...render.kinds.service import ServiceInstance
-from ...render.kueue import gang_of
+from ...render.kueue import gang_among
 from ...render.pools import pod_requests
 from ...render.workloads import workloads
 from ...spec.owned import CLUSTER_LABEL
@@ -97,7 +97,7 @@ def _outgoing_workload(rollout: Rollout) -> Json | None:
     """Kueue's Workload for the generation that serves."""
     api, old = rollout.session.api, rollout.generations.outgoing
     found = find_workloads(api, {OWNER_LABEL: rollout.instance.owner, CLUSTER_LABEL: old}) if old else []
-    gang = next(filter(None, map(gang_of, found)), None)
+    gang = gang_among(found)
     return api.get("Workload", gang) if gang else None
 
 
