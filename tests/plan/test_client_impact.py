@@ -18,6 +18,9 @@ from tests.specs import application, cluster, edited, parsed, service
 PEER = {"podSelector": {"matchLabels": {"app": "airflow"}}}
 BALANCER = {"type": "LoadBalancer"}
 SCALING = "serve.applications.0.deployments"
+#: With a middleware, a path that no application has is not refused.
+MIDDLEWARE = {"annotations": {"traefik.ingress.kubernetes.io/router.middlewares": "login"}}
+NARROWED = [{"path": "/chat", **MIDDLEWARE}, {"path_type": "Exact", **MIDDLEWARE}]
 CHOICES = {
     "serve.applications": [
         [application()],
@@ -38,7 +41,7 @@ CHOICES = {
         {"spec": {"ports": [{"name": "serve", "port": 80}]}},
         {"spec": {"ports": [{"name": "serve", "targetPort": 8443}]}},
     ],
-    "ingress": [None, {}, {"host": "a.example"}, {"path": "/chat"}, {"path_type": "Exact"}, {"tls_secret": "a"}],
+    "ingress": [None, {}, {"host": "a.example"}, {"tls_secret": "a"}, *NARROWED],
     "suspend": [False, True],
     "strategy": ["blue_green", "recreate"],
     "update_serve_in_place": [False, True],
@@ -194,7 +197,7 @@ def test_what_leaves_every_client_an_answer_is_not_downtime(path, before, after,
         ),
         ("cluster.probes", ..., False, "probes was turned off", "probing was turned off"),
         ("drain.deadline_seconds", ..., 0, "drain.deadline_seconds changed", "the drain was turned off"),
-        ("ingress", {"host": "a.example", "path": "/a"}, ..., "ingress was removed", None),
+        ("ingress", {"host": "a.example", "path": "/chat"}, ..., "ingress was removed", None),
         ("cluster.env", {"A": "1", "B": "2"}, ..., "env.A and env.B were removed", None),
         ("timeout_seconds", 5, ..., "timeout_seconds changed", None),
     ],

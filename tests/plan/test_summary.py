@@ -305,7 +305,7 @@ def pinned(port):
         ("ingress", {"class_name": "nginx"}, {"class_name": "alb"}, "the nginx controller's Ingress at */"),
         ("ingress", {"tls_secret": "a"}, {}, "HTTPS at */"),
         ("ingress", {"tls_secret": "a"}, {"tls_secret": "b"}, ""),
-        ("ingress", {"tls_secret": "a"}, {"tls_secret": "a", "path": "/v2"}, "the Ingress at */"),
+        ("ingress", {"tls_secret": "a"}, {"tls_secret": "a", "path": "/chat/v2"}, "the Ingress at */"),
     ],
 )
 def test_so_is_one_that_an_object_which_stays_no_longer_gives(field, before, after, lost):

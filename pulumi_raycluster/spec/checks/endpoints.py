@@ -19,6 +19,12 @@ _SPEC_KEYS = """allocateLoadBalancerNodePorts clusterIP clusterIPs externalIPs e
 _PORT_KEYS = "appProtocol name nodePort port protocol targetPort"
 _PORT_SETTINGS = (("head",), ("cluster", "head"), ("serve",))
 _CONTROL_PORTS = {"client", "dashboard", "gcs-server"}
+#: Annotations with which a controller changes a request's path, or answers the request itself.
+_REWRITING = re.compile(
+    r"rewrite|middlewares|snippet|strip|replace|transforms|plugins|path-prefix|redirect$|/actions\."
+)
+_PATTERN = re.compile(r"[()*|^$]")
+_PROXY_PATHS = ("/-/healthz", "/-/routes")
 _ELSEWHERE = {"selector": "is set by the package; remove it", "type": "belongs beside `spec`, not in it"}
 
 
@@ -113,7 +119,7 @@ def _check_ports(ports: Any, path: Path, generated: list[str]) -> Iterator[Probl
 
 
 def _check_dashboard_ingress(ingress: Ingress) -> Iterator[Problem]:
-    yield from check_ingress(ingress, ("dashboard_ingress",))
+    yield from _check_ingress(ingress, ("dashboard_ingress",))
     rewritten = any("rewrite" in key or "middlewares" in key for key in ingress.annotations)
     if ingress.path not in ("/", UNKNOWN) and not rewritten:
         message = (
@@ -124,8 +130,54 @@ def _check_dashboard_ingress(ingress: Ingress) -> Iterator[Problem]:
         yield Problem(("dashboard_ingress", "path"), message, warning=True, reads=reads)
 
 
-def check_ingress(ingress: Ingress, path: Path) -> Iterator[Problem]:
-    if ingress.path_type != "ImplementationSpecific" and re.search(r"[()*|^$]", ingress.path):
+def check_serve_ingress(ingress: Ingress, serve: ServeConfig) -> Iterator[Problem]:
+    yield from _check_ingress(ingress, ("ingress",))
+    is_pattern = ingress.path_type == "ImplementationSpecific" or any("regex" in key for key in ingress.annotations)
+    if is_pattern or not _PATTERN.search(ingress.path):
+        yield from _check_reach("ingress", ingress, serve, is_pattern=is_pattern)
+
+
+def _check_reach(field: str, route: Gateway | Ingress, serve: ServeConfig, *, is_pattern: bool) -> Iterator[Problem]:
+    """The path is passed on as it is, so Serve answers 404 unless an application's prefix matches it."""
+    path, prefixes = route.path, sorted(serve.routes)
+    if path == UNKNOWN or any(map(_REWRITING.search, route.annotations)):
+        return
+    answered = [*prefixes, *_PROXY_PATHS]
+    if is_pattern:
+        # Only the text before its first special character is certain.
+        start = "/" if "|" in path else re.split(r".[?*{]|[.+^$(\[\\]", path)[0]
+        reached = _starts_any(start, answered) or any(_is_under(start, prefix) for prefix in answered)
+    else:
+        below = route.path_type != "Exact"
+        reached = any(_is_under(path, prefix) or (below and _is_under(prefix, path)) for prefix in answered)
+    if reached:
+        return
+    # Whether requests must carry `root_path` depends on the image's uvicorn, and Traefik matches part of a segment.
+    root = dig(serve.data, "http_options", "root_path")
+    rooted = isinstance(root, str) and root and (_is_under(path, root) or _is_under(root, path))
+    partial = isinstance(route, Ingress) and route.path_type == "Prefix" and _starts_any(path, prefixes)
+    unsure = bool(is_pattern or rooted or partial)
+    served = f"the applications are at {', '.join(map(repr, prefixes))}" if prefixes else "no application has a route"
+    message = f"{path!r} is passed on as it is, and {served}, so requests {'may' if unsure else 'would'} get 404"
+    reads = (
+        ("serve", "applications", ANY, "route_prefix"),
+        ("serve", "http_options", "root_path"),
+        (field, "path_type"),
+        (field, "annotations"),
+    )
+    yield Problem((field, "path"), f"{message}; change it, or a `route_prefix`", warning=unsure, reads=reads)
+
+
+def _starts_any(start: str, prefixes: list[str]) -> bool:
+    return any(prefix.startswith(start) for prefix in prefixes)
+
+
+def _is_under(path: str, prefix: str) -> bool:
+    return f"{path}/".startswith(f"{prefix.rstrip('/')}/")
+
+
+def _check_ingress(ingress: Ingress, path: Path) -> Iterator[Problem]:
+    if ingress.path_type != "ImplementationSpecific" and _PATTERN.search(ingress.path):
         message = f"{ingress.path!r} is a pattern, which needs path_type 'ImplementationSpecific'"
         yield Problem((*path, "path"), message, reads=((*path, "path_type"),))
     if ingress.class_name and "kubernetes.io/ingress.class" in ingress.annotations:
@@ -134,9 +186,11 @@ def check_ingress(ingress: Ingress, path: Path) -> Iterator[Problem]:
 
 def check_gateway(gateway: Gateway, serve: ServeConfig) -> Iterator[Problem]:
     path, servicers = ("gateway",), (("serve", "grpc_options", "grpc_servicer_functions"),)
-    if gateway.path_type != "RegularExpression" and re.search(r"[()*|^$]", gateway.path):
+    if gateway.path_type != "RegularExpression" and _PATTERN.search(gateway.path):
         message = f"{gateway.path!r} is a pattern, which needs path_type 'RegularExpression'"
         yield Problem((*path, "path"), message, reads=((*path, "path_type"),))
+    else:
+        yield from _check_reach("gateway", gateway, serve, is_pattern=gateway.path_type == "RegularExpression")
     if gateway.grpc and not serve.grpc_port:
         message = "True has nothing to lead to; list `grpc_options.grpc_servicer_functions` in the Serve config"
         yield Problem((*path, "grpc"), message, reads=servicers)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from ..files import is_packed_folder
 from ..placeholders import UNKNOWN, is_placeholder
 from ..problems import Path, Problem, misspelt_keys, required, shown
-from ..tree import Json, whole
+from ..tree import Json, dig, whole
+from .runtime_env import Version, check_combination, check_runtime_env
 
 # The keys of Ray 2.61, by the key of the object that holds them.
 _KEYS = {
@@ -28,8 +28,6 @@ _KEYS = {
         downscale_to_zero_delay_s downscaling_factor initial_replicas look_back_period_s max_replicas
         metrics_interval_s min_replicas policy smoothing_factor target_ongoing_requests upscale_delay_s
         upscale_smoothing_factor upscaling_factor""",
-    "runtime_env": """conda config container env_vars excludes image_uri java_jars nsight pip py_executable
-        py_modules uv worker_process_setup_hook working_dir""",
     "http_options": """host keep_alive_timeout_s port request_timeout_s root_path ssl_ca_certs ssl_certfile
         ssl_keyfile ssl_keyfile_password""",
     "grpc_options": "enable_reflection grpc_servicer_functions port request_timeout_s",
@@ -50,28 +48,51 @@ _FORMER_KEYS = {
     "autoscaling_config": {"target_num_ongoing_requests_per_replica": "was renamed to target_ongoing_requests"},
     "http_options": {"location": "gave way to `proxy_location`, at the top of the config"},
 }
+_NULL = "is null, which Serve refuses; give it a value, or remove the key"
 _LISTS = ("applications", "deployments")
 _IMPORT_PATH = re.compile(r"[^\s:]+:[^\s:]+|[^\s:.]+(\.[^\s:.]+)+")
 
 
-def check_serve(serve: Json) -> Iterator[Problem]:
+def check_serve(serve: Json, version: Version) -> Iterator[Problem]:
     if not serve.get("applications"):
-        path = ("serve", "applications")
+        path: Path = ("serve", "applications")
         yield Problem(path, "is missing or empty; list at least one application", reads=(path,))
     yield from _check_object(serve, "serve", ("serve",))
+    for path, application in _entries(serve, ("serve",), "applications"):
+        yield from _check_environments(application, path, version)
 
 
-def check_runtime_env(environment: Json, path: Path) -> Iterator[Problem]:
-    """A job's. Ray's own client would read local files, and the head would look for them on its own disk."""
-    yield from _check_object(environment, "runtime_env", path)
-    for key in ("pip", "uv", "conda"):
-        text = environment.get(key)
-        if isinstance(text, str) and not is_placeholder(text) and (key != "conda" or text.endswith((".yml", ".yaml"))):
-            yield Problem((*path, key), f"{shown(text)} is a file, which is not uploaded; put its content here")
-    modules = environment.get("py_modules")
-    for index, module in enumerate(modules if isinstance(modules, list) else []):
-        if "://" not in str(module) and not is_placeholder(module):
-            yield Problem((*path, "py_modules", index), f"{shown(module)} is a local path; use a remote URI or `files`")
+def _entries(holder: Json, path: Path, key: str) -> list[tuple[Path, Json]]:
+    listed = holder[key] if isinstance(holder.get(key), list) else []
+    return [((*path, key, index), entry) for index, entry in enumerate(listed) if isinstance(entry, dict)]
+
+
+def _check_environments(application: Json, path: Path, version: Version) -> Iterator[Problem]:
+    deployments = _entries(application, path, "deployments")
+    yield from _check_environment(application, path, version, {}, is_merged=bool(deployments))
+    shared = application.get("runtime_env", {})
+    # One that is not known may yet bring a working directory.
+    inherited = shared if isinstance(shared, dict) else {"working_dir": UNKNOWN}
+    for at, deployment in deployments:
+        if isinstance(options := dig(deployment, "ray_actor_options"), dict):
+            yield from _check_environment(options, (*at, "ray_actor_options"), version, inherited, is_merged=True)
+
+
+def _check_environment(
+    holder: Json, path: Path, version: Version, inherited: Json, *, is_merged: bool
+) -> Iterator[Problem]:
+    environment = holder.get("runtime_env", {})
+    path = (*path, "runtime_env")
+    if environment is None:
+        yield Problem(path, _NULL)
+        return
+    yield from check_runtime_env(environment, path, version, in_job=False)
+    if isinstance(environment, dict):
+        yield from check_combination(environment, path, inherited)
+        # Serve reads these itself, and takes None for neither.
+        for key in ("py_modules", "env_vars") if is_merged else ("py_modules",):
+            if environment.get(key, ()) is None:
+                yield Problem((*path, key), _NULL)
 
 
 def _check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
@@ -93,9 +114,6 @@ def _check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
             yield from _check_list(item, key, (*path, key))
         elif key in _KEYS:
             yield from _check_object(item, key, (*path, key))
-        elif key == "env_vars" and isinstance(item, dict):
-            for name in (name for name, text in item.items() if not isinstance(text, str)):
-                yield Problem((*path, key, name), f"{shown(item[name])} is not text; put it in quotes")
         elif problem := _problem(key, whole(item)):
             yield Problem((*path, key), f"{shown(item)} {problem}")
     needed = {"applications": "import_path", "deployments": "name"}.get(kind)
@@ -152,10 +170,6 @@ def _problem(key: str, value: Any) -> str | None:
         return "must be 'auto' or a whole number above 0"
     if key == "target_capacity" and not (type(value) in (int, float) and 0 <= value <= 100):
         return "is not a number from 0 to 100"
-    if key == "working_dir" and "://" not in str(value) and not is_packed_folder(value):
-        return "is a local path, which a manifest cannot ship; use a remote URI, or give a `Path` in `overrides`"
     if key == "grpc_servicer_functions" and not isinstance(value, list):
         return "is not a list of import paths"
-    if key == "env_vars":
-        return "is not a dict"
     return None

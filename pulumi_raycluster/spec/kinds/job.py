@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from ..checks.driver import check_driver
 from ..checks.pod_template import check_pod_template
-from ..checks.serve import check_runtime_env
+from ..checks.runtime_env import IMAGE_KEYS, check_combination, check_runtime_env
 from ..cluster import Cluster
 from ..cron import check_schedule, check_time_zone
 from ..endpoints import NAME, ServiceOptions
@@ -136,7 +137,9 @@ class RayJobSpec(Component):
     def check_own_rules(self) -> Iterator[Problem]:
         if not self.entrypoint.strip():
             yield Problem(("entrypoint",), "is empty; give a command such as 'python train.py'")
-        yield from check_runtime_env(self.runtime_env, ("runtime_env",))
+        yield from self._check_runtime_env()
+        driver, cluster = self.driver, self.cluster if self.has_cluster else None
+        yield from check_driver(driver.cpu or 0, driver.gpu or 0, driver.resources, cluster)
         yield from self._check_runner()
         if self.time_zone and not self.schedule:
             yield Problem(("time_zone",), "has no effect without `schedule`", reads=(("schedule",),))
@@ -146,6 +149,17 @@ class RayJobSpec(Component):
         if self.schedule and not self.wait:
             yield Problem(("wait",), "False has no effect with `schedule`, as `up` runs nothing; remove it")
         yield from self._check_own_cluster() if self.has_cluster else self._check_existing_cluster()
+
+    def _check_runtime_env(self) -> Iterator[Problem]:
+        environment, path = self.runtime_env, ("runtime_env",)
+        yield from check_runtime_env(environment, path, self.cluster.version, in_job=True)
+        # The runner adds the files as the working directory, whose address only it knows.
+        adds_files = bool(self.files) and not environment.get("working_dir")
+        yield from check_combination(environment | {"working_dir": UNKNOWN} if adds_files else environment, path, {})
+        for key in IMAGE_KEYS if adds_files else ():
+            if environment.get(key):
+                reason = f"Ray refuses a working directory beside `runtime_env.{key}`"
+                yield Problem(("files",), f"cannot be used, as {reason}; put the code in the image, and remove `files`")
 
     def _check_runner(self) -> Iterator[Problem]:
         path = ("runner", "pod_template")

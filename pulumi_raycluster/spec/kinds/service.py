@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from ..checks.endpoints import check_gateway, check_ingress
+from ..checks.endpoints import check_gateway, check_serve_ingress
 from ..checks.serve import check_serve
 from ..cluster import Cluster
 from ..documents import load_document
@@ -139,9 +139,9 @@ class RayServiceSpec(Component):
         return self.head_variables.get(variable) == "1" and (version >= since if version else if_unknown)
 
     def check_own_rules(self) -> Iterator[Problem]:
-        yield from check_serve(self.serve)
+        yield from check_serve(self.serve, self.cluster.version)
         if self.ingress:
-            yield from check_ingress(self.ingress, ("ingress",))
+            yield from check_serve_ingress(self.ingress, self.serve_config)
         if self.gateway:
             yield from check_gateway(self.gateway, self.serve_config)
         if self.head_failover:
