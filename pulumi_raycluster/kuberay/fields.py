@@ -35,6 +35,13 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "headServiceAnnotations": kept(TEXTS, "`head_service.annotations`."),
         "gcsFaultToleranceOptions": part("GcsFaultToleranceOptions"),
         "suspend": kept(bool, "`suspend`."),
+        "idleSuspend": kept(bool, "`suspend`."),
+        "idleTerminationOptions": Field(
+            dict,
+            REFUSED,
+            "An idle cluster would keep its head running. Remove it, and set `suspend` when the cluster is not needed, "
+            "or deploy a RayJob, whose cluster goes when the job ends.",
+        ),
         "managedBy": MANAGED_BY,
         "upgradeStrategy": part("ClusterUpgradeStrategy"),
         "authOptions": part("AuthOptions"),
@@ -90,11 +97,20 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "idleTimeoutSeconds": to("idle_timeout_seconds", int),
         "priority": to("priority", int, 0),
         "scaleStrategy": part("ScaleStrategy"),
+        "labelRefs": Field(
+            [dict],
+            REFUSED,
+            "A node's labels do not reach Ray, so work that selects by them would wait for ever. Give each value a "
+            "group of its own, with `labels` and a `nodeSelector`.",
+        ),
     },
     "ScaleStrategy": {
         "workersToDelete": kept(
             [str],
             "`workers_to_delete`. It is left out for an autoscaled or multi-host group, under a queue, and in a job.",
+        ),
+        "scaleGate": Field(
+            [dict], CHANGED, "No controller holds the group back now. Remove it, and limit the group with maxReplicas."
         ),
     },
     "Service": {
@@ -142,6 +158,13 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "externalStorageNamespace": kept(str, "`storage_prefix`, with a notice: the old keys are never read."),
         "backend": kept(("redis", "rocksdb"), "`rocksdb` becomes a volume of the head. A RayService's is refused."),
         "storage": part("GcsStorage"),
+        "activePassiveHeadOptions": part("ActivePassiveHeadOptions"),
+    },
+    "ActivePassiveHeadOptions": {
+        "enabled": kept(bool, "There is one head and no standby, as in KubeRay 1.8. `true` gets a notice."),
+        **dict.fromkeys(
+            ("leaseDurationSeconds", "renewDeadlineSeconds", "retryPeriodSeconds"), kept(int, "It has no effect.")
+        ),
     },
     "RedisCredential": {
         "value": kept(str, "`redis_username` or `redis_password`. A password reaches pods through a Secret."),
@@ -164,6 +187,7 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "imagePullPolicy": kept(str, _COLLECTOR),
         "resources": kept(dict, _COLLECTOR),
         "env": kept([dict], _COLLECTOR),
+        "securityContext": kept(dict, _COLLECTOR),
     },
     "RayServiceSpec": {
         "rayClusterConfig": kept("RayClusterSpec", "`cluster`. See RayClusterSpec.", required=True),
@@ -202,6 +226,13 @@ SECTIONS: dict[str, dict[str, Field]] = {
             ),
         ),
         "gatewayClassName": Field(str, CHANGED, "No Gateway is created. Route your own to `<name>-serve-svc`."),
+        "gatewayRef": part("GatewayReference"),
+    },
+    "GatewayReference": {
+        "name": kept(str, "`gateway.name`.", required=True),
+        "namespace": kept(str, "`gateway.namespace`."),
+        "sectionName": kept(str, "`gateway.listener`."),
+        "port": kept(int, "`sectionName` alone chooses the listener, so a port without it is refused."),
     },
     **JOB_SECTIONS,
 }
@@ -224,6 +255,14 @@ ANNOTATIONS = {
     "yunikorn.apache.org/task-groups": Field(
         str, CHANGED, "The task groups now follow from the worker groups. Remove it if that will do."
     ),
+    "ray.io/ippr": Field(
+        str,
+        REFUSED,
+        "No pod is resized in place, so a task that needs the larger size would wait for ever. Remove ray.io/ippr, "
+        "and give the group its largest size, or add a group of larger pods.",
+    ),
+    "ray.io/cronjob-scheduled-timestamp": _BOOKKEEPING,
+    "ray.io/upgrade-strategy-recreate-hash": _BOOKKEEPING,
     "ray.io/hash-without-replicas-and-workers-to-delete": _BOOKKEEPING,
     "ray.io/num-worker-groups": _BOOKKEEPING,
     "ray.io/kuberay-version": _BOOKKEEPING,
@@ -233,7 +272,12 @@ _CHILD = Field(str, CHANGED, "The cluster is imported on its own. For Serve, imp
 LABELS = {
     "ray.io/originated-from-crd": _CHILD,
     "ray.io/originated-from-cr-name": _CHILD,
+    "ray.io/cronjob-name": _BOOKKEEPING,
+    "ray.io/job-submission-mode": _BOOKKEEPING,
     "kueue.x-k8s.io/queue-name": kept(str, "`queue`. Kueue's other keys are left out, with a notice."),
+    "kueue.x-k8s.io/max-exec-time-seconds": kept(
+        str, "For a job in a queue it acts as `activeDeadlineSeconds`. Otherwise it is left out, with a notice."
+    ),
     "kueue.x-k8s.io/priority-class": kept(str, "`priority_class`."),
     "ray.io/scheduler-name": kept(
         str,

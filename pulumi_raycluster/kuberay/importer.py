@@ -6,7 +6,8 @@ from typing import Any
 
 from ..render.kinds import instance_of
 from ..render.runner import arguments_to_run_on
-from ..spec.components import MODELS, Spec
+from ..spec.checks.driver import check_fit
+from ..spec.components import MODELS, RayJobSpec, Spec
 from ..spec.parse import parse
 from ..spec.placeholders import has_unknown, key_for_secret, secret_placeholder
 from ..spec.problems import Path, Problem, SpecError, dotted
@@ -167,6 +168,10 @@ def _add_component(run: _Run, manifest: Node) -> None:
     run.imported.objects += added
 
     if spec := _checked(run, model, manifest, traced, arguments, given):
+        if host and isinstance(spec, RayJobSpec):
+            # The cluster may yet be given other pods, so this is no error.
+            for problem in check_fit(spec.driver.reserved, host.spec.cluster):
+                _traced(problem, traced, given)[0].notice(problem.message)
         home = known(arguments.get("namespace"))
         run.outcome.components.append(Component(written, traced, arguments, home, instance_of(spec), added))
         secrets = {key_for_secret(path): leaf.text for path, leaf in leaves(arguments) if isinstance(leaf, Sensitive)}

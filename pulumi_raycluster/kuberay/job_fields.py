@@ -1,10 +1,10 @@
 """The fate of every field of RayJob and RayCronJob."""
 
-from .field import MANAGED_BY, OBJECT, REFUSED, TEXTS, Field, kept, part, to
+from .field import MANAGED_BY, OBJECT, REFUSED, SERVER, TEXTS, Field, kept, part, to
 
 _POLICY = kept(
     ("DeleteCluster", "DeleteWorkers", "DeleteSelf", "DeleteNone"),
-    "All pods go together, at the earliest rule that deletes any. `DeleteNone` gets a notice.",
+    "All pods go together, at the earliest rule that deletes any. `DeleteWorkers` and `DeleteNone` get a notice.",
 )
 
 JOB_SECTIONS: dict[str, dict[str, Field]] = {
@@ -14,10 +14,22 @@ JOB_SECTIONS: dict[str, dict[str, Field]] = {
         "schedule": kept(str, "`schedule`. Runs never overlap, and missed ones are dropped.", required=True),
         "timeZone": kept(str, "`time_zone`. Without it the zone is UTC, and not the operator's."),
         "suspend": kept(bool, "`suspend`, which also stops a run that is in progress."),
-        "jobTemplate": part("RayJobSpec", required=True),
+        "jobTemplate": kept(
+            "RayJobSpec", "See RayJobTemplateSpec, or RayJobSpec for the form of KubeRay 1.7.", required=True
+        ),
+    },
+    "RayJobTemplateSpec": {
+        "metadata": part("TemplateMetadata"),
+        "spec": kept(dict, "See RayJobSpec.", required=True),
+    },
+    "TemplateMetadata": {
+        "labels": kept(TEXTS, "They are added to the RayCronJob's own. See Labels."),
+        "annotations": kept(TEXTS, "They are added to the RayCronJob's own. See Annotations."),
+        **dict.fromkeys(("name", "namespace"), kept(str, "It has no effect, as in KubeRay.")),
+        **dict.fromkeys(("creationTimestamp", "finalizers"), SERVER),
     },
     "RayJobSpec": {
-        "entrypoint": kept(str, "`entrypoint`. All of it runs in the driver's shell, and none in a submitter's."),
+        "entrypoint": kept(str, "`entrypoint`. See [how it is read](kuberay-jobs.md#the-entrypoint)."),
         "runtimeEnvYAML": kept(
             str, "`runtime_env`. A local `working_dir` is used where it lies in the image, with a notice."
         ),
@@ -33,9 +45,7 @@ JOB_SECTIONS: dict[str, dict[str, Field]] = {
             ("K8sJobMode", "HTTPMode", "SidecarMode", "InteractiveMode"),
             "The runner submits in every mode. `InteractiveMode` is refused.",
         ),
-        "submitterPodTemplate": kept(
-            dict, "Its placement and metadata go to `runner.pod_template`. A command counts only for its entrypoint."
-        ),
+        "submitterPodTemplate": part("SubmitterPodTemplate"),
         "submitterConfig": part("SubmitterConfig"),
         "backoffLimit": to("retries", int, 0),
         "activeDeadlineSeconds": kept(int, "`run_deadline_seconds`, and the most for `start_deadline_seconds`."),
@@ -48,6 +58,10 @@ JOB_SECTIONS: dict[str, dict[str, Field]] = {
         "ttlSecondsAfterFinished": kept(int, "`keep_succeeded_seconds` and `keep_failed_seconds`."),
         "deletionStrategy": part("DeletionStrategy"),
         "managedBy": MANAGED_BY,
+    },
+    "SubmitterPodTemplate": {
+        "metadata": kept(dict, "Its labels and annotations go to `runner.pod_template`."),
+        "spec": kept(dict, "See [the submitter's pod](kuberay-jobs.md#the-submitters-pod)."),
     },
     "SubmitterConfig": {
         "backoffLimit": kept(int, "A lost runner is replaced up to three times, and attaches to the run."),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .field import HONOURED, Field
+from .field import CHANGED, HONOURED, Field
 from .fields import ANNOTATIONS, LABELS, SECTIONS
 
 _INTRODUCTION = """\
@@ -10,7 +10,7 @@ _INTRODUCTION = """\
 
 # KubeRay's fields
 
-What [the importer](kuberay.md) does with each field of `ray.io/v1` and `ray.io/v1alpha1`, up to KubeRay 1.7.
+What [the importer](kuberay.md) does with each field of `ray.io/v1` and `ray.io/v1alpha1`, up to KubeRay 1.8.
 A field that is not listed is an error. Names in the last column are [this package's arguments](reference.md).
 
 - **honoured**: it does what it did, with the exceptions that its row names.
@@ -89,5 +89,8 @@ def fields_text() -> str:
 def _rows() -> Iterator[tuple[str, str, Field]]:
     for section, fields in {**SECTIONS, "Annotations": ANNOTATIONS, "Labels": LABELS}.items():
         yield from ((section, f"`{name}`", field) for name, field in fields.items())
+    yield "Annotations", "`provreq.kueue.x-k8s.io/*`", Field(str, HONOURED, "Under a queue, every pod carries it.")
+    for section in ("Annotations", "Labels"):
+        yield section, "any other of Ray, Kueue or a batch scheduler", Field(str, CHANGED, "It reaches no pod.")
     yield "Annotations", "any other", Field(str, HONOURED, "It goes to the dashboard's Ingress, if there is one.")
     yield "Labels", "any other", Field(str, HONOURED, "It reaches no pod, as under KubeRay.")

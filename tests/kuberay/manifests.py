@@ -37,6 +37,11 @@ def service(inner=None, **spec):
     return {**inner, "kind": "RayService", "spec": {"serveConfigV2": SERVE, "rayClusterConfig": inner["spec"], **spec}}
 
 
+def job(**spec):
+    spec = {"entrypoint": "python a.py", "shutdownAfterJobFinishes": True, "rayClusterSpec": cluster()["spec"], **spec}
+    return {**cluster(), "kind": "RayJob", "spec": {key: value for key, value in spec.items() if value is not None}}
+
+
 def plain_object(kind, name, api_version="v1", metadata=None, **body):
     return {"apiVersion": api_version, "kind": kind, "metadata": {"name": name, **(metadata or {})}, **body}
 

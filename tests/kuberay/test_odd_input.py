@@ -19,6 +19,7 @@ from tests.kuberay.manifests import (
     env,
     from_secret,
     head,
+    job,
     load,
     plain_object,
     service,
@@ -60,6 +61,16 @@ OPTIONS = {
     "networkPolicy": {"mode": "DenyAll", "workerGroups": [{"groupName": "cpu", "egressRules": [{"ports": []}]}]},
     "historyServerOptions": {"collectorOptions": {"image": "c", **env(A="b")}},
 }
+JOB = {
+    "metadata": {"labels": {"kueue.x-k8s.io/queue-name": "q"}, "annotations": {"provreq.kueue.x-k8s.io/a": "b"}},
+    "spec": job(
+        entrypoint="python a.py $A | tee $(A)",
+        entrypointNumCpus=1,
+        runtimeEnvYAML="env_vars: {B: $A}",
+        submitterPodTemplate={"spec": {"containers": [{"name": "a", "image": "b", **env(A="b")}, {"name": "c"}]}},
+        deletionStrategy={"deletionRules": [{"policy": "DeleteWorkers", "condition": {"jobStatus": "FAILED"}}]},
+    )["spec"],
+}
 FILE = [
     service(
         cluster(HEAD, WORKER, metadata=annotated(ft_enabled="true", initializing_timeout="5m"), **OPTIONS),
@@ -67,6 +78,7 @@ FILE = [
         serveConfigV2={"applications": [{"import_path": "a:b"}], "http_options": {"port": 80}},
     ),
     cluster(metadata={"name": "b"}, gcsFaultToleranceOptions={"backend": "rocksdb", "storage": {"size": "1Gi"}}),
+    {**job(), "kind": "RayCronJob", "metadata": {"name": "c"}, "spec": {"schedule": "@daily", "jobTemplate": JOB}},
     plain_object("Secret", "s", metadata={"namespace": "n", "annotations": {"a": "b"}}, stringData={"k": "v"}),
     plain_object("RoleBinding", "r", "rbac.authorization.k8s.io/v1", subjects=[{"kind": "ServiceAccount"}]),
 ]
@@ -111,6 +123,11 @@ def test_any_value_in_any_field(path, value):
 def test_any_slip_of_the_keyboard(start, length, typed):
     text = as_text(*FILE)
     imports_or_explains(text[:start] + typed + text[start + length :])
+
+
+@given(st.text("ab1 \n'\"\\`$(){}<>|&;#*=-", min_size=1))
+def test_any_entrypoint(text):
+    imports_or_explains(json.dumps(job(entrypoint=text)))
 
 
 @given(VALUES | st.text("a'\"\\\n\r\t é"))

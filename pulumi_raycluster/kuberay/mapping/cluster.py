@@ -5,7 +5,7 @@ from typing import Any
 
 from ...spec.owned import AGENT_CONTAINER, GUARD_CONTAINER
 from ...spec.serve import ServeConfig
-from ..shape import refuse_multikueue
+from ..shape import refuse, refuse_multikueue
 from ..source import Node
 from .autoscaler import take_autoscaling
 from .command import OVERWRITE
@@ -23,6 +23,11 @@ def check_cluster(spec: Node) -> None:
     for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"]):
         check_template(group)
     refuse_multikueue(spec)
+    refuse(spec, "RayClusterSpec", "idleTerminationOptions")
+    for group in spec["workerGroupSpecs"]:
+        refuse(group, "WorkerGroupSpec", "labelRefs")
+    if (standby := spec["gcsFaultToleranceOptions"]["activePassiveHeadOptions"]["enabled"]).value:
+        standby.notice("there is one head and no standby; remove it, and for a service, override `head_failover`")
     if spec["upgradeStrategy"]["type"].value == "None":
         spec["upgradeStrategy"].drop("an edit always restarts the pods that it touches; remove it if that will do")
 

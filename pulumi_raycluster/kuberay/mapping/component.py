@@ -6,10 +6,7 @@ from typing import Any
 from ...agent.job_protocol import JOB_LABEL
 from ...render.instance import SERVICE_LABEL
 from ...spec.owned import CLUSTER_LABEL
-from ...spec.problems import nearest
 from ...spec.serve import ServeConfig
-from ..field import CHANGED
-from ..fields import ANNOTATIONS, LABELS
 from ..files import JOB_KINDS
 from ..objects import Object
 from ..shape import check_shape, refuse, refuse_multikueue
@@ -18,8 +15,10 @@ from .cluster import check_cluster, map_cluster
 from .container import as_number
 from .embedded_storage import add_embedded_storage
 from .embedded_yaml import embedded_document
-from .job import job_spec, map_job
+from .job import job_spec, lift_job_template, map_job
+from .metadata import check_metadata, own_annotations
 from .network_policy import network_policies
+from .scheduling import drop_scheduling
 from .security import take_tls
 from .services import dashboard_ingress, head_service, serve_service
 
@@ -30,12 +29,14 @@ _DURATION_PART = r"(\d{1,9}(?:\.\d{1,9})?)(h|ms|m|s)"
 def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Node, list[Object]]:
     """The arguments, and any object that the operator would have added. `name` is the one that it will run under."""
     is_service = manifest["kind"].value == "RayService"
+    lift_job_template(manifest)
     check_shape(manifest, manifest["kind"].text)
     metadata, spec = manifest["metadata"], manifest["spec"]
     job = map_job(manifest, heads) if manifest["kind"].value in JOB_KINDS else None
     cluster = job_spec(manifest)["rayClusterSpec"] if job else spec["rayClusterConfig"] if is_service else spec
     if job and not cluster.given:
-        _check_metadata(metadata)
+        drop_scheduling(metadata)
+        check_metadata(metadata)
         return spec.becomes({"name": metadata["name"], "namespace": metadata["namespace"].unless(""), **job}), []
     if job:
         for each in (cluster["gcsFaultToleranceOptions"], metadata["annotations"]["ray.io/ft-enabled"]):
@@ -44,7 +45,7 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
             )
     head, annotations, old_name = cluster["headGroupSpec"], metadata["annotations"], metadata["name"].text
     check_cluster(cluster)
-    _check_metadata(metadata)
+    check_metadata(metadata)
 
     claim = add_embedded_storage(cluster, name, in_service=is_service)
     policies = network_policies(cluster, name, SERVICE_LABEL if is_service else JOB_LABEL if job else CLUSTER_LABEL)
@@ -78,15 +79,14 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
             enabled = front if front.given else switch.becomes(True)
         arguments = {**cluster_arguments, "serve_service": enabled}
 
-    ingress = dashboard_ingress(cluster, metadata, _own_annotations(metadata))
+    ingress = dashboard_ingress(cluster, metadata, own_annotations(metadata))
+    suspensions = (spec["suspend"], cluster["suspend"], cluster["idleSuspend"])
     agents = annotations["ray.io/enableAgentService"]
     arguments = {
         "name": metadata["name"],
         "namespace": metadata["namespace"].unless(""),
         **arguments,
-        "suspend": job["suspend"]
-        if job
-        else (spec["suspend"] if spec["suspend"].value else cluster["suspend"]).unless(False),
+        "suspend": job["suspend"] if job else next(filter(lambda switch: switch.value, suspensions), None),
         "head_service": head_service(cluster, old_name, name, head_ports),
         "dashboard_agent_service": agents.becomes(agents.is_true or None),
         "dashboard_ingress": ingress,
@@ -94,21 +94,6 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
     retained = cluster["gcsFaultToleranceOptions"]["storage"]["deletionPolicy"].value == "Retain"
     claims = [Object(claim.plain, retained)] if claim.given else []
     return spec.becomes(arguments), [*claims, *policies, *authority]
-
-
-def _check_metadata(metadata: Node) -> None:
-    for holder, known in ((metadata["annotations"], ANNOTATIONS), (metadata["labels"], LABELS)):
-        for key, each in holder.items():
-            if key in known:
-                if known[key].fate == CHANGED and each.text != "false":
-                    each.notice(known[key].note)
-            elif key.startswith("ray.io/") and (meant := nearest(key, known, cutoff=0.9)):
-                each.take().error(f"unknown key; did you mean {meant!r}?")
-
-
-def _own_annotations(metadata: Node) -> dict[str, Node]:
-    """Those that mean nothing to KubeRay."""
-    return {key: each for key, each in metadata["annotations"].items() if key not in ANNOTATIONS}
 
 
 def _serve_config(text: Node) -> Node:
@@ -128,6 +113,7 @@ def _upgrades(spec: Node, annotations: Node) -> dict[str, Any]:
         surge = percent.becomes(f"{percent.value if percent.given else 100}%" if percent.value != 0 else None)
         # What ran as blue/green before there was this strategy must go on working.
         chosen = {"strategy": strategy.becomes("stepwise"), "stepwise": {"max_surge": surge, "fall_back": True}}
+        chosen["gateway"] = _gateway(spec["upgradeStrategy"]["clusterUpgradeOptions"]["gatewayRef"])
     elif strategy.value == "None":
         # KubeRay still applies Serve edits when it replaces no cluster.
         chosen = {"strategy": strategy.becomes("none"), "update_serve_in_place": True}
@@ -136,6 +122,16 @@ def _upgrades(spec: Node, annotations: Node) -> dict[str, Any]:
         "drain": delay.becomes({"deadline_seconds": delay}).unless({}),
         "timeout_seconds": _seconds(annotations["ray.io/initializing-timeout"]),
     }
+
+
+def _gateway(reference: Node) -> Node:
+    if not reference.given:
+        return reference
+    if reference["port"].given and not reference["sectionName"].value:
+        reference["port"].error("cannot choose the listener, so the route would attach to all; name it in sectionName")
+    parent = {"namespace": reference["namespace"].unless(""), "listener": reference["sectionName"].unless("")}
+    # KubeRay attaches an HTTPRoute alone.
+    return reference.becomes({"name": reference["name"], **parent, "grpc": False})
 
 
 def _seconds(duration: Node) -> Node:

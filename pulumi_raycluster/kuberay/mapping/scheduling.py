@@ -1,11 +1,12 @@
 """The labels that ask for a Kueue queue or a batch scheduler."""
 
+import re
 from typing import Any
 
 from ...spec.checks.scheduling import SCHEDULERS_KEYS, SETTINGS
 from ...spec.scheduling import KUEUE
-from ..fields import ANNOTATIONS, LABELS
 from ..source import Node
+from .metadata import PROVISIONING
 
 _GANG = "ray.io/gang-scheduling-enabled"
 _PRIORITY = "ray.io/priority-class-name"
@@ -16,6 +17,11 @@ _BY_LABEL = {
     _PRIORITY: "volcano",
 }
 _TOPOLOGY_REQUESTS = ("-required-topology", "-preferred-topology", "-slice-size")
+#: What Kueue writes into pods, and the package in its place.
+_KUEUES_OWN = re.compile(
+    r"workload|podset|managed|role-hash|tas|(cluster-|local-)?queue-name|pod-group-.*|pod-suspending-parent|job-uid"
+    r"|workload-slice-name|podset-(required|preferred)-topology|pod-index-offset"
+)
 _BY_NAME = {"kai-scheduler": "kai"}
 _QUEUES = {"volcano": "volcano.sh/queue-name", "yunikorn": "yunikorn.apache.org/queue", "kai": "kai.scheduler/queue"}
 
@@ -30,13 +36,32 @@ def take_scheduling(spec: Node, metadata: Node) -> dict[str, Any]:
         spec["suspend"].take()  # It was Kueue's own switch, and held pods now do its work.
     else:
         priority.drop(f"it has no effect without the label {KUEUE}queue-name; add that, or remove this")
-    for holder, known in ((labels, LABELS), (annotations, ANNOTATIONS)):
+    for holder, known in ((labels, (KUEUE + "queue-name", KUEUE + "priority-class")), (annotations, ())):
         for key, each in holder.items():
             if key.startswith(KUEUE) and key not in known:
                 each.drop("it is a setting of Kueue's integration with the operator; remove it if you can do without")
     for template in templates:
         _clear_template(template, scheduler, queued=queue.given)
+    _pass_on_provisioning(annotations, templates, queued=queue.given)
     return {"queue": queue, "priority_class": priority, "scheduler": scheduler}
+
+
+def drop_scheduling(metadata: Node) -> None:
+    """For a job on an existing cluster."""
+    for key, value in metadata["labels"].items() + metadata["annotations"].items():
+        if key.startswith((KUEUE, PROVISIONING, _GANG, *_BY_LABEL)):
+            value.drop("a job on an existing cluster has no pods to queue; move it to that cluster, or remove it")
+
+
+def _pass_on_provisioning(annotations: Node, templates: list[Node], *, queued: bool) -> None:
+    """Kueue copies these from a gang's pods to the ProvisioningRequest, as it did from the manifest."""
+    requests = {key: value for key, value in annotations.items() if key.startswith(PROVISIONING)}
+    for value in () if queued else requests.values():
+        value.notice(f"has no effect without the label {KUEUE}queue-name; add that, or remove this")
+    for template in templates if queued and requests else ():
+        texts = {key: value.becomes(value.text) for key, value in requests.items()}
+        own = template["metadata"]
+        template["metadata"] = dict(own.items()) | {"annotations": dict(own["annotations"].items()) | texts}
 
 
 def _queue(labels: Node, templates: list[Node]) -> Node:
@@ -98,10 +123,12 @@ def _clear_template(template: Node, scheduler: Node, *, queued: bool) -> None:
     if scheduler.given:
         template["spec"]["schedulerName"].take()
     for key, each in template["metadata"]["labels"].items() + template["metadata"]["annotations"].items():
-        requested = key.endswith(_TOPOLOGY_REQUESTS) if queued else "/podset-slice-" in key
+        requested = "/podset-slice-" in key or (queued and key.endswith(_TOPOLOGY_REQUESTS))
         if key.startswith(KUEUE) and not requested:
             if key.endswith("/priority-class"):
                 each.drop("the cluster has one priority; move the label to the top")
+            elif not _KUEUES_OWN.fullmatch(key.removeprefix(KUEUE)):
+                each.drop("the package sets Kueue's keys on pods; remove it if you can do without")
             each.take()
         elif key in SCHEDULERS_KEYS.get(scheduler["name"].text, ()):
             if "queue" in key and each.text != scheduler["queue"].text:

@@ -20,16 +20,6 @@ _DETECTION_VARIABLES = {"CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES", "RAY_O
 _GROUP_FIELDS = ("cpu", "cpu_request", "gpu", "gpu_resource", "command", "setup", *SIZES)
 
 
-def check_driver(cpu: float, gpu: float, resources: Mapping[str, float], cluster: Cluster | None) -> Iterator[Problem]:
-    """There is no `cluster` for a job on an existing one, whose pods are not known."""
-    if gpu > 1 and gpu % 1:
-        yield Problem(("driver", "gpu"), f"{gpu:g} is refused by Ray; above 1, reserve a whole number")
-    for name in sorted(resources.keys() & {"CPU", "GPU"}):
-        yield Problem(("driver", "resources", name), f"is not a custom resource; set `driver.{name.lower()}` instead")
-    if cluster:
-        yield from check_fit({**resources, "CPU": cpu, "GPU": gpu}, cluster)
-
-
 def check_fit(reserved: Mapping[str, float], cluster: Cluster) -> Iterator[Problem]:
     wanted = {name: amount for name, amount in sorted(reserved.items()) if amount}
     groups = [cluster.head, *filter(cluster.may_have_pods, cluster.workers.values())]

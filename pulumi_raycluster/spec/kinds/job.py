@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from ..checks.driver import check_driver
+from ..checks.driver import check_fit
 from ..checks.pod_template import check_pod_template
 from ..checks.runtime_env import IMAGE_KEYS, check_combination, check_runtime_env
 from ..cluster import Cluster
@@ -46,6 +46,11 @@ class Driver(Model):
     """The number of GPUs to reserve."""
     resources: dict[str, Amount] = Field(default_factory=dict)
     """Custom Ray resources."""
+
+    @property
+    def reserved(self) -> dict[str, float]:
+        """By Ray's names for the resources."""
+        return {**self.resources, "CPU": self.cpu or 0, "GPU": self.gpu or 0}
 
 
 class ExistingCluster(Model):
@@ -138,8 +143,7 @@ class RayJobSpec(Component):
         if not self.entrypoint.strip():
             yield Problem(("entrypoint",), "is empty; give a command such as 'python train.py'")
         yield from self._check_runtime_env()
-        driver, cluster = self.driver, self.cluster if self.has_cluster else None
-        yield from check_driver(driver.cpu or 0, driver.gpu or 0, driver.resources, cluster)
+        yield from self._check_driver()
         yield from self._check_runner()
         if self.time_zone and not self.schedule:
             yield Problem(("time_zone",), "has no effect without `schedule`", reads=(("schedule",),))
@@ -160,6 +164,15 @@ class RayJobSpec(Component):
             if environment.get(key):
                 reason = f"Ray refuses a working directory beside `runtime_env.{key}`"
                 yield Problem(("files",), f"cannot be used, as {reason}; put the code in the image, and remove `files`")
+
+    def _check_driver(self) -> Iterator[Problem]:
+        if (gpu := self.driver.gpu or 0) > 1 and gpu % 1:
+            yield Problem(("driver", "gpu"), f"{gpu:g} is refused by Ray; above 1, reserve a whole number")
+        for name in sorted(self.driver.resources.keys() & {"CPU", "GPU"}):
+            message = f"is not a custom resource; set `driver.{name.lower()}` instead"
+            yield Problem(("driver", "resources", name), message)
+        if self.has_cluster:
+            yield from check_fit(self.driver.reserved, self.cluster)
 
     def _check_runner(self) -> Iterator[Problem]:
         path = ("runner", "pod_template")

@@ -1,18 +1,23 @@
 import pytest
 
 from pulumi_raycluster.kuberay.program import program_text
-from tests.kuberay.manifests import IMAGE, ROOT, arguments, cluster, errors, head, load, notices, objects
+from pulumi_raycluster.spec.scheduling import KUEUE
+from tests.kuberay.manifests import (
+    IMAGE,
+    ROOT,
+    arguments,
+    as_text,
+    cluster,
+    errors,
+    head,
+    job,
+    load,
+    notices,
+    objects,
+    worker,
+)
 
 SAMPLES = sorted((ROOT.parent / "shared/cases/kuberay-job-samples").glob("*.yaml"))
-
-
-def job(**spec):
-    base = {"entrypoint": "python a.py", "shutdownAfterJobFinishes": True, "rayClusterSpec": cluster()["spec"]}
-    return {
-        **cluster(),
-        "kind": "RayJob",
-        "spec": {key: each for key, each in (base | spec).items() if each is not None},
-    }
 
 
 def rule(status, policy, seconds):
@@ -33,7 +38,7 @@ RULES = [rule("FAILED", "DeleteCluster", 60), rule("FAILED", "DeleteWorkers", 30
         (job(runtimeEnvYAML="# nothing yet\n"), {}),
         (job(submissionMode="SidecarMode", backoffLimit=2), {"retries": 2}),
         (job(runtimeEnvYAML="pip: [torch]"), {"runtime_env": {"pip": ["torch"]}}),
-        (job(entrypointNumGpus=0.5, entrypointResources='{"a": 1}'), {"driver": {"gpu": 0.5, "resources": {"a": 1}}}),
+        (job(entrypointNumCpus=0.5), {"driver": {"cpu": 0.5}}),
         (job(ttlSecondsAfterFinished=9), {"keep_succeeded_seconds": 9, "keep_failed_seconds": 9}),
         (job(shutdownAfterJobFinishes=None, deletionStrategy={"deletionRules": RULES}), {"keep_failed_seconds": 30}),
         (
@@ -58,6 +63,66 @@ def test_a_cron_job_is_a_job_with_a_schedule():
         "spec": {"schedule": "@daily", "suspend": True, "jobTemplate": job()["spec"]},
     }
     assert (arguments(manifest)["schedule"], arguments(manifest)["suspend"]) == ("@daily", True)
+
+
+def test_a_cron_job_may_have_its_job_and_its_labels_in_a_template():
+    metadata = {"labels": {KUEUE + "queue-name": "night"}, "annotations": {f"provreq.{KUEUE}a": "b"}}
+    template = {"metadata": metadata, "spec": job(metadata={"team": "ml"})["spec"]}
+    manifest = {**job(), "kind": "RayCronJob", "spec": {"schedule": "@daily", "jobTemplate": template}}
+    found = arguments(manifest)
+    assert (found["entrypoint"], found["metadata"], found["cluster"]["queue"]) == (
+        "python a.py",
+        {"team": "ml"},
+        "night",
+    )
+    assert found["cluster"]["head"]["pod_template"] == {"metadata": {"annotations": metadata["annotations"]}}
+    assert notices(manifest) == ""
+    template["spec"]["backoffLimit"] = "two"
+    (error,) = errors(manifest)
+    assert "spec.jobTemplate.spec.backoffLimit: is not a whole number" in error
+
+
+def test_the_driver_gets_what_it_reserves():
+    own = cluster(head({"resources": {"limits": {"nvidia.com/gpu": 1}}}, resources={"a": "1"}))["spec"]
+    manifest = job(entrypointNumGpus=0.5, entrypointResources='{"a": 1}', rayClusterSpec=own)
+    assert arguments(manifest)["driver"] == {"gpu": 0.5, "resources": {"a": 1}}
+
+
+def test_a_driver_that_fits_no_pod_of_the_cluster_that_it_selects_gets_a_notice():
+    selecting = job(rayClusterSpec=None, clusterSelector={"ray.io/cluster": "big"}, entrypointNumGpus=1)
+    assert "entrypointNumGpus: reserves 1 GPU" in notices(selecting, cluster(metadata={"name": "big"}))
+
+
+def test_every_mistake_in_the_runtime_env_is_named_with_its_line():
+    text = as_text(job()) + "  runtimeEnvYAML: |\n    working_dir: https://a.example/b/\n    pip: [a]\n    uv: [b]\n"
+    last = text.count("\n")
+    assert [error.split(": ")[:2] for error in errors(text)] == [
+        [f"ray.yaml:{last - 2}", "spec.runtimeEnvYAML.working_dir"],
+        [f"ray.yaml:{last}", "spec.runtimeEnvYAML.uv"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("strategy", "notice"),
+    [
+        ({"deletionRules": RULES}, "KubeRay kept the head"),
+        ({"onSuccess": {"policy": "DeleteSelf"}, "onFailure": {"policy": "DeleteWorkers"}}, "KubeRay kept the head"),
+        ({"onSuccess": {"policy": "DeleteSelf"}, "onFailure": {"policy": "DeleteNone"}}, "KubeRay kept the cluster"),
+        ({"deletionRules": [*RULES, rule("FAILED", "DeleteCluster", 30)]}, None),
+    ],
+)
+def test_a_head_that_goes_sooner_than_it_did_gets_a_notice(strategy, notice):
+    own = cluster(None, worker(replicas=1))["spec"]
+    manifest = job(
+        deletionStrategy=strategy, rayClusterSpec=own, shutdownAfterJobFinishes="onFailure" in strategy or None
+    )
+    assert notice in notices(manifest) if notice else notices(manifest) == ""
+
+
+def test_kueues_limit_on_a_jobs_time_is_its_deadline():
+    manifest = job(activeDeadlineSeconds=900)
+    manifest["metadata"]["labels"] = {KUEUE + "queue-name": "a", KUEUE + "max-exec-time-seconds": "600"}
+    assert (arguments(manifest)["run_deadline_seconds"], notices(manifest)) == (600, "")
 
 
 def test_a_job_follows_the_cluster_that_it_selects_and_takes_its_image():
@@ -96,6 +161,11 @@ def test_a_local_working_dir_is_used_where_it_lies_in_the_image():
     assert "working_dir: is no longer uploaded" in notices(manifest)
 
 
+def test_a_package_list_finds_its_file_in_a_local_working_dir():
+    manifest = job(runtimeEnvYAML="working_dir: /srv/app/\npip: ['-r ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/a.txt']")
+    assert arguments(manifest)["runtime_env"]["pip"] == ["-r /srv/app/a.txt"]
+
+
 def test_a_job_may_have_the_name_of_the_cluster_that_it_runs_on():
     imported = load(cluster(), job(rayClusterSpec=None, clusterSelector={"ray.io/cluster": "demo"}))
     assert imported.components["demo-job"].runs_on == "demo"
@@ -115,9 +185,14 @@ def test_skipping_all_but_the_components_starts_no_job_that_it_used_to_leave_out
         (job(rayClusterSpec=None), "rayClusterSpec: is required, unless"),
         (job(rayClusterSpec=None, clusterSelector={"team": "a"}), "needs the key ray.io/cluster"),
         (job(runtimeEnvYAML="pip: ["), "runtimeEnvYAML: is not valid YAML"),
+        (job(entrypointNumGpus=1), "spec.entrypointNumGpus: reserves 1 GPU, but no pod offers more than 0 GPU"),
+        (
+            job(runtimeEnvYAML="working_dir: .\nuv: ['-r ${RAY_RUNTIME_ENV_CREATE_WORKING_DIR}/a.txt']"),
+            "uv[0]: refers to the working_dir '.', which is no longer uploaded",
+        ),
         (job(entrypointResources="a=1"), "entrypointResources: is not JSON"),
         (submitter("tini", "--", "/submit.sh"), "does more than submit one job"),
-        (submitter("sh", "-c", "ray job submit -- python a.py $OUT"), "does more than submit one job"),
+        (submitter("sh", "-c", "ray job submit -- python a.py $OUT"), "reads $OUT in the submitter's pod"),
         (submitter("sh", "-c", "prepare; ray job submit -- python a.py"), "does more than submit one job"),
     ],
 )
