@@ -15,8 +15,9 @@ from ..plan.capacity import join
 from ..plan.summary import Summary
 from ..plan.unplanned import UNTOLD, EngineSteps
 from ..render.instance import GENERATION_LABEL
+from ..spec.limits import MOST_LEVELS
 from ..spec.placeholders import UNKNOWN
-from ..spec.tree import Json, dig, map_leaves
+from ..spec.tree import Json, depth, dig, map_leaves
 from .manifest import write
 
 _FAILED, _DOWNTIME, _WEAKER = 1, 3, 4
@@ -27,6 +28,11 @@ _CHILD_TYPE = re.compile(
 #: How the JSON spells a value that is not known yet.
 _PULUMI_UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 _REMOVED = Summary("is deleted, with all its pods", "it is no longer in the program", downtime=True)
+#: A component's arguments lie a few levels down in it.
+_MOST_LEVELS = 2 * MOST_LEVELS
+_TOO_DEEP = (
+    f"is not the output of `pulumi preview --json`, or is nested deeper than the limit of {_MOST_LEVELS} levels."
+)
 _REPLACEMENT = ("replace", "create-replacement", "delete-replaced")
 
 
@@ -70,8 +76,12 @@ def _read(file: str) -> Json:
         preview = json.loads(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes())
     except OSError as error:
         raise RolloutError(f"{source} cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError):
+    except RecursionError:
+        raise RolloutError(f"{source} {_TOO_DEEP}") from None
+    except ValueError:
         preview = None
+    if depth(preview) > _MOST_LEVELS:
+        raise RolloutError(f"{source} {_TOO_DEEP}")
     lists = [preview.get(key) or [] for key in ("steps", "diagnostics")] if isinstance(preview, dict) else [None]
     if not all(isinstance(each, list) for each in lists) or not (any(lists) or "changeSummary" in preview):
         raise RolloutError(f"{source} is not the output of `pulumi preview --json`.")
@@ -117,8 +127,10 @@ def _engine_steps(children: list[tuple[str, Json]]) -> EngineSteps:
     for kind, step in children:
         old, new = (dig(step, state, "inputs", default={}) for state in ("oldState", "newState"))
         new = map_leaves(new, lambda _, leaf: UNKNOWN if leaf == _PULUMI_UNKNOWN else leaf)
+        if not (isinstance(old, dict) and isinstance(new, dict)):
+            raise RolloutError(f"The inputs of {_name(step['urn'])} are not as `pulumi preview --json` writes them.")
         if kind == "Gate" and "spec" in old:
-            found.suspended = json.loads(old["spec"]).get("suspend") is True
+            found.suspended = dig(_stored(old["spec"]), "suspend") is True
         key = kind, str(dig(old, "metadata", "name", default=_name(step["urn"])))
         if step["op"] in _REPLACEMENT:
             found.replaced.add(key)
@@ -136,10 +148,18 @@ def _name(urn: str) -> str:
     return urn.split("::", 3)[-1]
 
 
+def _stored(text: Any) -> Any:
+    try:
+        return json.loads(text)
+    except (TypeError, ValueError, RecursionError):
+        return None
+
+
 def _summary(stored: Any) -> Summary:
     try:
-        return Summary.restored(stored)
-    except (TypeError, ValueError):
+        # A summary is flat: texts, and lists of them.
+        return Summary.restored(stored) if depth(_stored(stored)) <= 2 else UNTOLD
+    except (TypeError, ValueError, RecursionError):
         return UNTOLD
 
 

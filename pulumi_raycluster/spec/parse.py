@@ -6,6 +6,7 @@ So one mistake hides no other, and a preview checks all that is known.
 
 import copy
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, cast
 
@@ -14,8 +15,10 @@ from pydantic import ValidationError
 from .checks.component import check_component
 from .checks.pod_template import check_pod_template
 from .components import Spec
+from .documents import load_document
 from .explain import explain
 from .fields import kubernetes_data
+from .limits import size_problem
 from .marks import INTERPRETED, USER_DATA, marks_at
 from .placeholders import UNKNOWN
 from .problems import Path, Problem, SpecError
@@ -52,6 +55,8 @@ class Parsed(Generic[S]):
 
 def parse(model: type[S], data: Json, resource: str, earlier: Sequence[Problem] = ()) -> Parsed[S]:
     """Raises SpecError with `earlier`, the problems that the caller found, and all others."""
+    if problem := _size_problem(data):
+        raise SpecError(resource, [problem])
     spec, found = _read(model, data)
     names = list(check_container_names(spec.cluster, spec.cluster_path))
     wrong = [each.meant or each.path for each in found + names if not each.warning and (each.meant or not each.in_key)]
@@ -72,6 +77,14 @@ def reread(model: type[S], data: Json, resource: str) -> Parsed[S]:
     """For a spec that passed before. It skips the rules between fields, so that a new rule blocks no upgrade."""
     spec, found = _read(model, data)
     return _conclude(spec, data, resource, found, (), ())
+
+
+def _size_problem(data: Json) -> Problem | None:
+    """A Serve config may still be text, in which a few aliases stand for much."""
+    with suppress(ValueError):  # The field's own check reports it.
+        if isinstance(data.get("serve"), str):
+            data = {**data, "serve": load_document(data["serve"])}
+    return size_problem(data)
 
 
 def _conclude(

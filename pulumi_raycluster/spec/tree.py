@@ -39,6 +39,15 @@ def dig(value: Any, *path: str | int, default: Any = None) -> Any:
     return default if value is None else value
 
 
+def depth(value: Any) -> int:
+    """How many dicts and lists lie inside each other. It does not recurse, so that it can guard what does."""
+    levels, layer = 0, [value]
+    while holders := [item for item in layer if isinstance(item, dict | list)]:
+        layer = [item for holder in holders for item in (holder.values() if isinstance(holder, dict) else holder)]
+        levels += 1
+    return levels
+
+
 def whole(value: Any) -> Any:
     """Pulumi carries every number as a float, so 6379 comes back as 6379.0."""
     return int(value) if isinstance(value, float) and value.is_integer() else value

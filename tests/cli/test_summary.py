@@ -141,3 +141,16 @@ def test_weaker_safety_is_called_out_and_can_fail_the_gate(summary, downtime, fl
     edit = Summary("in place", downtime=downtime, weakens=["the canary was turned off"])
     found, table = summary({"steps": [step("api", edit)]}, "utf-8", *flags)
     assert (found, "| in place; **weakens safety:** the canary was turned off |" in table) == (code, True)
+
+
+@pytest.mark.parametrize("levels", [250, 900, 100_000])
+def test_json_that_is_nested_too_deeply_is_refused(summary, levels):
+    text = json.dumps({"steps": [gate("update", {}, {"deep": "HERE"})]}).replace('"HERE"', "[" * levels + "]" * levels)
+    code, message = summary(text)
+    assert (code, "nested deeper than the limit of 200 levels" in message) == (2, True)
+
+
+@pytest.mark.parametrize("text", ["[" * 100_000, '{"outcome":' + "[" * 900 + "]" * 900 + "}"], ids=["open", "closed"])
+def test_deep_json_inside_a_text_is_an_edit_that_cannot_be_told(summary, text):
+    code, message = summary({"steps": [gate("update", {"spec": text}, {"summary": text})]})
+    assert (code, "changes in a way that the preview does not tell" in message) == (3, True)

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 
 from ..cluster import Cluster
 from ..groups import Group, WorkerGroup
+from ..limits import MOST_MULTI_HOST_PODS, MOST_PODS_OF_A_MULTI_HOST_GROUP
 from ..owned import object_name_part
 from ..placeholders import UNKNOWN
-from ..problems import Path, Problem
+from ..problems import ANY, Path, Problem
 from ..start_params import DEFAULT_PORTS, parse_resources, whole_number
 from ..tree import dig
 from .group import check_variables, in_ray_container
 
-#: Each is a workload of its own, and so a resource of the stack.
-_MOST_MULTI_HOST_PODS = 1024
-
 
 def check_scaling(cluster: Cluster, path: Path, *, shared_account: bool) -> Iterator[Problem]:
+    yield from _check_multi_host_pods(cluster, (*path, "workers"))
     for name, group in cluster.workers.items():
         at = (*path, "workers", name)
         if group.max_replicas is not None and group.min_replicas > group.max_replicas:
@@ -61,15 +60,27 @@ def _check_tokens(cluster: Cluster, path: Path, *, shared_account: bool) -> Iter
             yield Problem(token, f"gives code in the pod {rights}; set it to False", warning=True)
 
 
+def _check_multi_host_pods(cluster: Cluster, path: Path) -> Iterator[Problem]:
+    pods = {
+        name: cluster.replicas_of(group) * group.hosts for name, group in cluster.workers.items() if group.hosts > 1
+    }
+    too_large = {name: count for name, count in pods.items() if count > MOST_PODS_OF_A_MULTI_HOST_GROUP}
+    for name, count in too_large.items():
+        message = f"gives {count} pods, over the limit of {MOST_PODS_OF_A_MULTI_HOST_GROUP} for one multi-host group"
+        advice = "lower it, or split the group"
+        yield Problem((*path, name, "replicas"), f"{message}; {advice}", reads=((*path, name, "max_replicas"),))
+    if not too_large and (total := sum(pods.values())) > MOST_MULTI_HOST_PODS:
+        message = f"have {total:,} pods in multi-host groups, over the limit of {MOST_MULTI_HOST_PODS:,}"
+        yield Problem(path, f"{message}; use several clusters", reads=((*path, ANY, "max_replicas"),))
+
+
 def _check_multi_host(cluster: Cluster, name: str, group: WorkerGroup, path: Path) -> Iterator[Problem]:
-    if (pods := cluster.replicas_of(group) * group.hosts) > _MOST_MULTI_HOST_PODS:
-        message = f"gives {pods} pods, over the limit of {_MOST_MULTI_HOST_PODS} for one multi-host group"
-        yield Problem((*path, "replicas"), message, reads=((*path, "max_replicas"),))
     if group.workers_to_delete:
         message = "cannot remove one pod of a multi-host replica; lower `replicas`, which removes the last replica"
         yield Problem((*path, "workers_to_delete"), message)
+    host_name = re.compile(rf"{object_name_part(name)}-\d+-\d+")
     for other in cluster.workers:
-        if re.fullmatch(rf"{object_name_part(name)}-\d+-\d+", object_name_part(other)):
+        if host_name.fullmatch(object_name_part(other)):
             yield Problem((*path[:-1], other), f"gives the same object name as a host of {name!r}; rename it")
 
 
