@@ -6,7 +6,10 @@ import zipfile
 from pathlib import Path
 
 from ..errors import RolloutError
-from ..packing.folders import MOST_BYTES, largest, shipped_files, shown_size
+from ..packing.folders import read_folder
+from ..packing.selection import Rules, credential_warning
+from ..packing.sizes import TooLarge
+from .target import note
 
 
 def pack(folder: Path, excludes: list[str]) -> bytes:
@@ -15,21 +18,20 @@ def pack(folder: Path, excludes: list[str]) -> bytes:
         raise RolloutError(f"The working directory {str(folder)!r} is not a folder.")
     packed = io.BytesIO()
     try:
-        files = shipped_files(folder, excludes)
-        _refuse_if_too_large({name: file.stat().st_size for name, file in files.items()})
+        selection = read_folder(folder, Rules(tuple(excludes)))
         with zipfile.ZipFile(packed, "w") as archive:
-            for name, file in files.items():
+            for name, content in selection.files.items():
                 entry = zipfile.ZipInfo(name)
-                entry.external_attr = (stat.S_IFREG | (0o755 if file.stat().st_mode & 0o100 else 0o644)) << 16
-                archive.writestr(entry, file.read_bytes(), zipfile.ZIP_DEFLATED)
+                entry.external_attr = (
+                    stat.S_IFREG | (0o755 if (folder / name).stat().st_mode & 0o100 else 0o644)
+                ) << 16
+                archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    except TooLarge as error:
+        advice = "list them in .rayignore, or give another --working-dir"
+        raise RolloutError(f"The working directory is too large: {error}.\nNext: {advice}.") from None
     except (OSError, ValueError) as error:
         raise RolloutError(f"The working directory cannot be packed: {error}") from None
+    left_out = [credential_warning(name, kind, ".rayignore") for name, kind in selection.credentials.items()]
+    for warning in (*left_out, *selection.warnings):
+        note(f"warning: {warning}")
     return packed.getvalue()
-
-
-def _refuse_if_too_large(sizes: dict[str, int]) -> None:
-    if (total := sum(sizes.values())) <= MOST_BYTES:
-        return
-    heading = f"The working directory holds {shown_size(total)}, and Ray takes {shown_size(MOST_BYTES)}. The largest:"
-    lines = [f"  - {each}" for each in largest(sizes)]
-    raise RolloutError("\n".join([heading, *lines, "Next: list them in .rayignore, or give another --working-dir."]))

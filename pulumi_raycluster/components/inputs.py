@@ -10,6 +10,7 @@ import pulumi
 from pydantic import BaseModel
 
 from ..spec.components import MODELS, marks_of
+from ..spec.limits import size_problem
 from ..spec.marks import ADDS_RESOURCES, MAY_BE_SECRET, PLAIN, marks_at, must_be_plain
 from ..spec.placeholders import UNKNOWN, key_for_secret, secret_placeholder
 from ..spec.problems import Path, Problem
@@ -38,7 +39,7 @@ class Arguments:
     def __init__(self, model: type[BaseModel], given: Mapping[str, Any], files: LocalFiles) -> None:
         self._files = files
         self._problems: list[Problem] = []
-        self._data: Json = _copy(given, (), self._problems)
+        self._data: Json = {key: _limited_copy(value, (key,), self._problems) for key, value in given.items()}
         self.keys = list(self._data)
         for path, leaf in leaves(self._data):
             if isinstance(leaf, pulumi.Output) and PLAIN in marks_at(model, path):
@@ -52,7 +53,7 @@ class Arguments:
     async def resolve(self) -> Resolved:
         resolved = Resolved()
         resolved.data = await _resolve(self._data, (), resolved, secret=False)
-        resolved.problems += self._files.read_into(resolved.data)
+        resolved.problems += self._files.read_into(resolved.data, resolved.secrets)
         return resolved
 
 
@@ -62,6 +63,13 @@ def counts_that_must_be_plain(outline: Json) -> Iterator[Problem]:
         in_group = path[:-2] in (("workers",), ("cluster", "workers")) and str(path[-1]).endswith("replicas")
         if in_group and value == UNKNOWN and dig(outline, *path[:-1], "hosts", default=1) != 1:
             yield Problem(path, "decides which resources exist in a multi-host group, so it cannot be an Output")
+
+
+def _limited_copy(value: Any, path: Path, problems: list[Problem]) -> Any:
+    if problem := size_problem(value, path, typed_arguments_as_dict):
+        problems.append(problem)
+        return UNKNOWN
+    return _copy(value, path, problems)
 
 
 def _copy(value: Any, path: Path, problems: list[Problem]) -> Any:
@@ -105,7 +113,7 @@ async def _resolve(value: Any, path: Path, resolved: Resolved, *, secret: bool) 
             resolved.problems.append(Problem(path, "decides which resources exist, so an Output must give it a value"))
         if any(must_be_plain(model, path, inner) for model in MODELS.values()):
             resolved.problems.append(Problem(path, _PLAIN_ADVICE))
-        inner = map_leaves(_copy(inner, path, resolved.problems), lambda _, leaf: whole(leaf))
+        inner = map_leaves(_limited_copy(inner, path, resolved.problems), lambda _, leaf: whole(leaf))
         return await _resolve(inner, path, resolved, secret=secret or await value.is_secret())
     if isinstance(value, dict):
         return {key: await _resolve(item, (*path, key), resolved, secret=secret) for key, item in value.items()}

@@ -9,6 +9,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import ClassVar, NoReturn
 
 import pulumi
@@ -18,6 +19,7 @@ from ..errors import RolloutError
 from ..kube.client import Api
 from ..kube.clock import Clock
 from ..kube.login import Login
+from ..plan.earlier_files import keep_earlier_files
 from ..plan.generations import Neighbours
 from ..plan.record import load_record
 from ..render.instance import API_VERSIONS
@@ -85,14 +87,19 @@ class PlanProvider(_Provider):
     def check(self, olds: Json, news: Json) -> dynamic.CheckResult:
         earlier = load_record(olds) if "spec" in olds else None
         neighbours, secrets = Neighbours(**json.loads(news["neighbours"])), json.loads(news["secrets"])["values"]
+        decide = partial(PLANNERS[news["kind"]].decide, earlier, secret_values=secrets, neighbours=neighbours)
         try:
-            plan = PLANNERS[news["kind"]].decide(earlier, news["spec"], secrets, neighbours)
+            # Once a Plan has today's choice of files, any difference from it is an edit.
+            kept = None
+            if earlier and olds.get("keeps_files", True):
+                kept = keep_earlier_files(earlier, news["spec"], news.get("earlier_files", "[]"), decide)
+            plan = kept or decide(news["spec"])
         except SpecError as error:
             _fail(str(error))
         write_prior_state(news["prior_state_file"], olds)
         key = str(olds.get("key", news["key"]))
         _current_logins[key] = news["login"]
-        inputs = {**plan, "format": FORMAT, "key": key, "login": news["login"]}
+        inputs = {**plan, "format": FORMAT, "key": key, "login": news["login"], "keeps_files": bool(kept)}
         del inputs["standby"]
         inputs["marks_records"] = not olds or olds.get("marks_records", False)
         if news["preview"] and not earlier:

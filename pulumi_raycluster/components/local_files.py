@@ -1,33 +1,56 @@
 """Reads what the arguments name on the disk: a Serve config, `files`, and local working directories."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path as FilePath
 from pathlib import PurePath
 from typing import Any
 
 import pulumi
 
-from ..packing.archives import SUFFIXES, read_archive
-from ..packing.code import Contents, TooLarge, is_relative, read_files, read_folder
+from ..packing.archives import SUFFIXES
+from ..packing.code import Contents
 from ..packing.patterns import without_excluded
+from ..packing.selection import Rules, Selection, credential_warning
+from ..packing.sizes import TooLarge
 from ..spec.documents import load_document
-from ..spec.files import Tree, packed_code, packed_digest, working_dir_paths
-from ..spec.placeholders import UNKNOWN, is_placeholder
-from ..spec.problems import Path, Problem, shown
+from ..spec.files import Tree, name_fault, packed_code, packed_digest, packed_files, working_dir_paths
+from ..spec.limits import MOST_FILES, MOST_LISTED_FILES, holds_files, size_problem
+from ..spec.placeholders import UNKNOWN, is_placeholder, secret_key
+from ..spec.problems import Path, Problem
+from ..spec.serve import ServeConfig
 from ..spec.tree import Json, dig, map_leaves
+from .sources import Source, joined, named, not_excluded, placed_at, read_source
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
 _EMPTY = "is empty; name a folder, or write '.' to ship the whole project"
-_Source = str | bytes | PurePath | pulumi.Asset | pulumi.Archive
+_SMALLER = "To go on, list them in .rayignore or `exclude_files`, and put them in the image or on a volume"
+_FILES: Path = ("files",)
+_JOB_EXCLUDES = ("runtime_env", "excludes")
 
 
 def may_be_local(value: Any, path: Path) -> bool:
     """Whether it is something other than plain data, in a place where that is read."""
     if path == ("serve",):
         return isinstance(value, PurePath)
-    is_code = (path[:1] == ("files",) and len(path) <= 2) or path[-2:] == ("runtime_env", "working_dir")
-    return is_code and isinstance(value, bytes | PurePath | pulumi.Asset | pulumi.Archive)
+    return (holds_files(path) or path[:-1] == _FILES) and isinstance(value, Source)
+
+
+@dataclass
+class _Packed:
+    """`files`, a working directory, or one source in either."""
+
+    tree: Tree = field(default_factory=dict)
+    credentials: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    #: Whether the earlier rules may give another tree.
+    differs: bool = False
+
+    @property
+    def failed(self) -> bool:
+        return any(not problem.warning for problem in self.problems)
 
 
 class LocalFiles:
@@ -35,30 +58,20 @@ class LocalFiles:
 
     def __init__(self, *, text_names_folders: bool = True) -> None:
         self.contents = Contents()
+        #: The packed files that the earlier rules choose, wherever they are others than today's.
+        self.earlier_trees: dict[Path, Tree] = {}
         self._text_names_folders = text_names_folders
-        self._read: dict[tuple[Any, ...], Tree] = {}
+        self._read: dict[tuple[Any, ...], tuple[Tree, Selection]] = {}
 
-    def read_into(self, data: Json) -> list[Problem]:
+    def read_into(self, data: Json, secrets: Mapping[str, Any] | None = None) -> list[Problem]:
         """Puts the Serve config in the place of its path, and placeholders in the place of code."""
         problems: list[Problem] = []
+        self.earlier_trees = {}
         base = _read_serve(data, problems)
-        excludes = _patterns(data.get("exclude_files"))
-        self._pack_files(data, excludes, problems)
-        for path in working_dir_paths(data):
-            holder = dig(data, *path[:-1])
-            given = holder["working_dir"]
-            named = isinstance(given, str) and "://" not in given and not is_placeholder(given)
-            if given == "":
-                problems.append(Problem(path, _EMPTY))
-                holder["working_dir"] = UNKNOWN
-            elif named and self._text_names_folders:
-                given = base / given
-            if may_be_local(given, path):
-                own = _patterns(holder.get("excludes"))
-                holder["working_dir"] = self._folder(given, [*excludes, *own], path, problems) or UNKNOWN
-            elif isinstance(given, dict):
-                problems.append(Problem(path, "is a dict; give a path, an archive or a remote URI"))
-                holder["working_dir"] = UNKNOWN
+        excludes = _patterns(data.get("exclude_files"), {})
+        self._pack_files(data, excludes, secrets or {}, problems)
+        self._pack_working_dirs(data, base, excludes, secrets or {}, problems)
+        problems += _idle_excludes(data)
         code = packed_code(data)
         if excludes:
             # Only the files that are left count, so a pattern that changes none of them is no edit.
@@ -69,95 +82,167 @@ class LocalFiles:
             if code:
                 self.contents.refuse_if_too_large(code)
         except TooLarge as error:
-            problems.append(Problem(("files",) if code and code.files else working_dir_paths(data)[0], str(error)))
+            path = _FILES if code and code.files else working_dir_paths(data)[0]
+            problems.append(Problem(path, f"{error}. {_SMALLER}"))
         return problems
 
-    def _pack_files(self, data: Json, excludes: Sequence[str], problems: list[Problem]) -> None:
+    def _pack_files(
+        self, data: Json, excludes: tuple[str, ...], secrets: Mapping[str, Any], problems: list[Problem]
+    ) -> None:
         given = data.get("files")
-        if given == "":
-            problems.append(Problem(("files",), _EMPTY))
-            data["files"] = {}
-        elif isinstance(given, str) and not is_placeholder(given):
+        if isinstance(given, str) and given and not is_placeholder(given):
             given = FilePath(given)
-        if may_be_local(given, ("files",)):
-            data["files"] = self._folder(given, excludes, ("files",), problems)
-        elif isinstance(given, dict):
-            data["files"] = files = {}
-            for name, source in given.items():
-                path = ("files", name)
-                if packed_digest(source):
-                    source = source.encode()  # Text that only looks like a placeholder.
-                found = self._tree(source, excludes, path, problems) if may_be_local(source, path) else {"": source}
-                kept = set(without_excluded((_joined(name, inner) for inner in found), excludes))
-                for inner, text in found.items():
-                    if (whole := _joined(name, inner)) not in kept and inner:
-                        continue
-                    if packed_digest(text) and not is_relative(whole):
-                        problems.append(Problem(path, "must be a relative path such as 'models/chat.py', or '.'"))
-                        break
-                    if whole in files:
-                        problems.append(Problem(("files", whole), "is given twice; leave one out with `exclude_files`"))
-                    files[whole] = text
+        if problem := Problem(_FILES, _EMPTY) if given == "" else size_problem(given, _FILES):
+            problems.append(problem)
+            data["files"] = {}
+        elif isinstance(given, dict | Source):
+            # They are a job's working directory, unless it names another.
+            own = None if dig(data, "runtime_env", "working_dir") else dig(data, *_JOB_EXCLUDES)
+            pack = partial(self._entries, given) if isinstance(given, dict) else partial(self._folder, given, _FILES)
+            rules = Rules(excludes, _patterns(own, secrets))
+            data["files"] = self._pack(_FILES, pack, rules, excludes, problems)
 
-    def _folder(self, source: Any, excludes: Sequence[str], path: Path, problems: list[Problem]) -> Tree:
+    def _pack_working_dirs(
+        self, data: Json, base: FilePath, excludes: tuple[str, ...], secrets: Mapping[str, Any], problems: list[Problem]
+    ) -> None:
+        listed = 0
+        for path in working_dir_paths(data):
+            holder = dig(data, *path[:-1])
+            given = holder["working_dir"]
+            is_path = isinstance(given, str) and "://" not in given and not is_placeholder(given)
+            if given == "" or isinstance(given, dict):
+                message = _EMPTY if given == "" else "is a dict; give a path, an archive or a remote URI"
+                problems.append(Problem(path, message))
+                holder["working_dir"] = UNKNOWN
+                continue
+            if is_path and self._text_names_folders:
+                given = base / given
+            if may_be_local(given, path):
+                # The earlier rules took a secret pattern for its placeholder.
+                own, earlier = (_patterns(holder.get("excludes"), known) for known in (secrets, {}))
+                pack, rules = partial(self._folder, given, path), Rules(excludes + own)
+                tree = {} if listed > MOST_LISTED_FILES else self._pack(path, pack, rules, excludes + earlier, problems)
+                holder["working_dir"], listed = tree or UNKNOWN, listed + len(tree)
+        if listed > MOST_LISTED_FILES:
+            message = f"has working directories of more than {MOST_LISTED_FILES:,} files in all, which is the limit"
+            problems.append(Problem(("serve",), f"{message}; give a folder that applications share once, as `files`"))
+
+    def _pack(
+        self,
+        path: Path,
+        pack: Callable[[Rules], _Packed],
+        rules: Rules,
+        earlier_excludes: tuple[str, ...],
+        problems: list[Problem],
+    ) -> Tree:
+        packed = pack(rules)
+        problems += packed.problems
+        for name, kind in packed.credentials.items():
+            problems.append(Problem(path, credential_warning(name, kind, "`exclude_files`"), warning=True))
+        if not packed.failed and (packed.differs or earlier_excludes != rules.excludes):
+            # This keeps their content at hand too, in case `up` must upload it again.
+            earlier = pack(Rules(earlier_excludes, earlier=True))
+            if not earlier.failed and earlier.tree != packed.tree:
+                self.earlier_trees[path] = packed_files(earlier.tree)
+        return packed.tree
+
+    def _entries(self, given: Json, rules: Rules) -> _Packed:
+        """`files` as a dict."""
+        whole, inside, by_name = _Packed(differs=bool(rules.job_excludes)), list[tuple[str, str]](), list[str]()
+        for name, source in given.items():
+            path = ("files", name)
+            if packed_digest(source):
+                source = source.encode()  # Text that only looks like a placeholder.
+            is_read = isinstance(source, Source)
+            part = self._source(source, path, placed_at(name, rules)) if is_read else _Packed({"": source})
+            whole.problems += part.problems
+            whole.differs |= part.differs
+            whole.credentials |= {joined(name, inner): kind for inner, kind in part.credentials.items()}
+            if "\\" in name:
+                whole.problems.append(Problem(path, "has a backslash; write '/' between folders, on Windows too"))
+            elif is_read and part.tree and (fault := name_fault(joined(name, max(part.tree, key=len)))):
+                whole.problems.append(Problem(path, fault))
+            elif "" in part.tree:
+                by_name.append(name)
+                whole.tree[name] = part.tree[""]
+            else:
+                inside += [(joined(name, inner), text) for inner, text in part.tree.items()]
+            if len(inside) > MOST_FILES:
+                error = TooLarge.of_count((name for name, _ in inside), MOST_FILES)
+                return _Packed(problems=[Problem(_FILES, f"{error}. {_SMALLER}")])
+        kept = not_excluded([*(name for name, _ in inside), *whole.credentials], rules)
+        for name, text in (entry for entry in inside if entry[0] in kept):
+            if name in whole.tree:
+                whole.problems.append(Problem(("files", name), "is given twice; leave one out with `exclude_files`"))
+            whole.tree[name] = text
+        whole.credentials = {
+            name: kind for name, kind in whole.credentials.items() if name in kept and name not in whole.tree
+        }
+        for name in sorted(set(by_name).difference(without_excluded(by_name, rules.job_excludes))):
+            message = "is given by name, so neither `runtime_env.excludes` nor `exclude_files` leaves it out; remove it"
+            whole.problems.append(Problem(("files", name), message, warning=True))
+        return _refuse_if_empty(whole, _FILES) if given else whole
+
+    def _folder(self, source: Source, path: Path, rules: Rules) -> _Packed:
         is_archive = isinstance(source, PurePath) and source.name.lower().endswith(SUFFIXES)
-        tree = self._tree(pulumi.FileArchive(str(source)) if is_archive else source, excludes, path, problems)
-        if "" in tree:
-            problems.append(Problem(path, f"{_named(source)} is one file; give its folder, or a dict of files by name"))
-            return {}
-        return tree
+        packed = self._source(pulumi.FileArchive(str(source)) if is_archive else source, path, rules)
+        if "" in packed.tree:
+            message = f"{named(source)} is one file; give its folder, or a dict of files by name"
+            return _Packed(problems=[Problem(path, message)])
+        return _refuse_if_empty(packed, path)
 
-    def _tree(self, source: _Source, excludes: Sequence[str], path: Path, problems: list[Problem]) -> Tree:
-        """A single file has the empty name."""
-        if (key := (source, *excludes)) not in self._read:
-            try:
-                found = _read(source, excludes)
-                if odd := [name for name in found if name and not is_relative(name)]:
-                    raise ValueError(f"{odd[0]!r} is not a relative path of printable characters")
-                if not found:
-                    raise ValueError("it has no file that is not left out")
-            except TooLarge as error:
-                problems.append(Problem(path, str(error)))
-                return {}
-            except (OSError, ValueError) as error:
-                reason = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) else error
-                problems.append(Problem(path, f"cannot ship {_named(source)}: {reason}"))
-                return {}
-            self._read[key] = {name: self.contents.add(content) for name, content in found.items()}
-        return dict(self._read[key])
+    def _source(self, source: Source, path: Path, rules: Rules) -> _Packed:
+        key = (type(source), source.path if isinstance(source, pulumi.FileArchive) else source, rules)
+        try:
+            if key not in self._read:
+                selection = _shippable(read_source(source, rules))
+                tree = {name: self.contents.add(content) for name, content in selection.files.items()}
+                self._read[key] = tree, replace(selection, files={})
+        except TooLarge as error:
+            return _Packed(problems=[Problem(path, f"{error}. {_SMALLER}")])
+        except (OSError, ValueError) as error:
+            reason = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) else error
+            return _Packed(problems=[Problem(path, f"cannot ship {named(source)}: {reason}")])
+        tree, selection = self._read[key]
+        warnings = [Problem(path, warning, warning=True) for warning in selection.warnings]
+        return _Packed(dict(tree), selection.credentials, warnings, selection.differs)
 
 
-def _read(source: _Source, excludes: Sequence[str]) -> dict[str, bytes]:
-    if isinstance(source, bytes):
-        return {"": source}
-    if isinstance(source, pulumi.StringAsset):
-        return {"": source.text.encode()}
-    if isinstance(source, pulumi.AssetArchive):
-        parts = {name: _read(each, excludes) for name, each in source.assets.items()}
-        found = {_joined(name, inner): content for name, part in parts.items() for inner, content in part.items()}
-        return {name: found[name] for name in without_excluded(found, excludes)}
-    if not isinstance(source, PurePath | pulumi.FileAsset | pulumi.FileArchive):
-        raise ValueError("a preview reads nothing remote; download it first, or give its URI as a `working_dir`")
-    place = FilePath(source if isinstance(source, PurePath) else source.path)
-    if place.is_dir():
-        return read_folder(place, excludes)
-    return read_archive(place, excludes) if isinstance(source, pulumi.FileArchive) else read_files({"": place})
+def _shippable(selection: Selection) -> Selection:
+    for name in selection.files:
+        if name and (fault := name_fault(name)):
+            raise ValueError(f"{name!r} {fault}, or leave it out with `exclude_files`")
+    if not (selection.files or selection.credentials or selection.differs):
+        raise ValueError("it has no file that is not left out")
+    return selection
 
 
-def _joined(name: str, inner: str) -> str:
-    if not inner:
-        return name
-    return inner if name == "." else f"{name.removesuffix('/')}/{inner}"
+def _refuse_if_empty(packed: _Packed, path: Path) -> _Packed:
+    """One source may be left with nothing, as long as another has a file."""
+    if packed.tree or packed.failed:
+        return packed
+    reasons = [credential_warning(name, kind, "`exclude_files`") for name, kind in packed.credentials.items()]
+    return _Packed(problems=[Problem(path, ": ".join(["it has no file that is not left out", *reasons[:1]]))])
 
 
-def _named(source: _Source) -> str:
-    place = source if isinstance(source, PurePath) else getattr(source, "path", None)
-    return shown(str(place)) if place else f"the {type(source).__name__}"
+def _idle_excludes(data: Json) -> list[Problem]:
+    """`files` belong to all of a service's applications, so the patterns of one cannot apply to them."""
+    serve = data.get("serve") if data.get("files") else None
+    applications = ServeConfig(serve).applications if isinstance(serve, dict) else {}
+    idle = [
+        name
+        for name, application in applications.items()
+        if dig(application, *_JOB_EXCLUDES) and not dig(application, "runtime_env", "working_dir")
+    ]
+    message = "has `excludes` and no `working_dir`, which has no effect on `files`; move them to `exclude_files`"
+    return [Problem(("serve", "applications"), f"{name!r} {message}", warning=True) for name in idle]
 
 
-def _patterns(given: Any) -> list[str]:
+def _patterns(given: Any, secrets: Mapping[str, Any]) -> tuple[str, ...]:
     """The spec's own checks report any other value."""
-    return given if isinstance(given, list) and all(isinstance(each, str) for each in given) else []
+    if not (isinstance(given, list) and all(isinstance(pattern, str) for pattern in given)):
+        return ()
+    return tuple(str(secrets.get(secret_key(pattern) or "", pattern)) for pattern in given)
 
 
 def _read_serve(data: Json, problems: list[Problem]) -> FilePath:

@@ -15,6 +15,7 @@ from ..kube.client import Api
 from ..kube.clock import Clock
 from ..kube.login import Login
 from ..kube.watch import shared_watches
+from ..plan.earlier_files import kept_files, store_digests
 from ..plan.generations import numbers_among
 from ..plan.record import load_record, read_spec, restore, store
 from ..render.instance import RENDER_VERSION, Instance
@@ -41,7 +42,9 @@ from .provider_settings import read_settings
 from .sdk import start_builtin_provider, under_mocks
 
 _MOCK_TOKEN = "not-generated-under-mocks"
+_INPUTS = ("kind", "spec", "earlier_files", "key", "neighbours", "secrets", "login", "dependencies")
 _OUTPUTS = ("spec", "secrets", "revision", "generation", "generations", "render_version", "objects", "summary", "key")
+_HIDDEN = ("generations", "keeps_files", "kind", "marks_records", "objects", "revision", "secrets", "summary")
 #: The name of every component in the program.
 _declared: set[str] = set()
 
@@ -118,13 +121,13 @@ class Planning:
         self._provider = component.get_provider("kubernetes:core/v1:Service")
         self._given = asyncio.ensure_future(self._inputs())
         self.own_provider = own_provider(component, self._name)
-        given = as_inputs(self._given, ("kind", "spec", "key", "neighbours", "secrets", "login", "dependencies"))
+        given = as_inputs(self._given, _INPUTS)
         options = pulumi.ResourceOptions(
             parent=component,
             provider=self.own_provider,
             depends_on=pulumi.Output.from_input(given.pop("dependencies")),
             additional_secret_outputs=["secrets", "login"],
-            hide_diffs=["generations", "kind", "marks_records", "objects", "revision", "secrets", "summary"],
+            hide_diffs=list(_HIDDEN),
         )
         # A local component's children do not inherit `depends_on`. They all follow the Plan.
         options = options.merge(pulumi.ResourceOptions(depends_on=opts.depends_on))
@@ -172,6 +175,7 @@ class Planning:
         return {
             "kind": self._model.kind,
             "spec": store(parsed.dump()),
+            "earlier_files": store_digests(self.files.earlier_trees),
             "secrets": store({"values": resolved.secrets}),
             "login": settings.stored_login,
             "neighbours": store(await self._neighbours(parsed.spec)),
@@ -225,7 +229,8 @@ class Planning:
             # The first preview does not know the token that `up` will generate.
             secrets={TOKEN_KEY: _MOCK_TOKEN if under_mocks() else UNKNOWN} | json.loads(record["secrets"])["values"],
         )
-        for warning in (*uncounted_gpus(instance), *unprepared_tpus(instance)):
+        kept = kept_files(parsed.given, json.loads(given["spec"]), self.files.earlier_trees)
+        for warning in (*uncounted_gpus(instance), *unprepared_tpus(instance), *kept):
             pulumi.log.warn(f"{self._name}: {warning}", self._component)
         before = read_prior_state(self._prior_state_file)
         if pulumi.runtime.is_dry_run():

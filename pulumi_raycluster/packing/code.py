@@ -3,46 +3,15 @@
 import hashlib
 import io
 import json
-import unicodedata
 import zipfile
-from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from ..agent.unpack.unpack import INDEX
 from ..spec.files import MOST_PACKED_BYTES, PackedCode, packed_digest, packed_placeholder
-from .folders import MOST_BYTES, largest, shipped_files, shown_size
+from ..spec.limits import MOST_FILES
+from .sizes import TooLarge, refuse_too_many_bytes, shown_size
 
 #: What a zip file and its index spend on a file beside its name and content, at the most.
 _BYTES_PER_ENTRY = 300
-
-
-class TooLarge(ValueError):
-    @classmethod
-    def unpacked(cls, sizes: Mapping[str, int]) -> "TooLarge":
-        return cls.naming(
-            sizes, f"{shown_size(sum(sizes.values()))}, and the limit is {shown_size(MOST_BYTES)} unpacked"
-        )
-
-    @classmethod
-    def naming(cls, sizes: Mapping[str, int], amount: str) -> "TooLarge":
-        advice = "list them in .rayignore or `exclude_files`, and put them in the image or on a volume"
-        return cls(f"the files hold {amount}. The largest are {'; '.join(largest(sizes))}. To go on, {advice}")
-
-
-def read_folder(folder: Path, excludes: Sequence[str]) -> dict[str, bytes]:
-    return read_files(shipped_files(folder, excludes))
-
-
-def read_files(files: Mapping[str, Path]) -> dict[str, bytes]:
-    sizes = {name: file.stat().st_size for name, file in files.items()}
-    if sum(sizes.values()) > MOST_BYTES:
-        raise TooLarge.unpacked(sizes)
-    # macOS may spell an accent in a name otherwise than the repository does.
-    return {unicodedata.normalize("NFC", name): file.read_bytes() for name, file in files.items()}
-
-
-def is_relative(name: str) -> bool:
-    return name.isprintable() and "\\" not in name and not {"", ".", ".."} & set(name.split("/"))
 
 
 class Contents:
@@ -58,9 +27,10 @@ class Contents:
 
     def refuse_if_too_large(self, code: PackedCode) -> None:
         """It compresses only if the sizes leave a doubt."""
+        if sum(map(len, code.trees)) > MOST_FILES:
+            raise TooLarge.of_count((name for tree in code.trees for name in tree), MOST_FILES)
         sizes = self._sizes(code)
-        if sum(sizes.values()) > MOST_BYTES:
-            raise TooLarge.unpacked(sizes)
+        refuse_too_many_bytes(sizes)
         entries = sum(_BYTES_PER_ENTRY + len(json.dumps(name)) for tree in code.trees for name in tree)
         if sum(sizes.values()) * 1.001 + entries > MOST_PACKED_BYTES:
             self.archive(code)
@@ -76,7 +46,7 @@ class Contents:
                     if packed.tell() > MOST_PACKED_BYTES:
                         break
             if packed.tell() > MOST_PACKED_BYTES:
-                raise TooLarge.naming(
+                raise TooLarge.of_bytes(
                     self._sizes(code), f"over the limit of {shown_size(MOST_PACKED_BYTES)} compressed"
                 )
             self._archives[code.digest] = packed.getvalue()

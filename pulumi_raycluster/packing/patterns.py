@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
+from functools import cache, cached_property
 
 import pathspec
 
@@ -24,31 +23,43 @@ class Pattern:
         return bool(self.compiled.match_file(entry.removeprefix(self.start)))
 
     def matches(self, entry: str) -> bool:
-        if not self.covers(entry):
-            return False
-        above = entry[: entry.rstrip("/").rfind("/") + 1]
+        above = _folder_of(entry)
         if "/" not in self.text.rstrip("/").removeprefix("**/"):
             return bool(self.compiled.match_file(entry.removeprefix(above)))
-        return above == self.start or self.text.endswith("**") or not self.covers(above)
+        return self.covers(entry) and (above == self.start or self.text.endswith("**") or not self.covers(above))
 
-    def names(self, name: str) -> bool:
-        """Unlike "*" or "*.yaml", which were not written with that name in mind."""
-        last = PurePosixPath(self.text).name
-        return not last.startswith("*") and fnmatchcase(name, last)
+    @property
+    def gives_a_name(self) -> bool:
+        """Unlike "*" or "*.yaml", which were not written with one file in mind."""
+        return not self._last_part.startswith("*")
+
+    @cached_property
+    def literal(self) -> str:
+        """Text that the name of every match holds. Looking for it is much quicker than matching."""
+        plain = "" if "[" in self.text[: self.text.rstrip("/").rfind("/") + 1] else self._last_part
+        return max(re.split(r"[*?\s]", re.split(r"[\[\\]", plain)[0]), key=len)
+
+    @property
+    def _last_part(self) -> str:
+        return self.text.rstrip("/").rpartition("/")[2]
 
 
 def read_patterns(start: str, lines: Iterable[str]) -> list[Pattern]:
     found = []
     for line in lines:
         with suppress(ValueError, re.error):  # To git, an invalid pattern matches nothing.
-            for each in pathspec.GitIgnoreSpec.from_lines([line]).patterns:
-                if each.include is not None:
-                    found.append(Pattern(start, line.rstrip().removeprefix("!"), each.include, each))
+            for compiled in pathspec.GitIgnoreSpec.from_lines([line]).patterns:
+                if compiled.include is not None:
+                    found.append(Pattern(start, line.rstrip().removeprefix("!"), compiled.include, compiled))
     return found
 
 
 def last_match(entry: str, patterns: Sequence[Pattern]) -> Pattern | None:
-    return next((each for each in reversed(patterns) if each.matches(entry)), None)
+    name = entry.removeprefix(_folder_of(entry))
+    for pattern in reversed(patterns):
+        if pattern.literal in name and pattern.matches(entry):
+            return pattern
+    return None
 
 
 def leaves_out(entry: str, patterns: Sequence[Pattern]) -> bool:
@@ -56,11 +67,26 @@ def leaves_out(entry: str, patterns: Sequence[Pattern]) -> bool:
     return bool(match and match.leaves_out)
 
 
+def asks_by_name(entry: str, patterns: Sequence[Pattern]) -> bool:
+    return any(not pattern.leaves_out and pattern.gives_a_name and pattern.matches(entry) for pattern in patterns)
+
+
+def asking_for(name: str) -> str:
+    """The pattern that brings this file back. An escape would be spelt one way in a program and another in a file."""
+    plain = "".join(character if character.isprintable() else "?" for character in name)
+    return "!" + re.sub(r"[\\*\[\]]| $", "?", plain)
+
+
 def without_excluded(names: Iterable[str], excludes: Sequence[str]) -> list[str]:
     """For files that are no longer in one folder."""
-
-    def entries(name: str) -> list[str]:
-        return [f"/{name}", *(f"/{each}/" for each in PurePosixPath(name).parents[:-1])]
-
     patterns = read_patterns("/", excludes)
-    return [name for name in names if not any(leaves_out(each, patterns) for each in entries(name))]
+
+    @cache
+    def is_excluded(entry: str) -> bool:
+        return entry.strip("/") != "" and (leaves_out(entry, patterns) or is_excluded(_folder_of(entry)))
+
+    return [name for name in names if not (patterns and is_excluded(f"/{name}"))]
+
+
+def _folder_of(entry: str) -> str:
+    return entry[: entry.rstrip("/").rfind("/") + 1]

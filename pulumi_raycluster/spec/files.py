@@ -5,22 +5,22 @@ for it. A local working directory becomes a dict of such placeholders, in the pl
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
 from typing import Any
 
+from .limits import MOST_TEXT_BYTES, MOST_TEXT_FILES
 from .placeholders import UNKNOWN, digest
 from .problems import Path, Problem
 from .tree import Json, dig
 
 MOST_PACKED_BYTES = 8 * 2**20
-_MOST_TEXT_BYTES = 900_000
 _PACKED = re.compile(r"<file ([0-9a-f]{20})>")
-#: The name of a text is also part of a ConfigMap's key.
-_TEXT_NAME = re.compile(r"\w[-.\w]*(/\w[-.\w]*)*", re.ASCII)
-_LONGEST_TEXT_NAME = 200
+#: Python reads the bytes of a name that is not UTF-8 as surrogates, which a zip file cannot hold.
+_NOT_IN_A_NAME = re.compile("[\0\ud800-\udfff]")
+#: Linux takes 4,096 bytes for a path, which here begins with the folder that Ray unpacks it in.
+_LONGEST_NAME_BYTES, _LONGEST_PATH_BYTES = 255, 3_500
 
 Tree = dict[str, str]
 
@@ -72,28 +72,58 @@ def working_dir_paths(data: Json) -> list[Path]:
 
 def packed_code(data: Json) -> PackedCode | None:
     given = data.get("files")
-    files = {name: text for name, text in given.items() if packed_digest(text)} if isinstance(given, dict) else {}
+    files = packed_files(given) if isinstance(given, dict) else {}
     trees = [tree for path in working_dir_paths(data) if is_packed_folder(tree := dig(data, *path))]
     return PackedCode(files, {tree_digest(tree): tree for tree in trees}) if files or trees else None
+
+
+def packed_files(files: Mapping[str, str]) -> Tree:
+    return {name: text for name, text in files.items() if packed_digest(text)}
 
 
 def text_files(files: Mapping[str, str]) -> Tree:
     return {name: text for name, text in files.items() if not packed_digest(text)}
 
 
+def is_relative(name: str) -> bool:
+    return {"", ".", ".."}.isdisjoint(name.split("/"))
+
+
+def name_fault(name: str) -> str | None:
+    """Why no file in a pod can have this path."""
+    if not is_relative(name):
+        return "must be a relative path such as 'app.py' or 'models/chat.py'"
+    if _NOT_IN_A_NAME.search(name):
+        return "has a name that is not UTF-8 text; rename it"
+    if len(spelt := name.encode()) > _LONGEST_PATH_BYTES:
+        return f"has a path of {len(spelt):,} bytes; shorten it to {_LONGEST_PATH_BYTES:,}"
+    if (longest := max(map(len, spelt.split(b"/")))) > _LONGEST_NAME_BYTES:
+        return f"has a name of {longest} bytes; shorten it to {_LONGEST_NAME_BYTES}"
+    return None
+
+
 def check_files(files: Mapping[str, str]) -> Iterator[Problem]:
-    texts = text_files(files)
-    if (size := sum(len(text.encode()) for text in texts.values())) > _MOST_TEXT_BYTES:
-        advice = "give them as paths or bytes, or put them in the image"
-        yield Problem(("files",), f"hold {size:,} bytes of text, over the limit of {_MOST_TEXT_BYTES:,}; {advice}")
+    texts, advice = text_files(files), "give them as paths or bytes, or put them in the image"
+    if (size := sum(len(text.encode()) for text in texts.values())) > MOST_TEXT_BYTES:
+        yield Problem(("files",), f"hold {size:,} bytes of text, over the limit of {MOST_TEXT_BYTES:,}; {advice}")
+    if len(texts) > MOST_TEXT_FILES:
+        yield Problem(("files",), f"hold {len(texts):,} texts, over the limit of {MOST_TEXT_FILES:,}; {advice}")
     for name in (name for name, text in texts.items() if text != UNKNOWN):
-        if len(name) > _LONGEST_TEXT_NAME:
-            yield Problem(("files", name), f"has {len(name)} characters; shorten it to {_LONGEST_TEXT_NAME}")
-        elif not _TEXT_NAME.fullmatch(name):
-            yield Problem(("files", name), "must be a relative path such as 'app.py' or 'models/chat.py'")
-    folders = {str(folder) for name in files if not name.startswith("/") for folder in PurePosixPath(name).parents}
-    for name in sorted(folders & files.keys() - {"."}):
+        if fault := name_fault(name):
+            yield Problem(("files", name), fault)
+        elif name.startswith(".."):
+            yield Problem(("files", name), "begins with '..', which Kubernetes keeps for itself; rename it")
+    for name in sorted(folders_of(files) & files.keys()):
         yield Problem(("files", name), "is both a file and a folder; rename one")
+
+
+def folders_of(names: Iterable[str]) -> set[str]:
+    """Every folder that holds one of these files, at any depth."""
+    folders: set[str] = set()
+    for name in names:
+        while (name := name.rpartition("/")[0]) and name not in folders:
+            folders.add(name)
+    return folders - {"."}
 
 
 def _digests(tree: Tree) -> dict[str, str | None]:

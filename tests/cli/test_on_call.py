@@ -25,6 +25,14 @@ def test_a_working_directory_leaves_out_what_git_would_and_what_is_private(tmp_p
     assert names == [".gitignore", "c.tmp", "sub/.gitignore", "sub/keep.csv", "träin.py"]
 
 
+def test_a_credential_is_not_submitted_unless_it_is_named(tmp_path, capsys):
+    folder_with(tmp_path, {"a.py": "", ".netrc": "", "id_rsa": ""})
+    assert zipfile.ZipFile(io.BytesIO(pack(tmp_path, ["!id_rsa"]))).namelist() == ["a.py", "id_rsa"]
+    [warning] = capsys.readouterr().err.splitlines()
+    assert "'.netrc' is left out" in warning
+    assert "add '!.netrc' to .rayignore" in warning
+
+
 def test_a_touched_file_gives_the_same_package(tmp_path):
     before = pack(folder_with(tmp_path, {"a.py": "1"}), [])
     os.utime(tmp_path / "a.py", (0, 0))
@@ -33,7 +41,7 @@ def test_a_touched_file_gives_the_same_package(tmp_path):
 
 def test_one_that_is_too_large_is_refused_with_its_largest_files(tmp_path):
     os.truncate(folder_with(tmp_path, {"weights.bin": "", "a.py": ""}) / "weights.bin", 200 * 2**20)
-    with pytest.raises(RolloutError, match=r"200.0 MiB, and Ray takes 100.0 MiB. The largest:\n  - weights.bin: 200.0"):
+    with pytest.raises(RolloutError, match=r"200.0 MiB, and the limit is 100.0 MiB .* are weights.bin: 200.0"):
         pack(tmp_path, [])
 
 

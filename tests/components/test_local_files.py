@@ -91,7 +91,7 @@ def test_every_way_to_give_the_same_files_gives_the_same_pods_and_the_same_bytes
 
 
 def test_only_content_counts(app, tmp_path):
-    copy = folder_with(tmp_path / "elsewhere", dict(reversed(APP.items())) | {"notes.md": "", ".env": "A=1"})
+    copy = folder_with(tmp_path / "elsewhere", dict(reversed(APP.items())) | {"notes.md": "", ".DS_Store": ""})
     os.utime(copy / "main.py", (0, 0))
     (copy / "main.py").chmod(0o700)
     assert read(cluster(files=copy, exclude_files=["*.md"]))[0] == read(cluster(files=app))[0]
