@@ -21,7 +21,7 @@ from ..spec.limits import MOST_FILES, MOST_LISTED_FILES, holds_files, size_probl
 from ..spec.placeholders import UNKNOWN, is_placeholder, secret_key
 from ..spec.problems import Path, Problem
 from ..spec.serve import ServeConfig
-from ..spec.tree import Json, dig, map_leaves
+from ..spec.tree import Json, copied, dig
 from .sources import Source, joined, named, not_excluded, placed_at, read_source
 
 _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
@@ -261,5 +261,5 @@ def _read_serve(data: Json, problems: list[Problem]) -> FilePath:
     if isinstance(data.get("serve"), str) and "working_dir" in data["serve"]:
         with suppress(ValueError):  # The spec's own check reports it.
             # A copy, as applications may share a dict through a YAML anchor.
-            data["serve"] = map_leaves(load_document(data["serve"]), lambda _, leaf: leaf)
+            data["serve"] = copied(load_document(data["serve"]))
     return base

@@ -1,13 +1,13 @@
 """Which edits need new pods: all but those of the fields that are marked `LIVE`."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from ..render.instance import Instance
 from ..render.workloads import workloads
 from ..spec.cluster import Cluster
 from ..spec.components import RayServiceSpec, marks_of
+from ..spec.limits import holds_files
 from ..spec.marks import ADDS_RESOURCES, FEATURE, LIVE
 from ..spec.owned import GROUP_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
@@ -27,18 +27,22 @@ def settings(data: Json) -> dict[Path, Any]:
     if isinstance(serve, dict) and isinstance(serve.get("applications"), list):
         applications = {name: _by_name(app) for name, app in ServeConfig(serve).applications.items()}
         data = {**data, "serve": {**serve, "applications": applications}}
-    return dict(_flatten(data, ()))
+    found: dict[Path, Any] = {}
+    _flatten(data, (), found)
+    return found
 
 
 def changed_paths(before: Json, after: Json) -> list[Path]:
     old, new = settings(before), settings(after)
-    changed = {path for path in old.keys() | new.keys() if _spelling(old, path) != _spelling(new, path)}
+    changed = (old.keys() ^ new.keys()) | {path for path, value in old.items() if _differ(value, new.get(path, value))}
     # A dict that was empty and now has a key is one change.
     holders = {path[:end] for path in changed for end in range(len(path))}
     return sorted(changed - holders)
 
 
 def unknown_paths(data: Json) -> list[Path]:
+    if UNKNOWN not in repr(data):
+        return []
     found = [path for path, value in settings(data).items() if has_unknown([*path, value])]
     # An application that is unknown as a whole has no name to go by.
     listed = dig(data, "serve", "applications")
@@ -108,9 +112,9 @@ def _templates(instance: Instance) -> dict[str, Json]:
     return {each["metadata"]["labels"][GROUP_LABEL]: each for each in reversed(templates)}
 
 
-def _spelling(found: dict[Path, Any], path: Path) -> str | None:
+def _differ(old: Any, new: Any) -> bool:
     """As JSON, because in Python True equals 1."""
-    return json.dumps(found[path], sort_keys=True) if path in found else None
+    return old != new if isinstance(old, str) else json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True)
 
 
 def _by_name(app: Json) -> Json:
@@ -124,14 +128,18 @@ def _without_name(entry: Json) -> Json:
     return {key: value for key, value in entry.items() if key != "name"}
 
 
-def _flatten(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def _flatten(value: Any, path: Path, found: dict[Path, Any]) -> None:
     if FEATURE in marks_of(path):
-        yield (*path, ON), True
+        found[(*path, ON)] = True
     if isinstance(value, dict) and value:
+        is_folder = holds_files(path)
         for key, item in value.items():
-            yield from _flatten(item, (*path, key))
+            if is_folder and isinstance(item, str):
+                found[(*path, key)] = item
+            else:
+                _flatten(item, (*path, key), found)
     elif value != {} or _counts_when_empty(path):
-        yield path, value
+        found[path] = value
 
 
 def _counts_when_empty(path: Path) -> bool:

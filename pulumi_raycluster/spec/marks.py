@@ -6,11 +6,13 @@ shows the pods as unknown while the value is.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
+from .limits import holds_files
 from .problems import ANY, Path
 
 
@@ -68,6 +70,12 @@ class Inside:
 
 
 def marks_at(model: type[BaseModel], path: Path) -> set[Mark]:
+    # All files of a folder have the same marks.
+    return set(_marks_at(model, (*path[:-1], ANY) if holds_files(path[:-1]) else path))
+
+
+@lru_cache(maxsize=2**14)
+def _marks_at(model: type[BaseModel], path: Path) -> set[Mark]:
     found = set()
     for each, rest in _along(model, path):
         if isinstance(each, Mark) and (each.inherited or not rest):

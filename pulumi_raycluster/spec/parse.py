@@ -4,7 +4,6 @@ A value that is wrong, or unknown where text cannot stand, is set aside and the 
 So one mistake hides no other, and a preview checks all that is known.
 """
 
-import copy
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,10 +19,10 @@ from .explain import explain
 from .fields import kubernetes_data
 from .limits import size_problem
 from .marks import INTERPRETED, USER_DATA, marks_at
-from .placeholders import UNKNOWN
+from .placeholders import UNKNOWN, has_unknown
 from .problems import Path, Problem, SpecError
 from .shared_template import check_container_names, with_shared_template
-from .tree import Json, dig, leaves, map_leaves, whole
+from .tree import Json, copied, dig, leaves, map_leaves, whole
 
 S = TypeVar("S", bound=Spec)
 
@@ -99,7 +98,7 @@ def _conclude(
         raise SpecError(resource, errors)
     defaulted = [each.path for each in unknown]
     defaulted += [path for path in _unknown_text(spec) if INTERPRETED in marks_at(type(spec), path)]
-    return Parsed(spec, defaulted, problems, copy.deepcopy(data))
+    return Parsed(spec, defaulted, problems, copied(data))
 
 
 def _is_unknown(problem: Problem, data: Json) -> bool:
@@ -108,7 +107,7 @@ def _is_unknown(problem: Problem, data: Json) -> bool:
 
 def _read(model: type[S], data: Json) -> tuple[S, list[Problem]]:
     """The spec without its bad values. Only each check's first findings count; later ones follow from the removals."""
-    data, found = copy.deepcopy(data), list[Problem]()
+    data, found = copied(data), list[Problem]()
     for check in (_model_problems, _template_problems):
         problems = check(model, data)
         found += problems
@@ -163,4 +162,5 @@ def _has(data: Json, path: Path) -> bool:
 
 
 def _unknown_text(spec: S) -> list[Path]:
-    return [path for path, leaf in leaves(spec.model_dump()) if leaf == UNKNOWN]
+    data = spec.model_dump()
+    return [path for path, leaf in leaves(data) if leaf == UNKNOWN] if has_unknown(data) else []

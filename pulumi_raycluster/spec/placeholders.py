@@ -17,7 +17,8 @@ _SECRET = re.compile(r"<secret ([-._a-zA-Z0-9]+) revision \d+>")
 
 
 def has_unknown(value: Any) -> bool:
-    return any(isinstance(leaf, str) and UNKNOWN in leaf for _, leaf in leaves(value))
+    # The first test only saves time, which counts where the value lists thousands of files.
+    return UNKNOWN in repr(value) and any(isinstance(leaf, str) and UNKNOWN in leaf for _, leaf in leaves(value))
 
 
 def digest(value: Any, length: int = 16) -> str:

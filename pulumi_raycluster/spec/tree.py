@@ -9,14 +9,15 @@ Json = dict[str, Any]
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from leaves(item, (*path, key))
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from leaves(item, (*path, index))
-    else:
+    if not isinstance(value, dict | list):
         yield path, value
+        return
+    for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+        # A generator for each of a folder's many files would cost more than all else here.
+        if isinstance(item, str):
+            yield (*path, step), item
+        else:
+            yield from leaves(item, (*path, step))
 
 
 def map_leaves(value: Any, change: Callable[[Path, Any], Any], path: Path = ()) -> Any:
@@ -25,6 +26,13 @@ def map_leaves(value: Any, change: Callable[[Path, Any], Any], path: Path = ()) 
     if isinstance(value, list):
         return [map_leaves(item, change, (*path, index)) for index, item in enumerate(value)]
     return change(path, value)
+
+
+def copied(value: Any) -> Any:
+    """Much quicker than `copy.deepcopy`, and what was one dict in two places becomes two."""
+    if isinstance(value, dict):
+        return {key: item if isinstance(item, str) else copied(item) for key, item in value.items()}
+    return [copied(item) for item in value] if isinstance(value, list) else value
 
 
 def dig(value: Any, *path: str | int, default: Any = None) -> Any:
