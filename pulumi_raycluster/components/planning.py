@@ -26,12 +26,11 @@ from ..render.tpu import unprepared_tpus
 from ..rollout.inventory import check_names_are_free, other_clusters
 from ..rollout.session import Session
 from ..spec.components import Spec
-from ..spec.files import packed_files, text_files, tree_digest, working_dir_paths
 from ..spec.parse import Parsed, parse
 from ..spec.placeholders import UNKNOWN, digest
 from ..spec.problems import Path, SpecError
 from ..spec.security import TOKEN_KEY
-from ..spec.tree import Json, dig
+from ..spec.tree import Json
 from .background import Reporter, in_thread, pending, start
 from .children import as_inputs, start_kubernetes_provider, with_unknowns
 from .hooks import hook_options
@@ -39,10 +38,10 @@ from .inputs import Arguments, Resolved, counts_that_must_be_plain
 from .local_files import LocalFiles
 from .own_resources import own_provider, register_own
 from .prior_state import new_prior_state_file, read_prior_state
+from .properties import shown_properties
 from .provider_settings import read_settings
 from .sdk import start_builtin_provider, under_mocks
 
-_MOST_FILE_KEYS = 200
 _MOCK_TOKEN = "not-generated-under-mocks"
 _INPUTS = ("kind", "spec", "earlier_files", "key", "neighbours", "secrets", "login", "dependencies")
 _OUTPUTS = ("spec", "secrets", "revision", "generation", "generations", "render_version", "objects", "summary", "key")
@@ -83,20 +82,6 @@ class Planned:
     def namespaces(self) -> list[str]:
         """Of all a service's generations, attempts included."""
         return sorted({entry["namespace"] for entry in json.loads(self.record["generations"])})
-
-
-def _for_policies(data: Json) -> Json:
-    """The engine takes milliseconds for each key of a resource's properties, so many files become one text."""
-    places = [path for path in (("files",), *working_dir_paths(data)) if isinstance(dig(data, *path), dict)]
-    if sum(len(packed_files(dig(data, *path))) for path in places) <= _MOST_FILE_KEYS:
-        return data
-    for path in places:
-        given = dig(data, *path)
-        if packed := packed_files(given):
-            dig(data, *path[:-1])[path[-1]] = text_files(given) | {
-                ".": f"<files {tree_digest(packed)}>\n" + "\n".join(sorted(packed))
-            }
-    return data
 
 
 class Planning:
@@ -179,7 +164,7 @@ class Planning:
         except RolloutError as error:
             raise pulumi.RunError(f"{self._name}: {error}") from None
         finally:
-            self._shown.set_result(with_unknowns(_for_policies(parsed.dump())))
+            self._shown.set_result(with_unknowns(shown_properties(parsed.dump())))
         if not self._provider:
             start_kubernetes_provider(pulumi.runtime.get_root_resource())
         if problems := list(parsed.spec.check_outline(self._outlined.spec)):

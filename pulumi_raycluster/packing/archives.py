@@ -37,6 +37,9 @@ def read_archive(archive: Path, rules: Rules) -> Selection:
         extract = _extract_zip if archive.suffix.lower() in (".zip", ".jar") else _extract_tar
         try:
             names, comment = extract(archive, Path(folder))
+        except TooLarge as error:
+            # No pattern helps, as all of an archive is unpacked first.
+            raise ValueError(f"{error}. To go on, make the archive without them") from None
         except (zipfile.BadZipFile, tarfile.TarError, EOFError, KeyError, RuntimeError, zlib.error):
             raise ValueError("it is damaged, encrypted, or links to a file outside itself") from None
         all_tracked = bool(_COMMIT.fullmatch(comment)) and not rules.earlier

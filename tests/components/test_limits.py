@@ -1,5 +1,6 @@
 """What is past a limit is refused. Without the limits, most of these would run for minutes or for ever."""
 
+import json
 import tarfile
 import zipfile
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from pulumi_raycluster import RayCluster, RayService
 from pulumi_raycluster.components.local_files import LocalFiles
+from pulumi_raycluster.spec.files import tree_digest
 from tests.folders import folder_with, shipped_files
 from tests.specs import application, cluster, errors, parsed, service
 
@@ -147,3 +149,22 @@ def test_a_serve_config_counts_with_its_aliases_expanded():
     text = f"applications:\n- import_path: a:b\n  args:\n    a0: &a0 [1]\n{anchors}"
     [error] = errors(service() | {"serve": text})
     assert "over the limit of 100,000 values, with each alias expanded" in error
+
+
+def test_many_files_are_one_property_and_the_plan_still_has_each(run):
+    names = sorted(f"{number}.py" for number in range(101))
+    app = folder_with(Path("app"), dict.fromkeys(names, "1"))
+    serve = {"applications": [application(runtime_env={"working_dir": "app"})]}
+    stack = run(lambda: RayService("api", **service(files={".": app, "a.txt": "1"}, serve=serve)))
+    shown, stored = stack.registered["api"].inputs, json.loads(stack.registered["api-plan"].inputs["spec"])
+    tree = stored["serve"]["applications"][0]["runtime_env"]["working_dir"]
+    listing = "\n".join([f"<files {tree_digest(tree)}>", *names])
+    assert (sorted(tree), stored["files"]) == (names, tree | {"a.txt": "1"})
+    assert shown["files"] == {".": listing, "a.txt": "1"}
+    assert shown["serve"]["applications"][0]["runtime_env"]["working_dir"] == {".": listing}
+
+
+def test_any_other_dict_with_very_many_keys_is_shown_as_json(run):
+    labels = {str(number): number for number in range(1001)}
+    stack = run(lambda: RayService("api", **service(serve={"applications": [application(args={"labels": labels})]})))
+    assert json.loads(stack.registered["api"].inputs["serve"]["applications"][0]["args"]["labels"]) == labels
