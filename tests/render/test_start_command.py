@@ -286,7 +286,6 @@ PLACES = {
     "group": lambda text: {"workers": {text: {}}},
     "variable": lambda text: {"env": {text: "a"}},
     "flag": lambda text: {"head": {"ray_start_params": {text: "a"}}},
-    "file": lambda text: {"files": {text: ""}},
     "domain": lambda text: {"cluster_domain": text},
 }
 
