@@ -193,8 +193,12 @@ class TlsArgs(TypedDict, total=False):
 
 
 class NetworkPolicyArgs(TypedDict, total=False):
-    """Closes every port but Serve's to all but the cluster's own pods."""
+    """Closes ports to all but the cluster's own pods."""
 
+    closes: pulumi.Input[Literal["internal", "unguarded", "nothing"]]
+    """`internal` closes every port but Serve's. `unguarded` closes ports only if Ray would run code for a client with
+    no token, and leaves the metrics, the ports that pods declare, and those that the token guards open. The default is
+    `"internal"`."""
     allow_from: pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]
     """NetworkPolicyPeers, in camelCase, that may reach every port, such as job submitters or an ingress controller."""
     metrics_from: pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]
@@ -256,7 +260,8 @@ class ClusterArgs(TypedDict, total=False):
     image: pulumi.Input[str | None]
     """The image of the head and of every worker group, unless they set their own. It needs Python, Ray and a shell."""
     ray_version: pulumi.Input[str | None]
-    """The Ray version in the image. You can leave it out for an official image, whose tag gives the version."""
+    """The Ray version in the image. You can leave it out for an official image, whose tag gives the version. Without
+    either, Ray's ports are closed to other pods, as it may be too old to guard them."""
     env: pulumi.Input[Mapping[str, pulumi.Input[str | int | float | SecretKeyArgs]]]
     """Environment variables of every Ray container. A Pulumi secret reaches the pod through a Kubernetes Secret."""
     head: HeadArgs
@@ -277,7 +282,8 @@ class ClusterArgs(TypedDict, total=False):
     """Turns on TLS between Ray's processes."""
     network_policy: NetworkPolicyArgs | bool | None
     """True adds a NetworkPolicy that lets only the cluster's own pods reach Ray's internal ports. Give settings in
-    place of True to let in other pods too."""
+    place of True to let in other pods too. By default there is one only while `auth` is on and Ray is not known to be
+    2.54 or later, which closes what the token cannot guard. False leaves that out too."""
     pod_security: pulumi.Input[Literal["restricted"] | None]
     """Makes every pod pass this Pod Security level."""
     fault_tolerance: FaultToleranceArgs | None
@@ -507,7 +513,8 @@ class RayClusterArgs(TypedDict, total=False):
     image: pulumi.Input[str | None]
     """The image of the head and of every worker group, unless they set their own. It needs Python, Ray and a shell."""
     ray_version: pulumi.Input[str | None]
-    """The Ray version in the image. You can leave it out for an official image, whose tag gives the version."""
+    """The Ray version in the image. You can leave it out for an official image, whose tag gives the version. Without
+    either, Ray's ports are closed to other pods, as it may be too old to guard them."""
     env: pulumi.Input[Mapping[str, pulumi.Input[str | int | float | SecretKeyArgs]]]
     """Environment variables of every Ray container. A Pulumi secret reaches the pod through a Kubernetes Secret."""
     head: HeadArgs
@@ -528,7 +535,8 @@ class RayClusterArgs(TypedDict, total=False):
     """Turns on TLS between Ray's processes."""
     network_policy: NetworkPolicyArgs | bool | None
     """True adds a NetworkPolicy that lets only the cluster's own pods reach Ray's internal ports. Give settings in
-    place of True to let in other pods too."""
+    place of True to let in other pods too. By default there is one only while `auth` is on and Ray is not known to be
+    2.54 or later, which closes what the token cannot guard. False leaves that out too."""
     pod_security: pulumi.Input[Literal["restricted"] | None]
     """Makes every pod pass this Pod Security level."""
     fault_tolerance: FaultToleranceArgs | None

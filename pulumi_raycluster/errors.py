@@ -32,3 +32,7 @@ class DoesNotFit(RolloutError):
 
 class StillQueued(RolloutError):
     """The time ran out while Kueue had not admitted the cluster."""
+
+
+class WrongImage(RolloutError):
+    """An image cannot be pulled, or cannot join the cluster."""

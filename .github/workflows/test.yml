@@ -16,6 +16,8 @@ jobs:
         python: ["3.10", "3.14"]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The tests of upgrades deploy earlier releases.
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
@@ -27,6 +29,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The tests of upgrades deploy earlier releases.
       - uses: mamba-org/setup-micromamba@v2
       - name: Remove Docker's containerd, which conflicts with the lab's, and trust Debian's archive
         run: |

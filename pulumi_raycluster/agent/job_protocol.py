@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+from .protocol import SecretReference
+
 JOB_SETTINGS_VARIABLE = "RAYCLUSTER_JOB_SETTINGS"
 JOB_CONFIG_KEY = "job.json"
 RECORD_KEY = "record.json"
@@ -37,7 +39,12 @@ class ScaledWorkload(TypedDict):
     least: int
 
 
-class JobConfig(TypedDict):
+class _LaterJobConfig(TypedDict, total=False):
+    #: The user's own, whose values are blanked too.
+    own_secrets: list[SecretReference]
+
+
+class JobConfig(_LaterJobConfig):
     #: Counts the edits that call for a new run.
     revision: int
     dashboard: str

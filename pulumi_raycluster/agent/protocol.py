@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 import math
 import os
-import re
 import time
 from dataclasses import dataclass
 from typing import Any, TypedDict
-from urllib.parse import quote
 
 FORMAT = 1
 
@@ -62,9 +60,17 @@ class Settings:
     lease_seconds: float = 0
 
 
+class SecretReference(TypedDict):
+    name: str
+    #: None for all its keys.
+    key: str | None
+
+
 class _LaterConfig(TypedDict, total=False):
     #: Whether StatefulSets keep workers. The agent may then list and delete pods.
     named_workers: bool
+    #: The user's own, whose values are blanked too.
+    own_secrets: list[SecretReference]
 
 
 class Config(_LaterConfig):
@@ -192,7 +198,14 @@ class Failure(TypedDict):
     message: str
 
 
-class Deployment(TypedDict):
+class _LaterDeployment(TypedDict, total=False):
+    #: What each replica's own actor reserves.
+    resources: dict[str, float]
+    #: The replicas that wait for a node.
+    unplaced: int
+
+
+class Deployment(_LaterDeployment):
     status: str
     message: str
     target: int
@@ -247,6 +260,8 @@ class _LaterReport(TypedDict, total=False):
     #: Why this generation cannot take part in a stepwise rollout. An agent that leaves it out cannot either.
     step_obstacle: str | None
     step: StepReport | None
+    #: The deployments that scale to zero and have yet to start once, each after its application. They take turns.
+    untried: list[list[str]]
 
 
 class Report(_LaterReport):
@@ -368,13 +383,3 @@ def host_and_port(ip: str, port: int | str) -> str:
 
 def timestamp() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-
-
-def blank_out(text: str, secrets: list[str]) -> str:
-    """Very short values are left alone: they would match everywhere, and so give themselves away."""
-    cores = {re.sub(r"^(Basic|Bearer) ", "", each.strip()) for each in secrets}
-    for secret in sorted({*secrets, *cores}, key=len, reverse=True):
-        escaped = [repr(secret), json.dumps(secret), json.dumps(secret, ensure_ascii=False)]
-        for form in (secret, quote(secret, safe=""), *(each[1:-1] for each in escaped)) if len(secret) > 3 else ():
-            text = text.replace(form, "[secret]")
-    return text

@@ -34,6 +34,8 @@ class StepWishes(TypedDict):
 class ControllerWishes(TypedDict):
     #: Least replica counts by application and deployment.
     minimums: dict[str, dict[str, int]]
+    #: The deployments to stop at once if they have no request, each after its application.
+    released: list[list[str]]
     #: The ids of nodes that should have a proxy, though they hold no replica.
     proxy_nodes: list[str]
     step: StepWishes | None

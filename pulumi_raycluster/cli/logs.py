@@ -13,7 +13,8 @@ from functools import partial
 from importlib.resources import files
 from typing import Any
 
-from ..agent.protocol import LogEnd, blank_out
+from ..agent.blanking import BlankedStream, blank_out
+from ..agent.protocol import LogEnd
 from ..errors import RolloutError
 from ..kube.client import Api
 from ..kube.pod_streams import run_in_pod
@@ -108,9 +109,10 @@ class _LiveLogs:
     def __init__(self, api: Api, options: argparse.Namespace, applications: list[str]) -> None:
         self._api, self._options, self._applications = api, options, applications
         self._printer = _Printer()
+        self._secrets: list[str] = []
 
     def print_ends(self, cluster: str, pods: list[Pod]) -> int:
-        secrets = secret_texts(self._api, cluster, pods)
+        self._secrets = secret_texts(self._api, cluster, pods)
         sources = [(pod, source) for pod in self._chosen(pods) for *_, source in self._sources(pod)]
         failures = 0
         with ThreadPoolExecutor(_THREADS) as threads:
@@ -118,7 +120,7 @@ class _LiveLogs:
             for pod, result in results:
                 try:
                     for log in result.result():
-                        self._printer.show({**log, "text": blank_out(log["text"], secrets)})
+                        self._printer.show({**log, "text": blank_out(log["text"], self._secrets)})
                 except RolloutError as error:
                     failures += 1
                     note(f"The files of pod {pod.name} cannot be read: {error}")
@@ -129,11 +131,10 @@ class _LiveLogs:
         arrived: queue.Queue[LogEnd] = queue.Queue(1000)
         followed: dict[tuple[str, str, int], threading.Thread] = {}
         known_pods: set[str] = set()
-        secrets: list[str] = []
         while True:
             pods = self._chosen(find_pods(self._api, cluster))
             if new := [pod for pod in pods if pod.data["metadata"]["uid"] not in known_pods]:
-                secrets = sorted({*secrets, *secret_texts(self._api, cluster, new)})
+                self._secrets = sorted({*self._secrets, *secret_texts(self._api, cluster, new)})
                 known_pods.update(pod.data["metadata"]["uid"] for pod in new)
             for pod in pods:
                 for name, container, source in self._sources(pod):
@@ -148,7 +149,7 @@ class _LiveLogs:
             with suppress(queue.Empty):
                 while (left := until - time.monotonic()) > 0:
                     log = arrived.get(timeout=left)
-                    self._printer.show({**log, "text": blank_out(log["text"], secrets)})
+                    self._printer.show({**log, "text": blank_out(log["text"], self._secrets)})
             if not self._options.pod:
                 cluster = choose_cluster(self._api, self._options)[1]
 
@@ -169,8 +170,8 @@ class _LiveLogs:
         if container["restartCount"] and (text := self._api.log(pod.name, name, previous=True, lines=tail)):
             yield LogEnd(pod=pod.name, source=f"container {name}, before its restart", text=text.rstrip("\n"))
         if self._options.follow:
-            for line in self._api.follow_log(pod.name, name, tail):
-                yield LogEnd(pod=pod.name, source=f"container {name}", text=line)
+            for lines in _whole_lines(self._api.follow_log(pod.name, name, tail), self._secrets):
+                yield LogEnd(pod=pod.name, source=f"container {name}", text=lines)
         elif text := self._api.log(pod.name, name, lines=tail):
             yield LogEnd(pod=pod.name, source=f"container {name}", text=text.rstrip("\n"))
 
@@ -183,6 +184,17 @@ class _LiveLogs:
             file, text = json.loads(line)
             if text:
                 yield LogEnd(pod=pod.name, source=file, text=text)
+
+
+def _whole_lines(pieces: Iterator[bytes], secrets: list[str]) -> Iterator[str]:
+    """A secret may have several lines, so it is blanked before the output is cut into lines."""
+    stream, unended = BlankedStream(secrets), ""
+    for piece in pieces:
+        lines, newline, unended = (unended + stream.feed(piece)).rpartition("\n")
+        if newline:
+            yield lines
+    if rest := unended + stream.feed(b"", last=True):
+        yield rest.removesuffix("\n")
 
 
 def _runs(container: Json) -> bool:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ..agent.protocol import blank_out
+from ..agent.blanking import BlankedStream
 from ..errors import RolloutError
 from ..kube.client import Api
 from ..rollout.health.components import FoundComponent
@@ -23,8 +23,10 @@ def print_run(api: Api, job: FoundComponent, options: argparse.Namespace) -> int
     name, logs = options.run_name or names[-1], RunLogs(runs)
     pods = [] if options.saved else runs.runner_pods(name)
     if options.follow and pods and pods[-1].alive:
-        for line in api.follow_log(pods[-1].name, RUNNER_CONTAINER, options.tail):
-            write(f"{blank_out(line, logs.secrets)}\n")
+        stream = BlankedStream(logs.secrets)
+        for piece in api.follow_log(pods[-1].name, RUNNER_CONTAINER, options.tail):
+            write(stream.feed(piece))
+        write(stream.feed(b"", last=True))
         return 0
     # A replacement copies the log from its start, and the pods after a failure only repeat the verdict.
     text = max((logs.of_pod(pod, options.tail) for pod in pods), key=len, default="")

@@ -21,6 +21,8 @@ from .target import add_login_flags, connect, note, require
 _RIGHTS: Rights = {"Deployment": ("list",), "Event": ("list",), "ConfigMap": ("get",)}
 _WATCH_SECONDS = 2
 _THREADS = 8
+#: As for a name that is not found. A mistyped namespace or context must not look healthy.
+_NOTHING_FOUND = 2
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
 
 
@@ -28,7 +30,7 @@ def add_command(commands: Any) -> None:
     parser = commands.add_parser(
         "status",
         help="list the clusters, services and jobs, or show one's generations, nodes, runs and problems",
-        epilog="The exit code is 0 if all that is shown is healthy, 1 if not, and 2 if it cannot be read.",
+        epilog="The exit code is 0 if all that is shown is healthy, 1 if not, and 2 if nothing is found or readable.",
     )
     parser.add_argument("name", nargs="?", help="the component's Kubernetes name; without it, all are listed")
     add_login_flags(parser)
@@ -46,6 +48,9 @@ def run(options: argparse.Namespace) -> int:
         require(api, _RIGHTS)
     found = _read(api, options)
     _show(found, options)
+    if not found:
+        where = "No namespace has a" if options.all_namespaces else f"Namespace {api.namespace!r} has no"
+        note(f"{where} RayCluster, RayService or RayJob. Check --namespace and --context.")
     while options.watch:
         time.sleep(_WATCH_SECONDS)
         try:
@@ -57,6 +62,8 @@ def run(options: argparse.Namespace) -> int:
             continue
         if found != before:
             _show(found, options)
+    if not found:
+        return _NOTHING_FOUND
     return 0 if all(each["healthy"] for each in found) else 1
 
 
@@ -75,7 +82,8 @@ def _show(found: list[Overview], options: argparse.Namespace) -> None:
         text = "\n".join(_lines(found[0]) if options.name else _listing(found))
         if options.watch:
             text = f"{_CLEAR_SCREEN if sys.stdout.isatty() else ''}--- {time.strftime('%X')}\n{text}"
-    print(text, flush=True)
+    if text:
+        print(text, flush=True)
 
 
 def _listing(found: list[Overview]) -> Iterator[str]:
@@ -87,7 +95,7 @@ def _listing(found: list[Overview]) -> Iterator[str]:
         state = [current["state"], current["generation"] or "-", nodes, _age(current["created"])]
         rows.append([each["namespace"], each["name"], each["kind"], *state, health])
     heading = ["NAMESPACE", "NAME", "KIND", "STATE", "GENERATION", "NODES", "AGE", "HEALTH"]
-    yield from _table(heading, rows) if rows else ["There is no RayCluster, RayService or RayJob."]
+    yield from _table(heading, rows)
     yield from dict.fromkeys(f"Not checked: {line}" for each in found for line in each["unchecked"])
 
 

@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from ..agent.blanking import BlankedStream, blank_out
 from ..errors import RolloutError, Unreachable
+from ..kube.secrets import secret_texts
+from ..kube.snapshot import find_pods
 from ..spec.documents import decode, load_document
 from ..spec.tree import Json
 from .manifest import write
@@ -55,6 +58,7 @@ def run(options: argparse.Namespace) -> int:
     api = connect(options)
     check_rights(api)
     head = find_head(api, options)
+    secrets = secret_texts(api, head.cluster, find_pods(api, head.cluster))
     # With authentication off, Ray refuses any request that carries a token.
     headers = {"Authorization": f"Bearer {token}"} if (token := head.token(api)) else {}
     with (
@@ -70,7 +74,7 @@ def run(options: argparse.Namespace) -> int:
             return 0
         note(f"Job {job_id} is submitted to {head.cluster}.")
         try:
-            return _report(job_id, _follow(ray, f"/api/jobs/{quote(job_id, safe='')}"))
+            return _report(job_id, _follow(ray, f"/api/jobs/{quote(job_id, safe='')}", secrets), secrets)
         except (KeyboardInterrupt, Unreachable):
             note(f"Job {job_id} was not stopped. The dashboard shows it, and can be opened with `dashboard`.")
             raise
@@ -114,25 +118,25 @@ def _upload(ray: httpx.Client, package: bytes) -> str:
     return f"gcs://{name}"
 
 
-def _follow(ray: httpx.Client, path: str) -> Json:
+def _follow(ray: httpx.Client, path: str, secrets: list[str]) -> Json:
     """Prints the job's log until the job has ended, and returns its details."""
     from ..kube.websocket import open_websocket
 
-    printed, heard = 0, time.monotonic()
+    printed, heard, stream = 0, time.monotonic(), BlankedStream(secrets)
     while True:
         try:
             # Ray sends the log from its start on each connection.
             with open_websocket(ray, f"{path}/logs/tail", {}) as log:
                 position = 0
                 for message in log.messages():
-                    write(message[max(printed - position, 0) :].decode(errors="replace"))
+                    write(stream.feed(message[max(printed - position, 0) :]))
                     position += len(message)
                     printed = max(printed, position)
             heard = time.monotonic()
             job: Json = _call(ray, "GET", path).json()
             if job["status"] in _ENDED:
                 # The connection may have broken just as the job ended.
-                write(_call(ray, "GET", f"{path}/logs").json()["logs"].encode()[printed:].decode(errors="replace"))
+                write(stream.feed(_call(ray, "GET", f"{path}/logs").json()["logs"].encode()[printed:], last=True))
                 return job
         except Unreachable:
             if time.monotonic() - heard > _PATIENCE_SECONDS:
@@ -140,13 +144,13 @@ def _follow(ray: httpx.Client, path: str) -> Json:
         time.sleep(1)
 
 
-def _report(job_id: str, job: Json) -> int:
+def _report(job_id: str, job: Json, secrets: list[str]) -> int:
     if job["status"] == "SUCCEEDED":
         note(f"Job {job_id} succeeded.")
         return 0
     code = job.get("driver_exit_code")
     # Ray's message for a command that has failed repeats the end of the log.
-    reason = f" with exit code {code}." if code else f": {job.get('message')}"
+    reason = f" with exit code {code}." if code else f": {blank_out(str(job.get('message')), secrets)}"
     note(f"Job {job_id} {job['status'].lower()}{reason}")
     return 1 if not code else code if code > 0 else 128 - code
 

@@ -9,6 +9,7 @@ from typing import Any
 import pulumi
 
 from ..plan.unplanned import REPLACED_BY_EDITS
+from ..render.instance import AGENT_KEY
 from ..render.workloads import WORKLOAD_KINDS, is_autoscaled, is_sized_by_up, waits_for_runs
 from ..spec.placeholders import has_unknown
 from ..spec.tree import Json, map_leaves
@@ -23,12 +24,7 @@ _ANNOTATIONS = {
     # Parking takes ownership of `replicas`, and the next resize must take it back.
     "pulumi.com/patchForce": "true",
 }
-_KEPT_AS_CREATED = {
-    # A new release of the package must not change the code under a running pod.
-    "agent": ["data", "binaryData"],
-    "storage": ["data"],
-    "budget": ["spec.minAvailable"],
-}
+_KEPT_AS_CREATED = {"storage": ["data"], "budget": ["spec.minAvailable"]}
 
 
 def register_objects(
@@ -45,8 +41,7 @@ def register_objects(
         needed = [*after, *children.values()]
         for key, manifest in outline.items():
             if _stage(key, manifest) == stage:
-                sized_elsewhere = is_autoscaled(manifest) or is_sized_by_up(manifest) or waits_for_runs(manifest)
-                kept = ["spec.replicas"] if sized_elsewhere else _KEPT_AS_CREATED.get(key)
+                kept = _kept_as_created(key, manifest)
                 own = pulumi.ResourceOptions(parent=parent, depends_on=needed, ignore_changes=kept)
                 # Protection would forbid the edit. Behind a protected Gate, `destroy` never gets this far.
                 if manifest["kind"] in REPLACED_BY_EDITS and key != "auth":
@@ -54,6 +49,14 @@ def register_objects(
                 role = children[key.removesuffix("-binding")] if manifest["kind"] == "RoleBinding" else None
                 children[key] = _register(f"{name}-{key}", key, manifest, final, options.merge(own), role)
     return children
+
+
+def _kept_as_created(key: str, manifest: Json) -> list[str] | None:
+    if is_autoscaled(manifest) or is_sized_by_up(manifest) or waits_for_runs(manifest):
+        return ["spec.replicas"]
+    if manifest["kind"] == "ConfigMap" and key.startswith(AGENT_KEY):
+        return ["data", "binaryData"]  # A new release of the package must not change the code under a running pod.
+    return _KEPT_AS_CREATED.get(key)
 
 
 def _stage(key: str, manifest: Json) -> int:
@@ -108,7 +111,7 @@ def _register(
     fixed = {"apiVersion": outline["apiVersion"], "kind": outline["kind"]}
     props = {field: fixed.get(field) or start(part(field)) for field in outline}
     own = pulumi.ResourceOptions(
-        version=_provider_version(),
+        version=provider_version(),
         delete_before_replace=True,
         additional_secret_outputs=["data"] if is_secret else None,
     )
@@ -119,9 +122,9 @@ def _register(
 @cache
 def start_kubernetes_provider(_stack: pulumi.Resource | None) -> None:
     """Once for a stack, so that it starts beside the dynamic provider and not after the Plan."""
-    start_default_provider("kubernetes:yaml:decode", {"text": "", "defaultNamespace": ""}, _provider_version())
+    start_default_provider("kubernetes:yaml:decode", {"text": "", "defaultNamespace": ""}, provider_version())
 
 
 @cache
-def _provider_version() -> str:
+def provider_version() -> str:
     return version("pulumi-kubernetes")

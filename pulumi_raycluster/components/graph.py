@@ -2,8 +2,8 @@
 
     Plan -> the cluster's objects -> Hold -> Gate -> stable Services and Ingresses
 
-Everything but a service's generation has a fixed name and is registered at once: what a failed input keeps from being
-registered, --continue-on-error deletes. Each resource then waits for its inputs, which `run.py` gives in that order.
+What a failed input keeps from being registered, --continue-on-error deletes. So everything but a service's generation
+has a fixed name and is always registered. Each resource waits for its inputs, which `run.py` gives in that order.
 """
 
 import asyncio
@@ -17,10 +17,11 @@ from ..plan.record import store
 from ..render.instance import Instance
 from ..render.objects import cluster_objects_for_pulumi, front_objects, redis_cleanup, shared_objects
 from ..render.redis import storage_prefix
+from ..render.versions import RENDER_VERSIONS
 from ..rollout.wait.readiness import Ready
 from ..spec.placeholders import UNKNOWN
 from ..spec.tree import Json
-from .background import Reporter, given, pending, start
+from .background import Reporter, pending, start
 from .children import as_inputs, with_unknowns
 from .hooks import ChildHooks
 from .own_resources import register_own
@@ -58,7 +59,7 @@ class Graph:
         outline = planning.outline
         #: Those before the Gate.
         self.stages = [Stage(component, name, shared_objects, outline, self._wanted, self.hooks, [planning.resource])]
-        self._holds = self._register_clusters()
+        self._holds = start(self._register_when_planned())
         self._gate_file = new_prior_state_file()
         self._gate = self._register_gate()
         self.front = Stage(component, name, front_objects, outline, self._passed, self.hooks, [self._gate])
@@ -126,14 +127,18 @@ class Graph:
 
         return {key: output(key) for key in read(self.planning.outline)}
 
-    def _register_clusters(self) -> Awaitable[list[pulumi.CustomResource]]:
-        """Gives their Holds. A kind whose cluster has no fixed name registers it later."""
-        return given([self._register_cluster(self.component, self.name, self.planning.outline)])
+    async def _register_when_planned(self) -> list[pulumi.CustomResource]:
+        """Gives the Holds. Only the Plan knows the render version, which decides the objects and their fields."""
+        return self._register_clusters(await self._wanted)
 
-    def _register_cluster(self, parent: pulumi.Resource, name: str, outline: Instance) -> pulumi.CustomResource:
+    def _register_clusters(self, planned: Planned) -> list[pulumi.CustomResource]:
+        return [self._register_cluster(self.component, self.name, planned)]
+
+    def _register_cluster(self, parent: pulumi.Resource, name: str, planned: Planned) -> pulumi.CustomResource:
         """Registers one cluster's objects, and returns the Hold that depends on them all."""
         after = [self.planning.resource, *self.stages[0].resources]
-        stage = Stage(parent, name, cluster_objects_for_pulumi, outline, self._wanted, self.hooks, after)
+        render = _objects_of_any_version if planned.mode is Mode.SKIPPED else cluster_objects_for_pulumi
+        stage = Stage(parent, name, render, planned.instance, self._wanted, self.hooks, after)
         self.stages.append(stage)
         return self._register_hold(parent, name, self._wanted, stage.resources)
 
@@ -188,3 +193,11 @@ class Graph:
             ],
         )
         return register_own("Gate", self.name, props, options)
+
+
+def _objects_of_any_version(outline: Instance) -> dict[str, Json]:
+    """For a run that has skipped the Plan. The engine skips these too, and keeps whichever of them it has."""
+    objects: dict[str, Json] = {}
+    for version in RENDER_VERSIONS:
+        objects |= cluster_objects_for_pulumi(replace(outline, render_version=version))
+    return objects

@@ -18,13 +18,17 @@ from ..kube.watch import shared_watches
 from ..plan.earlier_files import kept_files, store_digests
 from ..plan.generations import numbers_among
 from ..plan.record import load_record, read_spec, restore, store
-from ..render.instance import RENDER_VERSION, Instance
+from ..render.files import files_in_config_maps
+from ..render.instance import Instance
 from ..render.kinds import instance_of
 from ..render.objects import all_objects
 from ..render.start_command import uncounted_gpus
 from ..render.tpu import unprepared_tpus
+from ..render.versions import RENDER_VERSION
 from ..rollout.inventory import check_names_are_free, other_clusters
+from ..rollout.provider_change import Provider
 from ..rollout.session import Session
+from ..rollout.update import Providers
 from ..spec.components import Spec
 from ..spec.parse import Parsed, parse
 from ..spec.placeholders import UNKNOWN, digest
@@ -99,6 +103,8 @@ class Planning:
         _declared.add(self.outline.spec.name)
         #: Whether the engine creates or replaces the Plan in this run.
         self.creating = False
+        #: The login that the Plan had, if this run changes the Plan.
+        self._earlier_login: Login | None = None
 
     @contextmanager
     def as_properties(
@@ -132,7 +138,9 @@ class Planning:
         )
         # A local component's children do not inherit `depends_on`. They all follow the Plan.
         options = options.merge(pulumi.ResourceOptions(depends_on=opts.depends_on))
-        options = options.merge(hook_options(component, self._name, before_create=self._refuse_taken_names))
+        options = options.merge(
+            hook_options(component, self._name, before_create=self._refuse_taken_names, before_update=self._note_login)
+        )
         self.login = pulumi.Output.secret(given["login"]).apply(with_unknowns)
         props = dict.fromkeys(_OUTPUTS) | given | {"secrets": pulumi.Output.secret(given["secrets"])}
         props |= {
@@ -148,6 +156,16 @@ class Planning:
         clock, watches = Clock(), shared_watches(self._login, namespace)
         return Session(Api(self._login.connect(), namespace, clock), clock, reporter.progress, reporter.warn, watches)
 
+    def providers(self) -> Providers:
+        assert self._login, "a run that acts on the cluster knows the way to it"
+        urn, earlier = self._settings.urn, self._earlier_login
+        in_state = Provider.of(urn, earlier, None) if earlier else None
+        return Provider.of(urn, self._login, self._settings.identifier), in_state
+
+    async def _note_login(self, args: pulumi.ResourceHookArgs) -> None:
+        if stored := await pulumi.Output.from_input(dict(args.old_inputs or {}).get("login")).future():
+            self._earlier_login = Login(**json.loads(stored))
+
     def _parse(self, resolved: Resolved) -> Parsed[Any]:
         try:
             return parse(self._model, resolved.data, self._title, resolved.problems)
@@ -160,7 +178,7 @@ class Planning:
             resolved = await self._arguments.resolve()
             settings = await read_settings(self._provider)
             resolved.data["namespace"] = resolved.data.get("namespace") or settings.default_namespace()
-            parsed, self._login = self._parse(resolved), settings.login
+            parsed, self._login, self._settings = self._parse(resolved), settings.login, settings
         except RolloutError as error:
             raise pulumi.RunError(f"{self._name}: {error}") from None
         finally:
@@ -231,7 +249,7 @@ class Planning:
             secrets={TOKEN_KEY: _MOCK_TOKEN if under_mocks() else UNKNOWN} | json.loads(record["secrets"])["values"],
         )
         kept = kept_files(parsed.given, json.loads(given["spec"]), self.files.earlier_trees)
-        for warning in (*uncounted_gpus(instance), *unprepared_tpus(instance), *kept):
+        for warning in (*uncounted_gpus(instance), *unprepared_tpus(instance), *files_in_config_maps(instance), *kept):
             pulumi.log.warn(f"{self._name}: {warning}", self._component)
         before = read_prior_state(self._prior_state_file)
         if pulumi.runtime.is_dry_run():

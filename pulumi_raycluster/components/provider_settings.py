@@ -11,6 +11,7 @@ from ..kube.login import Login
 from ..plan.record import store
 from ..spec.placeholders import UNKNOWN, has_unknown
 from ..spec.tree import Json
+from .children import provider_version
 from .sdk import output_reader
 
 _LOGIN = ("kubeconfig", "context", "cluster")
@@ -22,6 +23,8 @@ class ProviderSettings:
     #: None while any part of it is unknown.
     login: Login | None
     namespace: str | None
+    identifier: str | None
+    urn: str
 
     @property
     def stored_login(self) -> str:
@@ -41,7 +44,9 @@ async def read_settings(provider: pulumi.ProviderResource | None) -> ProviderSet
         )
     kubeconfig, context, cluster = parts = [given.get(name) for name in _LOGIN]
     text = json.dumps(kubeconfig, sort_keys=True) if isinstance(kubeconfig, dict) else kubeconfig
-    return ProviderSettings(None if has_unknown(parts) else Login(text, context, cluster), given.get("namespace"))
+    login = None if has_unknown(parts) else Login(text, context, cluster)
+    urn = str(await provider.urn.future()) if provider else f"default {provider_version()}"
+    return ProviderSettings(login, given.get("namespace"), given.get("clusterIdentifier"), urn)
 
 
 def default_is_disabled(package: str) -> bool:
@@ -62,4 +67,4 @@ def _default() -> Json:
         raise RolloutError(f"pulumi:disable-default-providers forbids the default provider.\n{_GIVE_A_PROVIDER}")
     if config.get("strictMode") == "true":
         raise RolloutError(f"kubernetes:strictMode forbids the default provider.\n{_GIVE_A_PROVIDER}")
-    return {name: config.get(name) for name in (*_LOGIN, "namespace", "renderYamlToDirectory")}
+    return {name: config.get(name) for name in (*_LOGIN, "clusterIdentifier", "namespace", "renderYamlToDirectory")}

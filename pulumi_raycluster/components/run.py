@@ -47,7 +47,8 @@ async def _up(graph: Graph, planned: Planned) -> Planned:
     wanted = planned.instance
     session = await in_thread(graph.planning.connect, wanted.namespace, graph.reporter())
     update = await in_thread(UPDATES[wanted.spec.kind], session, wanted)
-    await in_thread(update.prepare, planned.namespaces, is_new=graph.planning.creating)
+    providers = await in_thread(graph.planning.providers)
+    await in_thread(update.prepare, planned.namespaces, is_new=graph.planning.creating, providers=providers)
     await in_thread(update.upload, graph.planning.files.contents)
 
     graph.hooks.update = update

@@ -1,6 +1,5 @@
 """The RayService component."""
 
-from collections.abc import Awaitable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +9,7 @@ from ..plan.standby import load_standby, standby_instance
 from ..render.instance import Instance
 from ..render.objects import cluster_objects_for_pulumi, shared_objects
 from ..spec.components import RayServiceSpec
-from .background import given, start
+from .background import given
 from .children import register_objects
 from .cluster import CLUSTER_TYPE, cluster_outputs
 from .graph import Graph, Outcome
@@ -28,15 +27,11 @@ SERVICE_TYPE = "raycluster:index:RayService"
 class _ServiceGraph(Graph):
     """The generation is a component inside the service, named by the number that the Plan picks."""
 
-    def _register_clusters(self) -> Awaitable[list[pulumi.CustomResource]]:
-        return start(self._register_generation())
-
-    async def _register_generation(self) -> list[pulumi.CustomResource]:
-        planned = await self._wanted
+    def _register_clusters(self, planned: Planned) -> list[pulumi.CustomResource]:
         if planned.mode is Mode.SKIPPED:
             return []
         name, generation = self._generation(planned.instance.generation)
-        hold = self._register_cluster(generation, name, planned.instance)
+        hold = self._register_cluster(generation, name, planned)
         generation.register_outputs({})
         return [hold]
 

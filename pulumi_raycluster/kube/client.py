@@ -140,14 +140,14 @@ class Api:
             return ""
         return response.text if response.is_success else ""
 
-    def follow_log(self, pod: str, container: str, lines: int) -> Iterator[str]:
-        """Ends with the container or the connection."""
+    def follow_log(self, pod: str, container: str, lines: int) -> Iterator[bytes]:
+        """The output as it arrives. It ends with the container or the connection."""
         from httpx import HTTPError
 
         query: Json = {"container": container, "tailLines": lines, "follow": "true"}
         path = f"{self._path('Pod', pod)}/log"
         with suppress(HTTPError), self._client.stream("GET", path, params=query, timeout=None) as response:
-            yield from response.iter_lines() if response.is_success else ()
+            yield from response.iter_bytes() if response.is_success else ()
 
     def open_channels(self, pod: str, action: str, query: Json) -> AbstractContextManager[WebSocket]:
         """For `exec` and `portforward`. The first byte of each message is the number of its channel."""

@@ -40,6 +40,14 @@ class Login:
         own = _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.exists() else None
         return os.environ.get("POD_NAMESPACE") or own or "default"
 
+    def cluster_entry(self) -> Json | None:
+        """What the given kubeconfig says of the chosen cluster."""
+        with suppress(Refused):
+            merged = self._merged()
+            name = self.cluster or self._chosen_context(merged).get("cluster")
+            return merged["clusters"].get(str(name)) if self.kubeconfig else None
+        return None
+
     def connect(self) -> "httpx.Client":
         """Components that share a login share a client, and so one run of an exec plugin."""
         with _connecting:

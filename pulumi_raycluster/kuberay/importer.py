@@ -8,6 +8,7 @@ from ..render.kinds import instance_of
 from ..render.runner import arguments_to_run_on
 from ..spec.checks.driver import check_fit
 from ..spec.components import MODELS, RayJobSpec, Spec
+from ..spec.limits import MOST_WORKER_GROUPS
 from ..spec.parse import parse
 from ..spec.placeholders import has_unknown, key_for_secret, secret_placeholder
 from ..spec.problems import Path, Problem, SpecError, dotted
@@ -136,6 +137,11 @@ def _usable(overrides: Mapping[str, Any], names: list[str], whole_file: Node) ->
 
 
 def _add_component(run: _Run, manifest: Node) -> None:
+    for node in manifest.walk():
+        groups = node["workerGroupSpecs"] if isinstance(node.value, dict) else None
+        if groups and isinstance(groups.value, list) and (count := len(groups.value)) > MOST_WORKER_GROUPS:
+            # Mapping them all would take minutes.
+            return groups.error(f"has {count:,} groups, and the limit is {MOST_WORKER_GROUPS}; split the cluster")
     written, kind, name = manifest.copy(), manifest["kind"].text, manifest["metadata"]["name"].text
     model = MODELS["RayJob" if kind in JOB_KINDS else kind]
     nested = bool(model.cluster_path)

@@ -6,10 +6,13 @@ from ipaddress import ip_network
 from ..render.gateway import ROUTE_KINDS
 from ..render.instance import Instance
 from ..render.objects import front_objects
+from ..spec.cluster import Cluster
 from ..spec.problems import Path
+from ..spec.security import NetworkPolicy
 from ..spec.serve import ServeConfig
 from ..spec.tree import Json, dig
 
+CLOSES_UNGUARDED = "a network policy shuts other pods out of the ports that Ray does not guard"
 #: A way in, and the one that it is a part of.
 Address = tuple[str, str | None]
 
@@ -37,12 +40,8 @@ def narrowed_access(old: Instance, new: Instance) -> Iterator[str]:
         yield f"clients of the dashboard and of Ray need {'a' if before.lacks_auth else 'the new'} token"
     if after.tls and before.tls != after.tls:
         yield f"clients of Ray need a certificate from {after.tls.ca_secret}"
-    if after.network_policy and not before.network_policy:
-        yield "the network policy shuts out every client of Ray's own ports that it does not list"
-    elif after.network_policy and before.network_policy:
-        kept = after.network_policy.allow_from
-        if any(peer not in kept for peer in before.network_policy.allow_from):
-            yield "the network policy may shut out a peer that it let in"
+    if after.policy:
+        yield from _narrowed_by_policy(before, after, after.policy)
     if old.serve and new.serve:
         yield from _narrowed_in_serve(old.serve, new.serve)
     now = front_objects(new)
@@ -122,6 +121,16 @@ def _through_serve(serve: ServeConfig) -> Iterator[Address]:
         yield f"the route {root}{route}", scheme
     for function in dig(serve.data, "grpc_options", "grpc_servicer_functions", default=[]):
         yield f"the gRPC service {function}", None
+
+
+def _narrowed_by_policy(before: Cluster, after: Cluster, policy: NetworkPolicy) -> Iterator[str]:
+    earlier = before.policy
+    if policy.closes == "internal" and not (earlier and earlier.closes == "internal"):
+        yield "the network policy shuts out every client of Ray's own ports that it does not list"
+    elif not earlier or (earlier.closes == "unguarded" and before.guards_head and not after.guards_head):
+        yield CLOSES_UNGUARDED
+    elif any(peer not in policy.allow_from for peer in earlier.allow_from):
+        yield "the network policy may shut out a peer that it let in"
 
 
 def _narrowed_in_serve(old: ServeConfig, new: ServeConfig) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What the drain of a generation cannot save, for the preview of the rollout that retires it."""
 
 from ..render.kinds.service import ServiceInstance
+from ..render.versions import Feature
 from ..spec.components import Drain
 
 _FIRST_WITH_HAPROXY_PATH = (2, 56)
@@ -12,7 +13,7 @@ def drain_gaps(old: ServiceInstance, drain: Drain) -> list[str]:
     if not drain.deadline_seconds:
         return ["open requests are cut, as the drain is turned off"]
     spec, version, grpc = old.spec, old.cluster.version, old.serve.grpc_port
-    if old.render_version == 1:
+    if not old.has(Feature.DRAINS_FAST_MODES):
         lost = ["gRPC calls"] if grpc else []
         lost += ["streams and kept-alive connections through HAProxy"] if spec.uses_haproxy else []
         lost += ["open requests in the throughput mode"] if spec.proxy_forced_to_head else []

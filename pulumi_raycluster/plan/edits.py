@@ -12,6 +12,7 @@ from ..spec.marks import ADDS_RESOURCES, FEATURE, LIVE
 from ..spec.owned import GROUP_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
 from ..spec.problems import Path
+from ..spec.security import NO_POLICY
 from ..spec.serve import ServeConfig
 from ..spec.tree import Json, dig, map_leaves, whole
 
@@ -129,7 +130,7 @@ def _without_name(entry: Json) -> Json:
 
 
 def _flatten(value: Any, path: Path, found: dict[Path, Any]) -> None:
-    if FEATURE in marks_of(path):
+    if FEATURE in marks_of(path) and value != NO_POLICY:
         found[(*path, ON)] = True
     if isinstance(value, dict) and value:
         is_folder = holds_files(path)

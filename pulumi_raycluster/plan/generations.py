@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TypedDict
 
-from ..render.instance import RENDER_VERSION
+from ..render.versions import RENDER_VERSION
 from ..spec.components import RayServiceSpec
 from .edits import GROUP, conflicts
 from .replica_restarts import Listed, listed_deployments, restarting_edits

@@ -14,7 +14,7 @@ from ..spec.placeholders import UNKNOWN, digest, secret_key
 from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json, dig, leaves
 
-_ANNOTATION = PREFIX + "revision"
+REVISION_ANNOTATION = PREFIX + "revision"
 
 #: For each object, the digest of its content and the revision that last changed it, or 0 if none has.
 Revisions = dict[str, tuple[str, int]]
@@ -47,12 +47,14 @@ def marked(manifest: Json, revisions: Revisions, *, unknown: bool = False) -> Js
     """
     if not (revision := _mark(manifest, revisions)):
         return manifest
-    annotations = manifest["metadata"].get("annotations", {}) | {_ANNOTATION: UNKNOWN if unknown else str(revision)}
+    annotations = manifest["metadata"].get("annotations", {}) | {
+        REVISION_ANNOTATION: UNKNOWN if unknown else str(revision)
+    }
     return {**manifest, "metadata": {**manifest["metadata"], "annotations": annotations}}
 
 
 def mark_of(live: Json) -> str | None:
-    mark: str | None = dig(live, "metadata", "annotations", _ANNOTATION)
+    mark: str | None = dig(live, "metadata", "annotations", REVISION_ANNOTATION)
     return mark
 
 

@@ -51,7 +51,6 @@ def _weaker_cluster(old: Cluster, new: Cluster) -> Iterator[str]:
         yield "Ray no longer asks for a token"
     guards = {
         "tls": "TLS between Ray's processes",
-        "network_policy": "the network policy",
         "pod_security": "the restricted Pod Security level",
         "fault_tolerance": "fault tolerance",
         "probes": "probing",
@@ -59,7 +58,12 @@ def _weaker_cluster(old: Cluster, new: Cluster) -> Iterator[str]:
     for field, guard in guards.items():
         if getattr(old, field) and not getattr(new, field):
             yield f"{guard} was turned off"
-    if (before := old.network_policy) and (after := new.network_policy):
+    before, after = old.policy, new.policy
+    if before and before.closes == "internal" and not (after and after.closes == "internal"):
+        yield "the network policy was turned off"
+    elif before and not after and new.has_unguarded_ports:
+        yield "the ports that Ray does not guard are open to every pod"
+    elif before and after:
         added = [peer for peer in after.allow_from if peer not in before.allow_from]
         added += [peer for peer in after.metrics_from if peer not in before.allow_from + before.metrics_from]
         if added:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from ..render.autoscaler import bounds
-from ..render.instance import RENDER_VERSION, Instance
+from ..render.instance import Instance
 from ..render.kinds import instance_of
 from ..render.kinds.service import ServiceInstance
+from ..render.versions import RENDER_VERSION
 from ..spec.groups import SIZES
 from ..spec.problems import Path
 from ..spec.tree import Json
@@ -88,8 +89,7 @@ class Edit:
     def resizing(self) -> list[str]:
         old, new = self.old.cluster, self.new.cluster
         pairs = [(old.workers.get(name, group), group) for name, group in new.workers.items()]
-        named = {pod for then, now in pairs for pod in now.workers_to_delete if pod not in then.workers_to_delete}
-        effects = [self._shrinkage(), clause("deletes {}", join(sorted(named)))]
+        effects = [self._shrinkage(), clause("deletes {}", join(sorted(self._named_workers())))]
         if old.autoscaling and new.autoscaling and any(then.replicas != now.replicas for then, now in pairs):
             effects.append("under autoscaling, replicas is only the size that a new cluster starts at")
         return effects
@@ -110,6 +110,16 @@ class Edit:
             clause("clients may lose an address or all capacity, depending on {}", field_names(unknown)),
         ]
         return summary.with_losses(losses)
+
+    def stops_workers(self) -> bool:
+        return bool(self._shrinkage() or self._named_workers())
+
+    def _named_workers(self) -> set[str]:
+        before, after = (
+            {pod for group in it.cluster.workers.values() for pod in group.workers_to_delete}
+            for it in (self.old, self.new)
+        )
+        return after - before
 
     def _shrinkage(self) -> str:
         old, new = self.old.cluster, self.new.cluster

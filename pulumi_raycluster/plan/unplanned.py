@@ -6,7 +6,8 @@ from ..render.workloads import WORKLOAD_KINDS, is_autoscaled, waits_for_runs, wi
 from ..spec.placeholders import has_unknown
 from ..spec.tree import Json, dig
 from .capacity import join
-from .summary import Summary
+from .client_addresses import CLOSES_UNGUARDED
+from .summary import NO_RESTART, Summary
 
 Key = tuple[str, str]
 #: The provider replaces these to change their data, which is part of many edits.
@@ -18,10 +19,7 @@ UNTOLD = Summary("changes in a way that the preview does not tell", downtime=Tru
 _MOST_NAMES = 3
 #: Their deletion changes nothing in the cluster while the component stays in the program.
 _RECORDS = ("Gate", "Hold")
-_KEEP_THE_PROVIDER = (
-    "if it is still the same Kubernetes cluster, first deploy with cluster_identifier added to the provider as it "
-    "was, and then change the provider"
-)
+_SAME_CLUSTER = "if it is still the same Kubernetes cluster, `up` stops before it deletes anything, and says what to do"
 
 
 @dataclass
@@ -53,12 +51,15 @@ class EngineSteps:
             return Summary("replaces the Plan, which is refused while the component's objects exist", downtime=True)
         expected = (*_RECORDS, *REPLACED_BY_EDITS) if planned else _RECORDS
         replaced = {key for key in self.replaced if key[0] not in expected}
+        if replaced and all(kind == "NetworkPolicy" for kind, _ in replaced):
+            # A stack of an earlier release gets the default policy with no edit.
+            return Summary(CLOSES_UNGUARDED, effects=[NO_RESTART], downtime=True)
         deleted = set() if planned else self.deleted
         restarted = set() if self.suspended or (planned and planned.downtime) else self.restarted
         may_restart = set() if planned else self.may_restart
         if replaced and self.new_provider:
-            effects = ["it is DOWN until new pods are ready", _KEEP_THE_PROVIDER]
-            outcome = "deletes every pod and Service and creates them anew"
+            effects = ["it is DOWN until new pods are ready", _SAME_CLUSTER]
+            outcome = "deletes every pod and Service and creates them in the other cluster"
             return Summary(outcome, "Pulumi replaces the Kubernetes provider", effects, downtime=True)
         steps = {"replaces": replaced, "deletes": deleted, "restarts the pods of": restarted}
         steps["may restart the pods of"] = may_restart

@@ -15,8 +15,10 @@ from .environment import field_variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, encoded
 from .instance import Instance
 from .lost_nodes import LEASE_MOUNT
+from .own_secrets import own_secrets, reading_rules
 from .packed_code import with_zip_files
 from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule
+from .versions import Feature
 
 
 def agent_container(instance: Instance, ray: Json, failover: HeadFailover | None) -> Json:
@@ -74,7 +76,9 @@ def _config(instance: Instance, service: RayServiceSpec) -> dict[str, str]:
     config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts)
     if _has_named_workers(instance):
         config["named_workers"] = True
-    known = serve and not has_unknown([serve, config["secrets"]])
+    if references := own_secrets(instance):
+        config["own_secrets"] = references
+    known = serve and not has_unknown([serve, config["secrets"], references])
     data = {CONFIG_KEY: json.dumps(config, sort_keys=True) if known else UNKNOWN}
     if identity := checks_digest(service):
         url = f"{service.serve_config.scheme}://localhost:{service.serve_config.http_port}"
@@ -94,7 +98,7 @@ def _check(given: Json) -> HttpCheck:
 def _has_named_workers(instance: Instance) -> bool:
     cluster = instance.cluster
     named = cluster.queue or any(group.hosts > 1 for group in cluster.workers.values())
-    return bool(named) and instance.render_version > 1
+    return bool(named) and instance.has(Feature.LEAVES_LOST_NODES)
 
 
 def _rules(instance: Instance) -> list[Json]:
@@ -104,6 +108,7 @@ def _rules(instance: Instance) -> list[Json]:
         rule("", "secrets", "get patch", [instance.own("serve-last-good")]),
         rule("", "services", "get watch", [instance.stable("serve-svc")]),
         rule("policy", "poddisruptionbudgets", "patch", [instance.own("workers")]),
+        *reading_rules(own_secrets(instance)),
         # A Role cannot select pods by label.
         *([rule("", "pods", "list delete")] if _has_named_workers(instance) else []),
     ]

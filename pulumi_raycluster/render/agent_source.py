@@ -13,6 +13,7 @@ from importlib.resources import files
 
 from ..spec.tree import Json
 from .instance import Instance
+from .versions import Feature
 
 #: Pods run these by their paths. Python imports the others from the zip file.
 _SCRIPTS = ("certificate.py", "fence.py", "haproxy_wrapper.py", "pre_stop.py")
@@ -22,11 +23,11 @@ _INIT = f'__path__.append(__path__[0] + "/{_ZIP}")\n'
 
 def agent_config_map(instance: Instance) -> Json:
     body: Json = {"data": dict(_flat_sources())}
-    if instance.render_version > 1:
+    if instance.has(Feature.ZIPPED_AGENT):
         # The state holds three copies of it for each generation, and is written whole after each step.
         scripts = {name: _flat_sources()[name] for name in _SCRIPTS}
         body = {"data": scripts | {"__init__.py": _INIT}, "binaryData": {_ZIP: _zipped_modules()}}
-    return instance.object("ConfigMap", instance.own("agent"), **body, immutable=True)
+    return instance.object("ConfigMap", instance.own(instance.agent_key), **body, immutable=True)
 
 
 @cache

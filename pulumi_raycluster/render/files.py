@@ -1,14 +1,16 @@
 """What reaches pods from the program itself: the user's files and secrets, and the agent's code."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ..spec.groups import Group, Head
 from ..spec.placeholders import UNKNOWN, data_key, secret_key
+from ..spec.problems import Problem
 from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json, leaves
 from .instance import Instance
-from .packed_code import FILES_MOUNT, TEXTS_MOUNT, WORKING_DIRS_MOUNT, packed_volumes
+from .packed_code import FILES_MOUNT, TEXTS_MOUNT, WORKING_DIRS_MOUNT, files_source, packed_volumes
+from .versions import Feature
 
 AGENT_PACKAGE = "raycluster_agent"
 AGENT_ROOT = "/opt/pulumi-raycluster/agent"
@@ -36,19 +38,35 @@ def code_volumes(instance: Instance, group: Group) -> list[Json]:
     if files := sorted(instance.text_files.items()):
         public = [{"key": data_key(path), "path": path} for path, text in files if not secret_key(text)]
         secret = [{"key": secret_key(text), "path": path} for path, text in files if secret_key(text)]
-        sources = [{"configMap": {"name": instance.files_name, "items": public}}] if public else []
+        sources = [files_source(instance, instance.files_name, items=public)] if public else []
         sources += [{"secret": {"name": instance.secret_name, "items": secret}}] if secret else []
         volumes.append({"name": (TEXTS_MOUNT if code else FILES_MOUNT)["name"], "projected": {"sources": sources}})
     if instance.has_agent or instance.cluster.tls or (instance.has_sidecar and isinstance(group, Head)):
         # Serve runs the wrapper of HAProxy as a program.
-        mode = {"defaultMode": 0o555} if instance.has_agent and instance.render_version > 1 else {}
-        volumes.append({"name": AGENT_MOUNT["name"], "configMap": {"name": instance.own("agent"), **mode}})
+        mode = {"defaultMode": 0o555} if instance.has_agent and instance.has(Feature.DRAINS_FAST_MODES) else {}
+        volumes.append({"name": AGENT_MOUNT["name"], "configMap": {"name": instance.own(instance.agent_key), **mode}})
     return volumes
 
 
-def files_config_map(instance: Instance) -> Json:
-    data = {data_key(path): text for path, text in instance.text_files.items() if not secret_key(text)}
-    return instance.object("ConfigMap", instance.files_name, data=data, immutable=instance.has_generations)
+def files_in_config_maps(instance: Instance) -> Iterator[Problem]:
+    """Warns where a render version keeps the user's files readable to Kubernetes' `view` role."""
+    has_public_text = any(not secret_key(text) for text in instance.text_files.values())
+    if (instance.packed_code or has_public_text) and not instance.has(Feature.FILES_IN_SECRETS):
+        message = (
+            "are in ConfigMaps, which anyone who may view the namespace can read, as an older release of this package "
+            "made these pods; change `restart_token` to move them to Secrets"
+        )
+        yield Problem(("files",), message, warning=True)
+
+
+def text_files_objects(instance: Instance) -> dict[str, Json]:
+    if not instance.spec.files:
+        return {}
+    name, immutable = instance.files_name, instance.has_generations
+    texts = {data_key(path): text for path, text in instance.text_files.items() if not secret_key(text)}
+    if instance.has(Feature.FILES_IN_SECRETS):
+        return {"files-secret": instance.object("Secret", name, data=encoded(texts), immutable=immutable)}
+    return {"files": instance.object("ConfigMap", name, data=texts, immutable=immutable)}
 
 
 def pod_secret(instance: Instance) -> Json:

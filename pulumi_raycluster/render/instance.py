@@ -15,13 +15,13 @@ from ..spec.owned import CLUSTER_LABEL, PREFIX, object_name_part
 from ..spec.placeholders import UNKNOWN, digest, secret_key
 from ..spec.serve import ServeConfig
 from ..spec.tree import Json, dig, map_leaves
-
-#: Raise this when a change to the renderer would alter running pods, and keep rendering the old versions as they were.
-RENDER_VERSION = 2
+from .versions import RENDER_VERSION, Feature
 
 OWNER_LABEL = PREFIX + "owner"
 SERVICE_LABEL = PREFIX + "service"
 GENERATION_LABEL = PREFIX + "generation"
+
+AGENT_KEY = "agent"
 
 # Kubernetes adds eleven characters to a StatefulSet's name to make a label.
 _MAX_WORKLOAD_NAME = 52
@@ -80,6 +80,10 @@ class Instance(ABC):
     @abstractmethod
     def serve_selector(self) -> dict[str, str]:
         """The labels of the pods that the Serve Service leads to."""
+
+    def has(self, feature: int) -> bool:
+        """Whether its render version has that `Feature`."""
+        return self.render_version >= feature
 
     @property
     def has_generations(self) -> bool:
@@ -181,9 +185,19 @@ class Instance(ABC):
     def files_name(self) -> str:
         return self._private_name("files")
 
+    @property
+    def files_kind(self) -> str:
+        """The kind of the objects that hold the user's files."""
+        return "Secret" if self.has(Feature.FILES_IN_SECRETS) else "ConfigMap"
+
+    @property
+    def agent_key(self) -> str:
+        """Ends the name of the ConfigMap with the package's own code, which is never updated."""
+        return f"{AGENT_KEY}-v{self.render_version}" if self.has(Feature.VERSIONED_AGENT) else AGENT_KEY
+
     def _private_name(self, suffix: str) -> str:
         """Users give their own objects names such as `batch-secrets`, which version 1 took."""
-        return self.own(suffix if self.render_version == 1 else f"raycluster-{suffix}")
+        return self.own(f"raycluster-{suffix}" if self.has(Feature.PREFIXED_NAMES) else suffix)
 
     def workload_name(self, group_name: str | None) -> str:
         name = self.own(f"{object_name_part(group_name)}-worker" if group_name else "head")
@@ -222,6 +236,12 @@ def grace_seconds(group: Group, default: int) -> int:
 def is_stable(manifest: Json) -> bool:
     """Whether the object outlives a service's generations. All of a plain cluster's do."""
     return GENERATION_LABEL not in manifest["metadata"]["labels"]
+
+
+def owner_reference(live: Json) -> Json:
+    """Kubernetes deletes an object once all that it names in this way are gone."""
+    kind, metadata = live["kind"], live["metadata"]
+    return {"apiVersion": API_VERSIONS[kind], "kind": kind, "name": metadata["name"], "uid": metadata["uid"]}
 
 
 def kind_of(manifest: Json) -> str:

@@ -5,7 +5,7 @@ from ..spec.tree import Json
 from .agent_source import agent_config_map
 from .auth import client_secret
 from .autoscaler import autoscaler_objects
-from .files import files_config_map, pod_secret
+from .files import pod_secret, text_files_objects
 from .gateway import gateway_routes
 from .instance import Instance
 from .monitoring import pod_monitor
@@ -18,27 +18,23 @@ from .workloads import WORKLOAD_KINDS, head_revision, pod_groups, workloads
 
 def cluster_objects(instance: Instance) -> dict[str, Json]:
     """The objects of one Ray cluster: a plain one, one generation, or a job's."""
-    objects = {"secrets": pod_secret(instance)}
+    objects = {"secrets": pod_secret(instance)} | text_files_objects(instance)
     if not instance.spec.has_cluster:
-        return objects | _files(instance) | {"agent": agent_config_map(instance)} | instance.own_objects()
+        return objects | {instance.agent_key: agent_config_map(instance)} | instance.own_objects()
     head = pod_template(instance, HEAD_GROUP, instance.cluster.head)
-    objects |= cluster_services(instance, head_revision(instance, head)) | _files(instance)
+    objects |= cluster_services(instance, head_revision(instance, head))
     if instance.cluster.fault_tolerance:
         objects["storage"] = storage_config_map(instance)
-    if instance.cluster.network_policy:
-        objects["network-policy"] = network_policy(instance, instance.cluster.network_policy)
+    if policy := instance.cluster.policy:
+        objects["network-policy"] = network_policy(instance, policy)
     if instance.ships_code:
-        objects["agent"] = agent_config_map(instance)
+        objects[instance.agent_key] = agent_config_map(instance)
     if instance.has_sidecar:
         objects["status"] = instance.object("ConfigMap", instance.own("status"))
         objects |= instance.sidecar_objects(head["spec"]["serviceAccountName"])
     if instance.cluster.autoscaling:
         objects |= autoscaler_objects(instance, instance.cluster.autoscaling, head["spec"]["serviceAccountName"])
     return objects | pod_groups(instance) | workloads(instance) | instance.own_objects()
-
-
-def _files(instance: Instance) -> dict[str, Json]:
-    return {"files": files_config_map(instance)} if instance.spec.files else {}
 
 
 def cluster_objects_for_pulumi(instance: Instance) -> dict[str, Json]:

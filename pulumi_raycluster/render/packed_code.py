@@ -1,4 +1,4 @@
-"""How packed code reaches a pod: in ConfigMaps that `up` uploads, which an init container unpacks.
+"""How packed code reaches a pod: in Secrets that `up` uploads, which an init container unpacks.
 
 They are no Pulumi resources, since the engine would write their megabytes to the state after each of its steps.
 """
@@ -6,6 +6,7 @@ They are no Pulumi resources, since the engine would write their megabytes to th
 import base64
 import hashlib
 import math
+import re
 from importlib.resources import files
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..spec.owned import PREFIX, UNPACK_CONTAINER
 from ..spec.tree import Json, dig, map_leaves
 from .instance import Instance
 from .sidecars import helper_container
+from .versions import Feature
 
 #: Its value is the digest of the files.
 CODE_LABEL = PREFIX + "code"
@@ -28,7 +30,7 @@ WORKING_DIRS_MOUNT = {"name": "raycluster-working-dirs", "mountPath": f"{_ROOT}/
 _PARTS_MOUNT = {"name": "raycluster-packed", "mountPath": f"{_ROOT}/packed", "readOnly": True}
 _WRITTEN = (FILES_MOUNT, WORKING_DIRS_MOUNT)
 
-#: A ConfigMap holds a mebibyte.
+#: A Secret holds a mebibyte.
 _PART_BYTES = 1_000_000
 _MOST_PARTS = math.ceil(MOST_PACKED_BYTES / _PART_BYTES)
 
@@ -41,22 +43,35 @@ def part_names(instance: Instance, code: PackedCode) -> list[str]:
 def part_objects(instance: Instance, code: PackedCode, archive: bytes) -> list[Json]:
     pieces = [archive[start : start + _PART_BYTES] for start in range(0, len(archive), _PART_BYTES)]
     identity = f"{hashlib.sha256(archive).hexdigest()[:16]}/{len(pieces)}"
+    field = "data" if instance.has(Feature.FILES_IN_SECRETS) else "binaryData"
     objects = []
     for number, (name, piece) in enumerate(zip(part_names(instance, code), pieces, strict=False)):
-        data = {f"{PART_PREFIX}{number}": base64.b64encode(piece).decode()}
-        manifest = instance.object("ConfigMap", name, binaryData=data, immutable=True)
+        content = {f"{PART_PREFIX}{number}": piece}
+        if number == 0:
+            content["unpack.py"] = (files("pulumi_raycluster") / "agent/unpack/unpack.py").read_bytes()
+        manifest = instance.object(instance.files_kind, name, immutable=True)
+        manifest[field] = {key: base64.b64encode(value).decode() for key, value in content.items()}
         manifest["metadata"]["labels"][CODE_LABEL] = code.digest
         manifest["metadata"]["annotations"] = {ARCHIVE_ANNOTATION: identity}
         objects.append(manifest)
-    objects[0]["data"] = {"unpack.py": (files("pulumi_raycluster") / "agent/unpack/unpack.py").read_text("utf-8")}
     return objects
+
+
+def files_source(instance: Instance, name: str, **options: Any) -> Json:
+    """An object that holds files of the user's, as a source of a projected volume."""
+    return {"secret" if instance.has(Feature.FILES_IN_SECRETS) else "configMap": {"name": name, **options}}
 
 
 def packed_volumes(instance: Instance, code: PackedCode) -> list[Json]:
     first, *others = part_names(instance, code)
-    sources = [{"configMap": {"name": first}}, *({"configMap": {"name": name, "optional": True}} for name in others)]
+    sources = [files_source(instance, first), *(files_source(instance, name, optional=True) for name in others)]
     unpacked = [{"name": mount["name"], "emptyDir": {}} for mount in _WRITTEN]
     return [{"name": _PARTS_MOUNT["name"], "projected": {"sources": sources}}, *unpacked]
+
+
+def holds_files(secret: str, cluster: str) -> bool:
+    """Whether that Secret holds the cluster's code. Its lines stand in tracebacks, and must not be blanked there."""
+    return bool(re.fullmatch(rf"{re.escape(cluster)}-(raycluster-files|code-[0-9a-f]{{10}}-\d+)", secret))
 
 
 def unpack_containers(instance: Instance, ray: Json) -> list[Json]:

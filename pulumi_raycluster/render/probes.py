@@ -5,6 +5,7 @@ from ..spec.probes import has_own_probe, uses_dashboard_agent
 from ..spec.start_params import is_free_port
 from ..spec.tree import Json
 from .instance import Instance
+from .versions import Feature
 
 _RAYLET = "/api/local_raylet_healthz"
 _GCS = "/api/gcs_healthz"
@@ -17,16 +18,17 @@ for url in sys.argv[1:]:
 
 def _needs_startup_probe(instance: Instance, group: Group) -> bool:
     """A group with its own probes gets none, as a Ray with no dashboard agent could never pass it."""
-    # Version 1 added one all the same, but took only a fixed port for it.
-    always = instance.render_version == 1 and not is_free_port(group.ray_start_params, "dashboard-agent-listen-port")
-    return always or uses_dashboard_agent(group) or has_own_probe(group, "startupProbe")
+    has_fixed_port = not is_free_port(group.ray_start_params, "dashboard-agent-listen-port")
+    if has_fixed_port and not instance.has(Feature.RESPECTS_OWN_PROBES):
+        return True
+    return uses_dashboard_agent(group) or has_own_probe(group, "startupProbe")
 
 
 def would_cut_a_wait_short(instance: Instance, group: Group) -> bool:
     """Whether a probe of the user's would restart the Ray container while it waits for the head."""
     shielded = instance.cluster.probes and _needs_startup_probe(instance, group)
     own = has_own_probe(group, "startupProbe") or (has_own_probe(group, "livenessProbe") and not shielded)
-    return own and instance.render_version > 1
+    return own and instance.has(Feature.RESPECTS_OWN_PROBES)
 
 
 def probes(instance: Instance, group: Group) -> dict[str, Json]:

@@ -7,6 +7,7 @@ import json
 from dataclasses import asdict
 
 from ..agent.job_protocol import JOB_CONFIG_KEY, JOB_SETTINGS_VARIABLE, JobConfig, JobSettings, ScaledWorkload
+from ..agent.protocol import SecretReference
 from ..spec.components import RayJobSpec
 from ..spec.fields import SecretKey
 from ..spec.owned import GROUP_LABEL, GUARD_CONTAINER, PREFIX, RUNNER_CONTAINER
@@ -22,11 +23,13 @@ from .instance import Instance
 from .kueue import gang_among
 from .lost_nodes import leaving_lost_nodes
 from .merge import merge
+from .own_secrets import own_secrets, reading_rules
 from .packed_code import FILES_MOUNT, unpack_containers, unpacked_folder
 from .pod import restricted
 from .pools import pools
 from .services import cluster_services
 from .sidecars import TOKEN_MOUNT, helper_container, role_objects, rule, token_volume
+from .versions import Feature
 from .workloads import group_of, is_autoscaled, workloads
 
 #: On the CronJob and on each of its Jobs.
@@ -50,7 +53,7 @@ def arguments_to_run_on(instance: Instance) -> Json:
     """Those of a job that runs on this cluster."""
     cluster, port = instance.cluster, instance.cluster.head.port("dashboard-port")
     ports = cluster_services(instance, {})["head-svc"]["spec"]["ports"]
-    placement = _placement(dig(cluster.head.pod_template, "spec", default={}))
+    placed = placement(dig(cluster.head.pod_template, "spec", default={}))
     return {
         "namespace": instance.namespace,
         "name": instance.name,
@@ -58,7 +61,7 @@ def arguments_to_run_on(instance: Instance) -> Json:
         "dashboard_port": next((each["port"] for each in ports if each.get("targetPort") == port), port),
         "token_source": cluster.auth_token.model_dump() if isinstance(cluster.auth_token, SecretKey) else None,
         "restricted": bool(cluster.pod_security),
-        "pod_template": {"spec": placement} if placement else {},
+        "pod_template": {"spec": placed} if placed else {},
     }
 
 
@@ -76,6 +79,7 @@ def runner_objects(instance: Instance, job: RayJobSpec) -> dict[str, Json]:
     # A Role cannot name pods that do not exist yet, nor select them by label.
     rules += [rule("", "pods", "list delete")] if job.has_cluster else []
     rules += [rule("kueue.x-k8s.io", "workloads", "get")] if _gang(instance) else []
+    rules += reading_rules(_secrets_to_blank(instance, job))
     return {
         "runs": instance.object("ConfigMap", settings.record),
         "run-logs": instance.object("Secret", settings.logs),
@@ -93,6 +97,14 @@ def _shared_rules(instance: Instance) -> list[Json]:
         if names := [each["name"] for each in _scaled(instance) if each["resource"] == resource]:
             rules.append(rule("apps", f"{resource}/scale", "patch", names))
     return rules
+
+
+def _secrets_to_blank(instance: Instance, job: RayJobSpec) -> list[SecretReference]:
+    """A driver can print whatever its cluster's pods read."""
+    existing = job.existing_cluster
+    if not existing or not instance.has(Feature.BLANKS_OWN_SECRETS):
+        return own_secrets(instance)
+    return [SecretReference(name=f"{existing.name}-raycluster-secrets", key=None)]
 
 
 def _gang(instance: Instance) -> str | None:
@@ -146,6 +158,8 @@ def _config(instance: Instance, job: RayJobSpec) -> dict[str, str]:
         replace_lost_head=job.replace_lost_head,
         secrets=instance.secret_texts,
     )
+    if references := _secrets_to_blank(instance, job):
+        config["own_secrets"] = references
     return encoded({JOB_CONFIG_KEY: UNKNOWN if has_unknown(config) else json.dumps(config, sort_keys=True)})
 
 
@@ -179,7 +193,7 @@ def _pod_template(instance: Instance, job: RayJobSpec, account: str) -> Json:
     container["resources"] = {"requests": requests, "limits": limits}
     container["volumeMounts"] = [AGENT_MOUNT, TOKEN_MOUNT, *code_mounts(instance)]
     pod = {
-        **_placement(head),
+        **placement(head),
         "containers": [container],
         "volumes": [*code_volumes(instance, job.cluster.head), token_volume()],
         "serviceAccountName": account,
@@ -198,7 +212,7 @@ def _pod_template(instance: Instance, job: RayJobSpec, account: str) -> Json:
     return {**template, "spec": restricted(pod) if job.cluster.pod_security or job.runner.restricted else pod}
 
 
-def _placement(head: Json) -> Json:
+def placement(head: Json) -> Json:
     """Where the head's image can be pulled and run. Its affinity to other pods is no concern of the runner's."""
     nodes = dig(head, "affinity", "nodeAffinity")
     return {key: head[key] for key in _AS_THE_HEAD if head.get(key)} | (

@@ -6,6 +6,7 @@ from ..spec.ports import AGENT_PORT, head_ports, is_serve_port
 from ..spec.tree import Json
 from .instance import Instance
 from .merge import merge
+from .versions import Feature
 
 _PLAIN = ServiceOptions()
 # An unready head becomes ready only after others have reached it.
@@ -93,7 +94,7 @@ def _leading_to(instance: Instance, pods: dict[str, str], ports: dict[str, int])
 
 def _leading_to_head(instance: Instance, labels: dict[str, str], ports: dict[str, int]) -> Json:
     spec = _leading_to(instance, {NODE_TYPE_LABEL: "head", **labels}, ports)
-    if instance.render_version > 1:
+    if instance.has(Feature.PASSES_MESHES):
         # Otherwise a mesh guesses the protocol, and its HTTP rules cut Ray's long calls.
         spec["ports"] = [{**each, "appProtocol": "tcp"} for each in spec["ports"]]
     return {**spec, **_UNREADY_TOO}
@@ -101,7 +102,7 @@ def _leading_to_head(instance: Instance, labels: dict[str, str], ports: dict[str
 
 def _labelled_as_head(instance: Instance, service: Json) -> Json:
     """ServiceMonitors that were written for KubeRay find the head by this label."""
-    if instance.render_version > 1:
+    if instance.has(Feature.LABELLED_HEAD_SERVICE):
         service["metadata"]["labels"][NODE_TYPE_LABEL] = "head"
     return service
 

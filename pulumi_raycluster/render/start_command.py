@@ -14,13 +14,14 @@ from ..spec.problems import Problem
 from ..spec.quantity import parse_quantity
 from ..spec.start_params import is_switch, parse_resources, variable_name
 from ..spec.tree import whole
-from .instance import RENDER_VERSION, Instance
+from .instance import Instance
+from .versions import RENDER_VERSION, Feature
 
 _GPU = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb")
 _ACCELERATORS = {"aws.amazon.com/neuroncore": "neuron_cores", "google.com/tpu": "TPU"}
 
 # Importing Ray to ask the GCS would cost seconds and hundreds of megabytes. Outside a pod nothing can answer.
-_WAIT_IN_VERSION_1 = """\
+_WAIT_FOR_PORT = """\
 import os, socket, sys, time
 tries = 0
 while "KUBERNETES_SERVICE_HOST" in os.environ:
@@ -71,7 +72,7 @@ def literal(text: str) -> str:
 
 
 def wait_command(instance: Instance) -> list[str]:
-    script = _WAIT_IN_VERSION_1 if instance.render_version == 1 else _WAIT_FOR_GCS
+    script = _WAIT_FOR_GCS if instance.has(Feature.PASSES_MESHES) else _WAIT_FOR_PORT
     return ["python3", "-S", "-c", script, instance.head_host, str(instance.cluster.head.port("port"))]
 
 
@@ -137,7 +138,7 @@ def start_flags(instance: Instance, group: Group) -> dict[str, str]:
     if group.labels:
         flags["labels"] = ",".join(f"{key}={value}" for key, value in sorted(group.labels.items()))
     flags |= group.ray_start_params
-    if flags.get("dashboard-host") == "0.0.0.0" and instance.render_version > 1:
+    if flags.get("dashboard-host") == "0.0.0.0" and instance.has(Feature.DUAL_STACK_DASHBOARD):
         flags["dashboard-host"] = ""  # Every address, those of IPv6 too.
     if flags.get("resources") != UNKNOWN and (resources := _custom_resources(group)):
         flags["resources"] = json.dumps(resources, sort_keys=True, separators=(",", ":"))
@@ -168,8 +169,7 @@ def uncounted_gpus(instance: Instance) -> Iterator[Problem]:
 
 
 def _size_flags(instance: Instance, group: Group) -> dict[str, str]:
-    # Version 1 knew a GPU only by the name of its resource.
-    declared = set() if instance.render_version == 1 else gpu_resources(group)
+    declared = gpu_resources(group) if instance.has(Feature.COUNTS_ANY_GPU) else set()
     requests, limits = group.container_resources("requests"), group.container_resources("limits")
     amounts = {
         "num-cpus": limits.get("cpu") or requests.get("cpu"),

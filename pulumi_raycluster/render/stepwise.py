@@ -2,6 +2,7 @@
 
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json
+from .instance import owner_reference
 from .kinds.service import ServiceInstance
 
 
@@ -16,6 +17,5 @@ def share_service(instance: ServiceInstance, head: Json) -> Json:
         "ports": [{"name": "serve", "port": instance.serve.http_port}],
     }
     service = instance.object("Service", share_service_name(instance.name), spec=spec)
-    owner = {"apiVersion": "apps/v1", "kind": "StatefulSet"} | {key: head["metadata"][key] for key in ("name", "uid")}
-    service["metadata"]["ownerReferences"] = [owner]
+    service["metadata"]["ownerReferences"] = [owner_reference(head)]
     return service

@@ -9,6 +9,7 @@ from ..spec.problems import Problem
 from ..spec.tree import Json, dig
 from .environment import field_variable
 from .instance import Instance
+from .versions import Feature
 
 _TPU = "google.com/tpu"
 _ACCELERATOR_LABEL = "cloud.google.com/gke-tpu-accelerator"
@@ -33,7 +34,7 @@ def with_tpu_settings(instance: Instance, template: Json, place: Place | None = 
     """A variable that the user has set stays as it is."""
     pod = template["spec"]
     holders = [each["name"] for each in pod["containers"] if _holds_tpus(each)]
-    if not holders or instance.render_version == 1 or _webhook_picks(template["metadata"]["labels"]):
+    if not holders or not instance.has(Feature.PREPARES_TPUS) or _webhook_picks(template["metadata"]["labels"]):
         return template
     # From this generation on, each container of a host is a TPU worker of its own.
     apart = str(dig(pod, "nodeSelector", _ACCELERATOR_LABEL)).startswith("tpu7x")
@@ -56,7 +57,9 @@ def with_tpu_settings(instance: Instance, template: Json, place: Place | None = 
 
 def unprepared_tpus(instance: Instance) -> Iterator[Problem]:
     """Warns of each group whose render version gives its pods no TPU settings."""
-    for name, group in sorted(instance.cluster.workers.items()) if instance.render_version == 1 else ():
+    if instance.has(Feature.PREPARES_TPUS):
+        return
+    for name, group in sorted(instance.cluster.workers.items()):
         if _TPU in group.container_resources("limits") and not _is_prepared_by_others(instance, group):
             message = (
                 "has TPUs, and its pods lack TPU_WORKER_ID and TPU_NAME, as an older release of this package made "

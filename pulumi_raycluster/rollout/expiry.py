@@ -10,7 +10,7 @@ from datetime import datetime, timedelta, timezone
 from ..errors import RolloutError
 from ..kube.snapshot import find_workloads
 from ..render.expiry import expiry_job
-from ..render.instance import OWNER_LABEL, Instance
+from ..render.instance import OWNER_LABEL, Instance, owner_reference
 from ..spec.owned import CLUSTER_LABEL, PREFIX
 from ..spec.tree import Json, dig
 from .inventory import key_of, remove
@@ -38,10 +38,11 @@ def keep_for(session: Session, instance: Instance, seconds: float, *, standby: b
         api.delete(kind, name)
         raise RolloutError(f"Kubernetes has not started the Job {name!r}")
     until = f"{datetime.now(timezone.utc) + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S} UTC"
-    owner = {"apiVersion": job["apiVersion"], "kind": kind, "name": name, "uid": job["metadata"]["uid"]}
     annotations = {_KEPT_UNTIL: until, _STANDBY: "true" if standby else None}
     for workload in find_workloads(api, {OWNER_LABEL: instance.owner, CLUSTER_LABEL: instance.name}):
-        api.patch(*key_of(workload), {"metadata": {"ownerReferences": [owner], "annotations": annotations}})
+        api.patch(
+            *key_of(workload), {"metadata": {"ownerReferences": [owner_reference(job)], "annotations": annotations}}
+        )
     return until
 
 

@@ -14,38 +14,37 @@ def upload(session: Session, instance: Instance, contents: Contents) -> None:
     if not (code := instance.packed_code):
         return
     api = session.api
-    present = _parts(api, instance.owner, instance.name, {CODE_LABEL: code.digest})
-    archives = {dig(each, "metadata", "annotations", ARCHIVE_ANNOTATION, default="") for each in present}
+    present = uploaded_parts(api, instance)
+    archives = {dig(part, "metadata", "annotations", ARCHIVE_ANNOTATION, default="") for part in present}
     if len(archives) == 1 and archives.pop().endswith(f"/{len(present)}"):
         return
     session.progress("uploading the code")
     # The rest of an upload that was cut short, or of another owner.
     for name in part_names(instance, code):
-        api.delete("ConfigMap", name)
+        api.delete(instance.files_kind, name)
     # A pod waits for the first part alone, so that comes last.
     for manifest in reversed(part_objects(instance, code, contents.archive(code))):
         api.create(manifest)
 
 
-def uploaded_names(api: Api, instance: Instance) -> list[str]:
-    code = instance.packed_code
-    parts = _parts(api, instance.owner, instance.name, {CODE_LABEL: code.digest}) if code else []
-    return sorted(each["metadata"]["name"] for each in parts)
+def uploaded_parts(api: Api, instance: Instance) -> list[Json]:
+    """The metadata of those that its pods read."""
+    if not (code := instance.packed_code):
+        return []
+    labels = {OWNER_LABEL: instance.owner, CLUSTER_LABEL: instance.name, CODE_LABEL: code.digest}
+    return api.find(instance.files_kind, labels, metadata_only=True)
 
 
 def is_outdated(found: Json, instance: Instance) -> bool:
     """Whether it is code that the cluster had before an edit in place."""
     labels, code = found["metadata"]["labels"], instance.packed_code
-    return (
-        CODE_LABEL in labels and labels[CLUSTER_LABEL] == instance.name and labels[CODE_LABEL] != (code and code.digest)
-    )
+    if CODE_LABEL not in labels or labels[CLUSTER_LABEL] != instance.name:
+        return False
+    return not code or (found["kind"], labels[CODE_LABEL]) != (instance.files_kind, code.digest)
 
 
 def delete_uploads(api: Api, owner: str, cluster: str) -> None:
-    for each in _parts(api, owner, cluster, {}):
-        api.delete("ConfigMap", each["metadata"]["name"])
-
-
-def _parts(api: Api, owner: str, cluster: str, labels: dict[str, str]) -> list[Json]:
-    found = api.find("ConfigMap", {OWNER_LABEL: owner, CLUSTER_LABEL: cluster, **labels}, metadata_only=True)
-    return [each for each in found if CODE_LABEL in each["metadata"]["labels"]]
+    for kind in ("ConfigMap", "Secret"):
+        for found in api.find(kind, {OWNER_LABEL: owner, CLUSTER_LABEL: cluster}, metadata_only=True):
+            if CODE_LABEL in found["metadata"]["labels"]:
+                api.delete(kind, found["metadata"]["name"])

@@ -1,11 +1,11 @@
 """Makes the cluster agree with what the stack's state has recorded of a component's objects, and says what it undid."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from ..errors import RolloutError
 from ..plan.revisions import mark_of
-from ..render.instance import OWNER_LABEL, Instance
+from ..render.instance import OWNER_LABEL, Instance, owner_reference
 from ..render.merge import merge
 from ..render.workloads import WORKLOAD_KINDS, is_sized_by_up, with_pods
 from ..spec.owned import PREFIX
@@ -14,7 +14,8 @@ from ..spec.tree import Json, dig
 from .health.declaration import Declaration, DeclaredObject, read_declaration, section_of, write_declaration
 from .health.drift import Difference, body_of, differences, limited_to
 from .inventory import RECORDED, Key, is_recorded, key_of
-from .packed_code import uploaded_names
+from .packed_code import uploaded_parts
+from .provider_change import Provider
 from .session import Session
 
 #: On a Service whose component is being deleted.
@@ -39,7 +40,14 @@ class Record:
 ReadRecord = Callable[[], Record]
 
 
-def match_records(session: Session, instance: Instance, records: Mapping[Key, ReadRecord], *, front: bool) -> None:
+def match_records(
+    session: Session,
+    instance: Instance,
+    records: Mapping[Key, ReadRecord],
+    *,
+    front: bool,
+    provider: Provider | None = None,
+) -> None:
     """For the cluster's own objects, or for those in `front` of it. The result is stored for `status`."""
     api = session.api
     before = read_declaration(api, instance.spec.name, instance.owner)
@@ -64,13 +72,13 @@ def match_records(session: Session, instance: Instance, records: Mapping[Key, Re
             body = merge(body, {"spec": {"replicas": None}})  # This run has yet to give it its size.
         restarts += _undo_drift(session, found, manifest, body)
     if not front:
-        uploads = uploaded_names(api, instance)
-        declared += [DeclaredObject(kind="ConfigMap", name=name, mark=None, source="", body={}) for name in uploads]
+        declared += _adopt_uploads(session, instance, [live[key] for key in sorted(records) if key[0] in _OWNING_KINDS])
     section = section_of(instance, declared)
     if front:
         after = Declaration(section, {name: each for name, each in before.clusters.items() if name == instance.name})
     else:
         after = Declaration(before.front, before.clusters | {instance.name: section})
+    after = replace(after, annotations=before.annotations | (provider.annotations if provider else {}))
     if after != before:
         write_declaration(api, instance, after, [each for (kind, _), each in live.items() if kind in _OWNING_KINDS])
     if restarts:
@@ -78,6 +86,16 @@ def match_records(session: Session, instance: Instance, records: Mapping[Key, Re
             "\n".join(restarts) + "\nTo put that back would restart pods, which the preview has not announced.\n"
             "Next: change `restart_token`, or run `pulumi up --refresh` to restart them in place."
         )
+
+
+def _adopt_uploads(session: Session, instance: Instance, owners: list[Json]) -> Iterator[DeclaredObject]:
+    """With owners, the user's files go with their cluster even if `destroy` cannot log in to delete them."""
+    references = [owner_reference(owner) for owner in owners]
+    for part in uploaded_parts(session.api, instance):
+        kind, name = key_of(part)
+        if part["metadata"].get("ownerReferences") != references:
+            session.api.patch(kind, name, {"metadata": {"ownerReferences": references}})
+        yield DeclaredObject(kind=kind, name=name, mark=None, source="", body={})
 
 
 def create_as_provider(session: Session, manifest: Json) -> None:

@@ -10,7 +10,8 @@ import re
 import uuid
 from collections.abc import Iterator
 
-from ..agent.protocol import COLLECTED_LOGS_KEY, CollectedLogs, LogEnd, blank_out, within_size
+from ..agent.blanking import blank_out, without_colours
+from ..agent.protocol import COLLECTED_LOGS_KEY, CollectedLogs, LogEnd, within_size
 from ..kube.client import Api
 from ..kube.secrets import read_secret, secret_texts
 from ..kube.sidecar_status import send_logs_request
@@ -41,7 +42,8 @@ def save_logs(session: Session, cluster: str) -> list[LogEnd]:
     files = _from_agent(session, cluster) if snapshot.report and snapshot.report.get("collects_logs") else []
     logs = [*files, *_of_containers(api, snapshot.pods)]
     for log in logs:
-        log["text"] = "\n".join(line[:_MOST_COLUMNS] for line in blank_out(log["text"], secrets).splitlines())
+        lines = blank_out(without_colours(log["text"]), secrets).splitlines()
+        log["text"] = "\n".join(line[:_MOST_COLUMNS] for line in lines)
     if logs := within_size(logs, _MOST_BYTES):
         _store(api, cluster, logs)
     return logs

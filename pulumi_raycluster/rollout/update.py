@@ -5,6 +5,7 @@ The public methods are the same for every kind of component. `kinds/` has a subc
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from ..errors import RolloutError, StillQueued
@@ -13,10 +14,14 @@ from ..packing.code import Contents
 from ..render.instance import Instance
 from ..render.objects import all_objects, redis_cleanup
 from ..render.workloads import WORKLOAD_KINDS, workloads
+from ..spec.groups import HEAD_GROUP
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json
 from . import packed_code
+from .image_check import ImageCheck
 from .inventory import Key, check_names_are_free, key_of, owned, refuse_retained_address, remove, remove_leftover, sweep
+from .other_policies import refuse_to_widen
+from .provider_change import Provider, refuse_needless_replacement
 from .recorded import ReadRecord, create_as_provider, match_records
 from .scaling import park, remove_named_workers, scale
 from .session import Session
@@ -24,6 +29,8 @@ from .switch import Routes
 from .temporary_minimums import clear_worker_minimums, hold_worker_minimums
 from .wait.readiness import Ready, Wanted
 
+#: The Kubernetes provider of this run, and the one in the state if it differs.
+Providers = tuple[Provider, Provider | None]
 InstanceT = TypeVar("InstanceT", bound=Instance)
 
 
@@ -36,14 +43,18 @@ class Update(ABC, Generic[InstanceT]):
         self._wanted = {key_of(each) for each in all_objects(instance)}
         self._existing: dict[Key, Json] = {}
         self._routes = Routes(session, instance)
+        self._providers: Providers | None = None
         #: Whether this run has stopped pods that served, and so must start them again if it gives up.
         self.stopped = False
 
-    def prepare(self, namespaces: Iterable[str] = (), *, is_new: bool = False) -> None:
+    def prepare(
+        self, namespaces: Iterable[str] = (), *, is_new: bool = False, providers: Providers | None = None
+    ) -> None:
         """Before any object is created or changed: refuses what cannot work, and then makes way.
 
         A component whose Plan `is_new` owns nothing yet, and its names were checked before the Plan was made.
         """
+        self._providers = providers
         self._check(namespaces, is_new=is_new)
         if not is_new:
             self._routes.remember()
@@ -73,7 +84,7 @@ class Update(ABC, Generic[InstanceT]):
         """Once the engine has recorded the cluster's objects. An error ends with a line on what now serves."""
         session, instance = self.session, self.instance
         try:
-            match_records(session, instance, records, front=False)
+            match_records(session, instance, records, front=False, provider=self._providers and self._providers[0])
             self._before_pods()
             self._stop_dropped_workloads()
             if instance.spec.suspend:
@@ -82,6 +93,7 @@ class Update(ABC, Generic[InstanceT]):
         except RolloutError as error:
             raise self.give_up(str(error)) from None
         try:
+            self._images.run()
             return self._bring_up()
         except RolloutError as error:
             if isinstance(error, StillQueued) and not self._outgoing:
@@ -120,7 +132,21 @@ class Update(ABC, Generic[InstanceT]):
 
     @property
     def _needs_jobs(self) -> bool:
-        return bool(redis_cleanup(self.instance))
+        return bool(redis_cleanup(self.instance)) or ImageCheck(self.session, self.instance, self._awaited()).is_needed
+
+    @cached_property
+    def _images(self) -> ImageCheck:
+        return ImageCheck(self.session, self.instance, self._awaited(is_first=not self._has_head))
+
+    @property
+    def _has_head(self) -> bool:
+        return ("StatefulSet", self.instance.workload_name(None)) in self._existing
+
+    def _awaited(self, *, is_first: bool = False) -> set[str]:
+        """The groups of which the wait sees a pod. Under autoscaling, only a first start has the starting sizes."""
+        cluster = self.instance.cluster
+        size_of = cluster.pods_of if is_first else cluster.least_pods
+        return {HEAD_GROUP, *(name for name, group in cluster.workers.items() if size_of(group))}
 
     def _before_pods(self) -> None:
         """As late as can be, since --target or a policy may keep the engine from ever reaching a workload."""
@@ -140,8 +166,11 @@ class Update(ABC, Generic[InstanceT]):
         other_kinds = {"Job": self._needs_jobs, "Workload": cluster.queue}
         picks_pods = bool(cluster.autoscaling) or any(each.workers_to_delete for each in cluster.workers.values())
         check_rights(api, kinds | {kind for kind, used in other_kinds.items() if used}, picks_pods=picks_pods)
+        refuse_to_widen(api, instance)
         if not is_new:
             self._existing = owned(api, instance.owner, kinds)
+            if self._existing and self._providers:
+                refuse_needless_replacement(api, instance, *self._providers)
             check_names_are_free(api, [each for each in all_objects(instance) if key_of(each) not in self._existing])
 
     def _make_way(self) -> None:

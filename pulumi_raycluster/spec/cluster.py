@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from .fields import (
     Count,
@@ -25,10 +25,11 @@ from .fields import (
 from .groups import HEAD_GROUP, SECRET_VARIABLES, Group, Head, WorkerGroup
 from .marks import ADDS_RESOURCES, FEATURE, LIVE, PLAIN, PlainIf, affects
 from .scheduling import Scheduler
-from .security import FIRST_WITH_AUTH, NetworkPolicy, Tls
+from .security import FIRST_WITH_AUTH, FIRST_WITH_GUARDED_AGENT, NetworkPolicy, Tls, explicit_off
 
 OLDEST_RAY = (2, 46)
 _Workers = dict[GroupName, Annotated[WorkerGroup, PLAIN]]
+_Policy = Annotated[Switch[NetworkPolicy], BeforeValidator(explicit_off)]
 _Version = Annotated[str, matching(r"\d+\.\d+(\.\w+)*", 32, "a version such as '2.61.0'")]
 
 
@@ -78,7 +79,8 @@ class Cluster(Model):
     image: Image | None = None
     """The image of the head and of every worker group, unless they set their own. It needs Python, Ray and a shell."""
     ray_version: Annotated[_Version | None, LIVE] = None
-    """The Ray version in the image. You can leave it out for an official image, whose tag gives the version."""
+    """The Ray version in the image. You can leave it out for an official image, whose tag gives the version.
+    Without either, Ray's ports are closed to other pods, as it may be too old to guard them."""
     env: Env = Field(default_factory=dict)
     """Environment variables of every Ray container. A Pulumi secret reaches the pod through a Kubernetes Secret."""
     head: Annotated[Head, PLAIN, affects("scaling"), affects("pod-group")] = Field(default_factory=Head)
@@ -97,9 +99,10 @@ class Cluster(Model):
     """A token of your own: a Pulumi secret, or a key of an existing Secret. Without it, one is generated."""
     tls: Annotated[Tls | None, PLAIN] = None
     """Turns on TLS between Ray's processes."""
-    network_policy: Annotated[Switch[NetworkPolicy], PLAIN, FEATURE, LIVE, affects("network-policy")] = None
+    network_policy: Annotated[_Policy, PLAIN, FEATURE, LIVE, affects("network-policy")] = None
     """True adds a NetworkPolicy that lets only the cluster's own pods reach Ray's internal ports. Give settings in
-    place of True to let in other pods too."""
+    place of True to let in other pods too. By default there is one only while `auth` is on and Ray is not known to be
+    2.54 or later, which closes what the token cannot guard. False leaves that out too."""
     pod_security: Literal["restricted"] | None = None
     """Makes every pod pass this Pod Security level."""
     fault_tolerance: Annotated[FaultTolerance | None, PLAIN] = None
@@ -168,3 +171,21 @@ class Cluster(Model):
     def lacks_auth(self) -> bool:
         """Whether Ray is known to ask for no token."""
         return not self.auth or (self.version or FIRST_WITH_AUTH) < FIRST_WITH_AUTH
+
+    @property
+    def guards_head(self) -> bool:
+        """Whether the head's dashboard, client server and control store are known to ask for the token."""
+        return bool(self.version) and not self.lacks_auth
+
+    @property
+    def has_unguarded_ports(self) -> bool:
+        """Whether Ray may run code for a client that has no token."""
+        return not self.auth or not self.version or self.version < FIRST_WITH_GUARDED_AGENT
+
+    @property
+    def policy(self) -> NetworkPolicy | None:
+        """The network policy in force."""
+        policy = self.network_policy or NetworkPolicy(closes="unguarded" if self.auth else "nothing")
+        if policy.closes == "nothing" or (policy.closes == "unguarded" and not self.has_unguarded_ports):
+            return None
+        return policy

@@ -5,6 +5,8 @@ from .serve import ServeConfig
 from .tree import dig
 
 AGENT_PORT = 52400
+#: The head's ports on which Ray runs a client's code.
+CONTROL_PORTS = frozenset({"client", "dashboard", "gcs-server"})
 
 
 def named_ports(group: Group, serve: ServeConfig | None) -> dict[str, int]:

@@ -42,7 +42,7 @@ def test_a_refusal_prints_no_objects(render):
     code, out, err = render(as_text(cluster(managedBy="kueue.x-k8s.io/multikueue")))
     assert (code, out) == (1, "")
     assert err.startswith(
-        "error: <stdin> has 1 problem:\n  - <stdin>:13: spec.managedBy: MultiKueue needs the operator"
+        "error: <stdin> has 1 problem:\n  - <stdin>:15: spec.managedBy: MultiKueue needs the operator"
     )
 
 

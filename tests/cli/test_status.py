@@ -263,3 +263,8 @@ def test_a_lost_head_is_unhealthy_with_the_command_that_replaces_it(api, status)
     code, lines = status("api")
     assert code == 1
     assert "run `kubectl delete pod -n ml api-1-head-0 --force`" in "\n".join(lines)
+
+
+@pytest.mark.parametrize(("flags", "where"), [((), "Namespace 'ml' has no"), (("-A",), "No namespace has a")])
+def test_finding_nothing_is_not_healthy(status, flags, where):
+    assert status(*flags) == (2, [f"{where} RayCluster, RayService or RayJob. Check --namespace and --context."])

@@ -77,7 +77,7 @@ def test_the_arguments_are_not_changed_and_may_be_changed_afterwards(run):
 )
 def test_a_preview_lists_every_object_and_shows_an_unknown_value_as_unknown(run, path, field):
     def program():
-        RayService("api", **edited(service(), path, Output.from_input(pulumi.UNKNOWN)))
+        RayService("api", **edited(service(cluster={"ray_version": "2.61.0"}), path, Output.from_input(pulumi.UNKNOWN)))
 
     known, objects = (
         run(lambda: RayService("api", **service()), preview=True).objects,

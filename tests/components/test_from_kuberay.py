@@ -78,9 +78,9 @@ def test_notices_are_logged_and_a_refusal_is_a_plain_error(run, refusal, file, m
     monkeypatch.setattr(pulumi.log, "warn", lambda message, *_: logged.append(message))
     path = file(cluster(upgradeStrategy={"type": "None"}))
     run(lambda: from_kuberay(path) and None)
-    assert [each.split(": ")[:3] for each in logged] == [[f"{path}:13", "spec.upgradeStrategy", "is left out"]]
+    assert [each.split(": ")[:3] for each in logged] == [[f"{path}:15", "spec.upgradeStrategy", "is left out"]]
     file(cluster(suspnd=True))
-    assert f"{path}:13: spec.suspnd: unknown field; did you mean 'suspend'?" in refusal(lambda: from_kuberay(path))
+    assert f"{path}:15: spec.suspnd: unknown field; did you mean 'suspend'?" in refusal(lambda: from_kuberay(path))
 
 
 def test_a_prefix_lets_one_file_be_deployed_twice_under_the_same_kubernetes_names(run, file):

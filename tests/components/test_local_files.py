@@ -51,7 +51,7 @@ def parts(made):
 
 def in_pod(data):
     """The folder that holds what a pod unpacks."""
-    joined = {key: text for each in parts(uploaded(data)[0]).values() for key, text in each["binaryData"].items()}
+    joined = {key: text for each in parts(uploaded(data)[0]).values() for key, text in each["data"].items()}
     root = Path("pod")
     folder_with(root / "parts", {key: base64.b64decode(text) for key, text in joined.items()})
     for _ in range(2):

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize(
     ("page", "field", "value"),
     [
-        ("README.md", "cluster.image", "example/ray:2"),
+        ("README.md", "cluster.image", "rayproject/ray:2.61.0-gpu"),
         ("docs/getting-started.md", "cluster.env.VERSION", "2"),
         ("docs/production.md", "cluster.image", "example/chat:2"),
     ],

@@ -41,6 +41,7 @@ class FakeGraph:
         self.green = FakeCluster(service(**fields), self.blue.kubernetes, generation=2).run_agent()
         self.planned = Planned(mode, self.green.instance, record={"generations": "[]"})
         self.planning = SimpleNamespace(creating=False, connect=lambda *_: self.green.session, files=LocalFiles())
+        self.planning.providers = lambda: None
         self.hooks, self.stages, self.front = SimpleNamespace(update=None), [FakeStage()], FakeStage()
         self.creates, self.runs_gate, self.outcome, self.failure = True, True, None, None
         self.steps, self.errors = [], []

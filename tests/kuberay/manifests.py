@@ -14,6 +14,9 @@ SAMPLES = ROOT.parent / "shared/cases/kuberay-samples"
 IMAGE = "rayproject/ray:2.61.0"
 SERVE = "applications:\n  - name: app\n    import_path: app:app\n"
 
+#: Without it a manifest gets a network policy and a notice, which few tests are about.
+OPEN = {"mode": "disabled"}
+
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="KubeRay's samples are not beside the checkout")
 
 
@@ -27,7 +30,7 @@ def worker(container=None, pod=None, **fields):
 
 
 def cluster(first=None, *workers, metadata=None, **spec):
-    spec = {"headGroupSpec": first or head(), "workerGroupSpecs": list(workers), **spec}
+    spec = {"headGroupSpec": first or head(), "workerGroupSpecs": list(workers), "authOptions": OPEN, **spec}
     metadata = {"name": "demo", **(metadata or {})}
     return {"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": metadata, "spec": spec}
 

@@ -86,7 +86,7 @@ def test_the_last_of_a_repeated_key_counts():
     assert "the key 'route_prefix' is set again further down" in notices(manifest)
     text = as_text(cluster(suspend=False)) + "  suspend: true\n"
     assert arguments(text)["suspend"] is True
-    assert notices(text).startswith("ray.yaml:13: the key 'suspend' is set again")
+    assert notices(text).startswith("ray.yaml:15: the key 'suspend' is set again")
 
 
 def test_the_last_of_a_repeated_object_counts():

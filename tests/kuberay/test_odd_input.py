@@ -17,6 +17,7 @@ from tests.kuberay.manifests import (
     as_text,
     cluster,
     env,
+    errors,
     from_secret,
     head,
     job,
@@ -133,3 +134,9 @@ def test_any_entrypoint(text):
 @given(VALUES | st.text("a'\"\\\n\r\t é"))
 def test_any_value_survives_being_written_as_python(value):
     assert ast.literal_eval(source(value)) == value
+
+
+def test_too_many_groups_are_refused_before_they_are_mapped():
+    groups = [{"groupName": f"g{number}"} for number in range(501)]
+    error = str(errors(cluster(None, *groups)))
+    assert "spec.workerGroupSpecs: has 501 groups, and the limit is 500" in error

@@ -41,5 +41,24 @@ class Echo:
         yield os.environ["VERSION"]
 
 
+@serve.deployment(
+    ray_actor_options={"num_cpus": 0, "resources": {"slot": 1}},
+    autoscaling_config={"min_replicas": 0, "max_replicas": 1},
+)
+class Sleeper:
+    def __init__(self, name):
+        if os.environ.get("BROKEN_SLEEPER") == name:
+            raise RuntimeError(f"the weights of {name} are corrupt")
+        self.name = name
+
+    def __call__(self):
+        return self.name
+
+
+def sleeper(arguments):
+    return Sleeper.bind(arguments["name"])
+
+
 app = Echo.bind()
+in_slots = Echo.options(ray_actor_options={"num_cpus": 0.1, "resources": {"slot": 1}}).bind()
 broken = Echo.bind(broken=True)

@@ -11,6 +11,8 @@ ROOT = Path(__file__).parents[2]
 NEWEST_RAY, OLDEST_RAY = "2.61.0", "2.46.0"
 NODE_ADDRESS = "10.77.0.1"
 INSIDE = [str(ROOT / "lab/cluster"), "in"]
+_KINDS = "pods,svc,configmaps,secrets,sa,deployments,statefulsets,roles,rolebindings,pdb,jobs,cronjobs,ing,netpol"
+_OURS = "app.kubernetes.io/created-by=pulumi-raycluster"
 
 
 def cluster(*arguments):
@@ -37,6 +39,24 @@ def eventually(condition, seconds, what):
         assert time.monotonic() < deadline, f"not within {seconds} seconds: {what}"
         time.sleep(0.5)
     return value
+
+
+@contextmanager
+def second_cluster(namespace):
+    """One with no node. Gives its kubeconfig, and a function that lists the package's objects in it."""
+    there = ["--kubeconfig", cluster("second-api"), "--namespace", namespace]
+
+    def objects():
+        found = json.loads(kubectl(*there, "get", _KINDS, "-l", _OURS, "-o=json"))["items"]
+        return {f"{each['kind']}/{each['metadata']['name']}" for each in found}
+
+    try:
+        kubectl(*there, "create", "namespace", namespace)
+        config = json.loads(kubectl(*there, "config", "view", "--raw", "-o=json"))
+        config["contexts"][0]["context"]["namespace"] = namespace
+        yield config, objects
+    finally:
+        cluster("stop-second-api")
 
 
 class Namespace:
@@ -109,8 +129,7 @@ class Namespace:
         }
 
     def objects(self):
-        kinds = "pods,svc,configmaps,secrets,sa,deployments,statefulsets,roles,rolebindings,pdb,jobs,cronjobs,ing"
-        return self.find(kinds, "app.kubernetes.io/created-by=pulumi-raycluster")
+        return self.find(_KINDS, _OURS)
 
     def identities(self):
         """They change if an object is deleted and created again."""

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.live.lab import eventually, second_cluster
 from tests.live.plain import Cluster
 from tests.live.service import IMAGE, SMALL, SUSPENDED, Service
 from tests.live.stack import Code
@@ -11,8 +12,8 @@ from tests.live.stack import Code
 EXPLICIT = {"opts": Code("pulumi.ResourceOptions(provider=provider)")}
 
 
-def provider(**settings):
-    return f"provider = k8s.Provider('lab', **{settings!r})\n"
+def provider(name="lab", **settings):
+    return f"provider = k8s.Provider({name!r}, **{settings!r})\n"
 
 
 def kubeconfig_of(stack):
@@ -45,22 +46,36 @@ def test_a_provider_that_only_renders_yaml_is_refused_and_no_cluster_is_touched(
     assert (stack.namespace.objects(), list(stack.folder.glob("out/*/*"))) == ([], [])
 
 
-def test_a_replaced_provider_is_announced_as_an_outage_which_a_cluster_identifier_avoids(stack):
+def test_a_changed_kubeconfig_for_the_same_cluster_deletes_nothing(stack):
     config = kubeconfig_of(stack)
     service = Service(stack, SUSPENDED | EXPLICIT, provider(kubeconfig=config))
     service.deploy()
     objects = stack.namespace.identities()
 
     service.preamble = provider(kubeconfig=at_another_address(config))
-    [warning] = service.propose().preview().succeeds().warnings[:1]
-    summary = stack.summary()
-    for text in (warning, summary.stdout):
-        assert "deletes every pod and Service" in text
-        assert "cluster_identifier" in text
-    assert summary.returncode == 3
+    summary = service.propose().summary()
+    assert ("stops before it deletes anything" in summary.stdout, summary.returncode) == (True, 3)
+    assert 'give the provider cluster_identifier="production"' in stack.up().fails().output
+    assert stack.namespace.identities() == objects
 
-    for each in (config, at_another_address(config)):
-        service.preamble = provider(kubeconfig=each, cluster_identifier="lab")
+    for changed in (at_another_address(config), config):
+        service.preamble = provider(kubeconfig=changed, cluster_identifier="production")
+        service.deploy()
+        assert stack.namespace.identities() == objects
+
+
+@pytest.mark.soak
+def test_another_provider_for_the_same_cluster_is_refused_until_both_have_one_identifier(stack):
+    config = kubeconfig_of(stack)
+    service = Service(stack, SUSPENDED | EXPLICIT, provider(kubeconfig=config))
+    service.deploy()
+    objects = stack.namespace.identities()
+
+    service.preamble = provider("renamed", kubeconfig=at_another_address(config))
+    for _ in range(2):
+        assert "go back to the earlier provider" in service.propose().up().fails().output
+    for name, given in (("lab", config), ("renamed", at_another_address(config))):
+        service.preamble = provider(name, kubeconfig=given, cluster_identifier="production")
         service.deploy()
     assert stack.namespace.identities() == objects
 
@@ -97,14 +112,16 @@ def test_default_providers_can_be_disabled_under_a_running_stack(stack):
 
 
 @pytest.mark.soak
-def test_a_replaced_provider_ends_with_the_service_serving_again(stack):
-    config = kubeconfig_of(stack)
-    service = Service(stack, EXPLICIT, provider(kubeconfig=config))
+def test_a_move_to_another_cluster_takes_every_object_along(stack):
+    service = Service(stack, SUSPENDED | EXPLICIT, provider(kubeconfig=kubeconfig_of(stack)))
     service.deploy()
-    objects = stack.namespace.identities()
-    service.preamble = provider(kubeconfig=at_another_address(config))
-    service.deploy()
-    assert (service.get(), objects.items() & stack.namespace.identities().items()) == ("v1", set())
+    names = {name for name in stack.namespace.identities() if "declared" not in name}
+
+    with second_cluster(stack.namespace.name) as (config, objects_there):
+        service.preamble = provider(kubeconfig=config)
+        service.deploy()
+        assert objects_there() >= names
+    eventually(lambda: not stack.namespace.objects(), 30, "the first cluster is empty")
 
 
 @pytest.mark.soak

@@ -5,6 +5,7 @@ import yaml
 
 from pulumi_raycluster.plan import generations
 from pulumi_raycluster.plan.record import store
+from pulumi_raycluster.render.versions import RENDER_VERSION
 from pulumi_raycluster.spec.placeholders import UNKNOWN, key_for_secret, secret_placeholder
 from pulumi_raycluster.spec.problems import SpecError
 from tests.plan.plans import decide
@@ -232,16 +233,16 @@ def test_an_old_value_that_stands_in_for_an_unknown_one_breaks_no_rule():
 
 def test_a_new_render_version_reaches_only_new_generations(monkeypatch):
     first = plan(None, BASE)
-    monkeypatch.setattr(generations, "RENDER_VERSION", 3)
+    monkeypatch.setattr(generations, "RENDER_VERSION", 99)
     specs = (BASE, edited(BASE, f"{CPU}.replicas", 3), NEW_IMAGE)
-    assert [plan(first, data)["render_version"] for data in specs] == [2, 2, 3]
+    assert [plan(first, data)["render_version"] for data in specs] == [RENDER_VERSION, RENDER_VERSION, 99]
 
 
 def test_a_plain_cluster_takes_a_new_render_version_only_when_its_head_restarts_anyway(monkeypatch):
     first = plan(None, cluster())
-    monkeypatch.setattr("pulumi_raycluster.plan.kinds.cluster.RENDER_VERSION", 3)
+    monkeypatch.setattr("pulumi_raycluster.plan.kinds.cluster.RENDER_VERSION", 99)
     specs = (cluster(), cluster({"cpu": 2}), cluster(env={"A": "b"}))
-    assert [plan(first, data)["render_version"] for data in specs] == [2, 2, 3]
+    assert [plan(first, data)["render_version"] for data in specs] == [RENDER_VERSION, RENDER_VERSION, 99]
 
 
 def test_naming_the_images_ray_version_restarts_nothing():

@@ -16,7 +16,7 @@ GPUS = {"replicas": 4, "gpu": 2}
 
 
 def with_image(data, tag):
-    return edited(data, "cluster.image", f"example/ray:{tag}")
+    return edited(data, "cluster.image", f"rayproject/ray:2.61.{tag}")
 
 
 def line(data, **options):

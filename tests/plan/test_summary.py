@@ -134,7 +134,11 @@ def test_the_revert_of_an_appended_group_explains_why_it_rolls():
 @pytest.mark.parametrize(
     ("path", "value", "line"),
     [
-        ("image", "example/ray:2", "restarts the head and all workers, because image changed; running work is lost"),
+        (
+            "image",
+            "rayproject/ray:2.61.0-gpu",
+            "restarts the head and all workers, because image changed; running work is lost",
+        ),
         ("namespace", "other", "restarts the head and all workers, because namespace changed; running work is lost"),
         ("workers.io.cpu", 1, "restarts the workers of io, because workers.io.cpu changed; needs 1 more CPU"),
         (
@@ -145,7 +149,8 @@ def test_the_revert_of_an_appended_group_explains_why_it_rolls():
         (
             "workers",
             {"io": {}},
-            "in place, because group cpu was removed; no pod restarts; stops 2 workers; leaves no worker in cpu",
+            "in place, because group cpu was removed; no pod restarts; stops 2 workers; "
+            "work on those workers is lost; leaves no worker in cpu",
         ),
         ("image", UNKNOWN, "may restart pods, because image is not known yet"),
         ("timeout_seconds", 1800, "no pod restarts"),
@@ -191,7 +196,8 @@ def test_suspending_and_resuming_are_announced():
             cluster(),
             "workers.cpu.workers_to_delete",
             ["a"],
-            "in place, because workers.cpu.workers_to_delete changed; no pod restarts; deletes a",
+            "in place, because workers.cpu.workers_to_delete changed; no pod restarts; deletes a; "
+            "work on those workers is lost",
         ),
         (
             cluster({"cpu": 2}, head={"cpu": 1}, autoscaling=True),

@@ -10,7 +10,7 @@ OLD = "rayproject/ray:2.51.0"
     ("fields", "start"),
     [
         ({"image": OLD}, "auth: is OFF, as Ray 2.51 has no token authentication"),
-        ({"image": "own:1"}, "ray_version: is not set, and token authentication is off if"),
+        ({"image": "own:1"}, "ray_version: is not set, and the image's Ray may be too old"),
         ({"ray_version": "2.6"}, "ray_version: is overruled by the image's tag, which says 2.61"),
         (
             {"auth": False, "head_service": {"name": "a", "type": "NodePort", "ports": ["dashboard"]}},

@@ -20,7 +20,7 @@ _REPEAT_SECONDS = 1
 _REPLY_SECONDS = 30
 
 #: In the controller's process, what was wished last.
-_wishes = ControllerWishes(minimums={}, proxy_nodes=[], step=None)
+_wishes = ControllerWishes(minimums={}, released=[], proxy_nodes=[], step=None)
 
 
 def steer(proxy: Proxy) -> None:
@@ -74,12 +74,15 @@ def _wrap_methods() -> None:
     scaler = getattr(autoscaling_state, "DeploymentAutoscalingState", None) or autoscaling_state.AutoscalingState
     manager = deployment_state.DeploymentStateManager
     apply_bounds, get_active_node_ids = scaler.apply_bounds, manager.get_active_node_ids
+    total_requests = scaler.get_total_num_requests
     # A wrapper that raised would stop the controller's loop, so all that it needs is looked for first.
     if "_deployment_id" not in scaler.__init__.__code__.co_names:
         raise AttributeError(f"{scaler.__name__} has no attribute '_deployment_id'")
 
     def within_wishes(self: Any, num_replicas: int, *more: Any, **options: Any) -> Any:
         app, name, step = self._deployment_id.app_name, self._deployment_id.name, _wishes["step"]
+        if [app, name] in _wishes["released"] and not total_requests(self):
+            num_replicas = 0
         count = apply_bounds(self, max(num_replicas, _wishes["minimums"].get(app, {}).get(name, 0)), *more, **options)
         return min(count, step["maximums"].get(app, {}).get(name, count)) if step else count
 

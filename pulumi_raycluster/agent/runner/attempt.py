@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 import uuid
 from collections.abc import Callable
@@ -22,6 +23,7 @@ _FAULT_SECONDS = 45
 _SILENCE_SECONDS = 300
 #: Ray gives the driver RAY_JOB_STOP_WAIT_TIME_S, which the package sets to 30.
 _STOP_SECONDS = 35
+_LOG_IN_MESSAGE = ", last available logs"
 
 
 @dataclass
@@ -32,6 +34,17 @@ class Ending(Exception):
     may_retry: bool = True
     #: The cluster was taken away through no fault of the job, so this uses up no retry.
     preempted: bool = False
+
+
+def failing_with_any_step(entrypoint: str) -> str:
+    """Ray's /bin/sh gives the status of the last command alone, so `python train.py | tee log` could never fail."""
+    words = shlex.shlex(entrypoint.strip(), punctuation_chars=";|\n")
+    words.whitespace, words.commenters = " \t", ""
+    with suppress(ValueError):
+        if not any(word[0] in ";|\n" for word in words):
+            return entrypoint
+    # Ray itself needs bash to start a worker.
+    return f"bash -eo pipefail -c {shlex.quote(entrypoint)}"
 
 
 class Attempt:
@@ -139,7 +152,8 @@ class Attempt:
         environment = {**environment, "env_vars": {**(environment.get("env_vars") or {}), **variables}}
         if folder := self._config["files"]:
             environment["working_dir"] = self._ray.upload(Path(folder))
-        return {**given, "runtime_env": environment, "submission_id": submission}
+        entrypoint = failing_with_any_step(given["entrypoint"])
+        return {**given, "entrypoint": entrypoint, "runtime_env": environment, "submission_id": submission}
 
     def _check_head(self) -> None:
         if self._config["workloads"] and head_identity(pods := self._cluster.pods()) != self._lease.run["head"]:
@@ -176,8 +190,8 @@ class Attempt:
             return Ending("stopped", "It was stopped through Ray.", may_retry=False)
         if code:
             return Ending("failed", f"The entrypoint exited with code {code}.", code)
-        for line in str(job.get("message")).splitlines():
-            self._log.write(line)
+        # Ray's message ends with the last of the log, which Ray has cut anywhere, and which is copied already.
+        self._log.write(str(job.get("message")).partition(_LOG_IN_MESSAGE)[0])
         # The head may be going, and Ray may have noticed first.
         self._check_head()
         return Ending("failed", f"Ray could not run the entrypoint ({job.get('error_type') or 'no reason given'}).")

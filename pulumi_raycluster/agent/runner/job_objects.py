@@ -8,11 +8,13 @@ import json
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from ..http_client import NO_REPLY
 from ..job_protocol import JOB_CONFIG_KEY, JobConfig, JobSettings, Record, load_record, record_change
 from ..kubernetes import ApiError, Kubernetes
+from ..own_secrets import secret_values
 
 T = TypeVar("T")
 
@@ -39,6 +41,11 @@ class JobObjects:
         """The Secret is absent for a moment on each edit, since Pulumi replaces it."""
         secret = persistently(lambda: self._existing("secrets", self._settings.config))
         return cast(JobConfig, json.loads(base64.b64decode(secret["data"][JOB_CONFIG_KEY])))
+
+    def secrets(self, config: JobConfig) -> list[str]:
+        """What to blank out of the log."""
+        get_secret = partial(self._kubernetes.get, "secrets")
+        return [*config["secrets"], *persistently(partial(secret_values, get_secret, config.get("own_secrets", [])))]
 
     def record(self) -> Record:
         """Unlike the others, it raises in an outage."""

@@ -7,23 +7,21 @@ import io
 import json
 import os
 import shutil
+import sys
 import threading
 import time
 import zipfile
-from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
+from ..blanking import BlankedStream, blank_out
 from ..http_client import NO_REPLY, send
-from ..protocol import blank_out
 
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 
 _CHUNK_BYTES = 2**16
-#: A progress bar may never end its line.
-_LONGEST_LINE_BYTES = 2**14
 _KEPT_LINES, _KEPT_CHARACTERS = 200, 20_000
 
 
@@ -87,16 +85,30 @@ class Log:
     """The runner's output, which outlives the cluster."""
 
     def __init__(self, secrets: list[str]) -> None:
-        # A secret of several lines is printed one line at a time.
-        self._secrets = [*secrets, *(line for each in secrets for line in each.splitlines() if len(line) >= 16)]
-        self._end: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._secrets, self._driver = secrets, BlankedStream(secrets)
+        self._end = ""
 
     def write(self, line: str) -> None:
-        self._end.append(blank_out(line, self._secrets))
-        print(self._end[-1], flush=True)
+        """A line of the runner's own, or of Ray's."""
+        self.end_driver()
+        self._print(blank_out(line, self._secrets) + "\n")
+
+    def copy(self, output: bytes) -> None:
+        """A piece of the driver's output, which may end in the middle of a line, a character or a secret."""
+        self._print(self._driver.feed(output))
+
+    def end_driver(self) -> None:
+        self._print(self._driver.feed(b"", last=True))
+        if self._end and not self._end.endswith("\n"):
+            self._print("\n")
 
     def end(self) -> str:
-        return "\n".join(self._end)[-_KEPT_CHARACTERS:]
+        return "\n".join(self._end.removesuffix("\n").split("\n")[-_KEPT_LINES:])
+
+    def _print(self, text: str) -> None:
+        self._end = (self._end + text)[-_KEPT_CHARACTERS:]
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
 
 
 class LogCopy:
@@ -104,7 +116,7 @@ class LogCopy:
 
     def __init__(self, ray: RayJobs, submission: str, log: Log) -> None:
         self._ray, self._submission, self._log = ray, submission, log
-        self._copied, self._unended = 0, b""
+        self._copied = 0
         #: The driver's, once Ray has placed it.
         self.node: str | None = None
         self._writing, self._finished = threading.Lock(), False
@@ -114,8 +126,7 @@ class LogCopy:
         incomplete = read_rest and self.node and not self._copy("file", timeout=20)
         with self._writing:
             self._finished = True
-            if self._unended:
-                self._log.write(self._unended.decode(errors="replace"))
+            self._log.end_driver()
             if incomplete:
                 self._log.write("The end of the driver's log could not be read.")
 
@@ -140,8 +151,4 @@ class LogCopy:
         with self._writing:
             new = b"" if self._finished else chunk[max(self._copied - position, 0) :]
             self._copied += len(new)
-            *lines, self._unended = (self._unended + new).split(b"\n")
-            if len(self._unended) > _LONGEST_LINE_BYTES:
-                lines, self._unended = [*lines, self._unended], b""
-            for line in lines:
-                self._log.write(line.decode(errors="replace"))
+            self._log.copy(new)

@@ -42,7 +42,7 @@ class Runner:
                 sys.exit("The runner was stopped before its turn.")
         # Read only now, as `pulumi up` holds the lease while it edits.
         config = self._objects.config()
-        cluster, log = JobCluster(self._kubernetes, self._settings.name, config), Log(config["secrets"])
+        cluster, log = JobCluster(self._kubernetes, self._settings.name, config), Log(self._objects.secrets(config))
         while not self._lease.run["ended"]:
             if config["revision"] == self._lease.run["revision"]:
                 ending = Attempt(config, self._lease, cluster, log, self._check_for_stop).run()

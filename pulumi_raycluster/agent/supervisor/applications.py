@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import copy
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..protocol import Application, Deployment, blank_out, host_and_port
+from ..blanking import blank_out, without_colours
+from ..protocol import Application, Deployment, host_and_port
 from ..proxy_protocol import Ports, ServiceAddress
 
 _MAX_MESSAGE = 6000
@@ -38,7 +38,7 @@ def at_capacity(replicas: int, percent: float) -> int:
     return max(1, int(replicas * percent / 100 + 0.5)) if replicas and percent else 0
 
 
-def summarise(details: dict[str, Any], secrets: list[str]) -> dict[str, Application]:
+def summarise(details: dict[str, Any], secrets: Iterable[str]) -> dict[str, Application]:
     def deployment(each: dict[str, Any]) -> Deployment:
         target, scaling = each.get("target_num_replicas", 0), each["deployment_config"].get("autoscaling_config")
         running = [str(replica.get("node_ip")) for replica in each["replicas"] if replica["state"] == "RUNNING"]
@@ -50,6 +50,8 @@ def summarise(details: dict[str, Any], secrets: list[str]) -> dict[str, Applicat
             least=min(target, at_capacity(scaling.get("min_replicas", 1), capacity(details))) if scaling else target,
             nodes=dict(Counter(running)),
             autoscaled=bool(scaling),
+            unplaced=sum(it["state"] == "STARTING" and not it.get("node_id") for it in each["replicas"]),
+            resources={name: amount for name, amount in (each.get("required_resources") or {}).items() if amount},
         )
 
     return {
@@ -73,8 +75,8 @@ def failure_message(applications: dict[str, Application]) -> str | None:
     return "\n".join(messages) or None
 
 
-def clean(message: str | None, secrets: list[str]) -> str:
-    text = blank_out(re.sub(r"\x1b\[[\d;]*m", "", message or ""), secrets)
+def clean(message: str | None, secrets: Iterable[str]) -> str:
+    text = blank_out(without_colours(message or ""), secrets)
     return text if len(text) <= _MAX_MESSAGE else f"{text[:500]}\n...\n{text[500 - _MAX_MESSAGE :]}"
 
 

@@ -10,8 +10,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+from ..blanking import blank_out
 from ..http_client import NO_REPLY, send
-from ..protocol import Checks, Config, HttpCheck, Request, Verdict, blank_out
+from ..protocol import Checks, Config, HttpCheck, Request, Verdict
 
 _READ_BYTES = 2**20
 _SHOWN_CHARACTERS = 400

@@ -86,9 +86,7 @@ class Dashboard:
         end = b""
         with suppress(*NO_REPLY), send(self._address, "GET", f"{_LOG}?{query}", None, self._headers, 5) as response:
             while response.status == 200 and (chunk := response.read(_MOST_LOG_BYTES)):
-                end += chunk
-                if len(end) > _MOST_LOG_BYTES:
-                    end = end[-_MOST_LOG_BYTES:].partition(b"\n")[2]
+                end = (end + chunk)[-_MOST_LOG_BYTES:]
         return end.decode(errors="replace")
 
     def _bundles(self) -> list[dict[str, Any]]:
@@ -112,5 +110,5 @@ class Dashboard:
         if response.status == 501:
             raise Rejected("The image has no Ray Serve; install ray[serve] in it.")
         if response.status != 200:
-            raise Unavailable(f"Ray's dashboard answers {response.status}: {text[-500:]}")
+            raise Unavailable(f"Ray's dashboard answers {response.status}: {text}")
         return text

@@ -9,7 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from ..protocol import CollectedLogs, LogEnd, RayNode, blank_out, within_size
+from ..blanking import blank_out
+from ..protocol import CollectedLogs, LogEnd, RayNode, within_size
 from .dashboard import Dashboard, Unavailable
 
 #: In the order in which they are read, until the time is up. The last has what replicas print.

@@ -41,7 +41,7 @@ class ServeReconciler:
         #: What Serve listed just after the last submission.
         self._expected: dict[str, Any] | None = None
         #: Of every config so far: an application's messages outlive its config.
-        self._secrets: list[str] = []
+        self.secrets: set[str] = set()
 
     @property
     def config_digest(self) -> str | None:
@@ -55,7 +55,7 @@ class ServeReconciler:
         self,
         offered: Config | None,
         request: Request | None,
-        is_at_size: Callable[[dict[str, Any]], bool] = lambda _: True,
+        is_at_size: Callable[[Config, dict[str, Any]], bool] = lambda *_: True,
         run_checks: Callable[[Config], bool] = lambda _: True,
         resized: Callable[[dict[str, Any], dict[str, Any]], dict[str, Any]] = lambda serve, _: serve,
     ) -> dict[str, Any]:
@@ -69,12 +69,12 @@ class ServeReconciler:
             return details
         if self._last_good_fails and target != self.last_good:
             self.failure = None
-        self._secrets = list({*self._secrets, *target["secrets"], *(offered["secrets"] if offered else ())})
+        self.secrets.update(target["secrets"], offered["secrets"] if offered else ())
         serve = resized(target["serve"], details)
         outdated = target["digest"] != self.config_digest or applications.capacity(serve) != self._capacity
         if outdated or _deployed_configs(details) != self._expected:
             details = self._replace(target, serve, details, request)
-        self.applications = applications.summarise(details, self._secrets)
+        self.applications = applications.summarise(details, self.secrets)
         if target["digest"] != self.config_digest:
             return details
 
@@ -88,7 +88,7 @@ class ServeReconciler:
             self._pause, self._retry_at = _FIRST_PAUSE_SECONDS, None
             if self._last_good_fails:
                 self.failure = None
-            self.running = is_at_size(details)
+            self.running = is_at_size(target, details)
             if self.running and run_checks(target):
                 self.last_good = target
         return details
@@ -98,6 +98,11 @@ class ServeReconciler:
         can_go_back = self.last_good and self.last_good["digest"] != digest
         if can_go_back and self._submitted and self._submitted["digest"] == digest:
             self._fail(self._submitted, request, message)
+
+    def give_up(self, request: Request | None, message: str) -> None:
+        """Counts the config that runs as failed, for a reason that Serve does not count."""
+        if self._submitted:
+            self._fail(self._submitted, request, applications.clean(message, self.secrets))
 
     def _forget_failure(self, request: Request | None) -> bool:
         if not self.failure or not request or not request["config"] or request["id"] == self.failure["request"]:
@@ -133,7 +138,7 @@ class ServeReconciler:
                 logging.info("submitting config %s", target["digest"])
                 details, self._submitted, self._retried_at = self._submit(serve), target, None
         except Rejected as error:
-            self._fail(target, request, f"Serve refused the config: {applications.clean(str(error), self._secrets)}")
+            self._fail(target, request, f"Serve refused the config: {applications.clean(str(error), self.secrets)}")
         return details
 
     def _submit(self, serve: dict[str, Any]) -> dict[str, Any]:

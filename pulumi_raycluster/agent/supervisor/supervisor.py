@@ -11,13 +11,16 @@ from functools import partial
 from typing import Any
 
 from .. import protocol
-from ..kubernetes import Kubernetes
-from ..protocol import Config, RayNode, Report, Request, Settings
+from ..http_client import NO_REPLY
+from ..kubernetes import ApiError, Kubernetes
+from ..own_secrets import secret_values
+from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings
 from ..proxy_protocol import ControllerWishes
 from .applications import clean, ports, service_address
 from .budget import DisruptionBudget, Workers
 from .checker import Checker
 from .dashboard import Dashboard, Rejected, Unavailable
+from .first_starts import FirstStarts
 from .log_collector import LogCollector
 from .minimums import Minimums, carry_over
 from .named_workers import NamedWorkers
@@ -31,6 +34,8 @@ _IDLE_SECONDS = 2
 _ALERT_SECONDS = 30
 #: How long the minimums outlast the switch. Serve's metrics lag, and would still call the generation idle.
 _HANDOVER_SECONDS = 60
+#: How often the user's own Secrets are read again, as they may be rotated.
+_OWN_SECRETS_SECONDS = 60
 
 
 class Supervisor:
@@ -46,7 +51,7 @@ class Supervisor:
         self._stepper = Stepper(self._dashboard, self._proxies)
         self._workers, self._budget = Workers(self._dashboard), DisruptionBudget()
         self._named_workers = NamedWorkers(self._kubernetes, settings.cluster)
-        self._minimums = Minimums()
+        self._minimums, self._first_starts = Minimums(), FirstStarts()
         #: The request under which the generation last had the traffic. Its minimums have done their work.
         self._served: Request | None = None
         self._hold_until = 0.0
@@ -54,6 +59,8 @@ class Supervisor:
         self._logs = LogCollector(self._dashboard, partial(self._save, protocol.COLLECTED_LOGS_KEY))
         self._reconciler: ServeReconciler | None = None
         self._saved: Config | None = None
+        self._secrets: set[str] = set()
+        self._own_secrets_read: tuple[list[SecretReference], float] = [], 0
         self._min_available: int | None = None
         self._written: Report | None = None
         self._written_at = self._changed_at = 0.0
@@ -62,12 +69,13 @@ class Supervisor:
         self._changed.clear()
         if self._status.loaded and self._config.loaded:
             self._read_step()
+            self._read_secrets()
             self._reconciler = self._reconciler or self._resume()
             report, details = self._reconcile_and_observe(self._reconciler)
             self._save_last_good(self._reconciler.last_good)
             self._publish(report)
             config = _secret_entry(self._config.value, protocol.CONFIG_KEY) or {}
-            self._logs.answer(self._status.entry(protocol.LOGS_REQUEST_KEY), report["nodes"], config.get("secrets", []))
+            self._logs.answer(self._status.entry(protocol.LOGS_REQUEST_KEY), report["nodes"], list(self._secrets))
             self._direct_proxies(report, details)
             if config.get("named_workers"):
                 self._named_workers.step(report["nodes"], time.monotonic())
@@ -75,6 +83,17 @@ class Supervisor:
         settled = settled and not self._status.entry(protocol.CANARY_KEY) and not self._proxies.step
         alert = not settled and time.monotonic() - self._changed_at < _ALERT_SECONDS
         self._changed.wait(_BUSY_SECONDS if alert else _IDLE_SECONDS)
+
+    def _read_secrets(self) -> None:
+        """The values to blank. They are never forgotten, as an application's messages outlive its config."""
+        config = _secret_entry(self._config.value, protocol.CONFIG_KEY) or {}
+        self._secrets.update(config.get("secrets", []))
+        references, (known, read_at) = config.get("own_secrets", []), self._own_secrets_read
+        if references != known or time.monotonic() - read_at >= _OWN_SECRETS_SECONDS:
+            # While the API server is away, or the Role lags behind the config, Serve must still be looked after.
+            with suppress(*NO_REPLY, ApiError):
+                self._secrets |= secret_values(partial(self._kubernetes.get, "secrets"), references)
+                self._own_secrets_read = references, time.monotonic()
 
     def _read_step(self) -> None:
         step = self._status.entry(protocol.STEP_KEY)
@@ -99,8 +118,11 @@ class Supervisor:
                 (details.get("controller_info") or {}).get("node_id")
             }
         if details:
+            sizes = self._stepper.sizes(step, details) if step else self._minimums.counts
             self._proxies.wishes = ControllerWishes(
-                minimums=self._stepper.sizes(step, details) if step else self._minimums.counts,
+                # The sizes come last, as they may take every GPU.
+                minimums=self._first_starts.minimums() or sizes,
+                released=self._first_starts.released(details, time.monotonic()),
                 proxy_nodes=sorted(self._workers.with_shards | with_proxy),
                 step=self._stepper.wishes(step, details, report["nodes"]) if step else None,
             )
@@ -126,24 +148,36 @@ class Supervisor:
 
         def run_checks(config: Config) -> bool:
             routes = {route for app in reconciler.applications.values() if (route := app["route_prefix"])}
-            return self._checker.run(config, request, checks, routes, selected)
+            return self._checker.run({**config, "secrets": list(self._secrets)}, request, checks, routes, selected)
 
         def resized(serve: dict[str, Any], details: dict[str, Any]) -> dict[str, Any]:
             return self._stepper.config(step, serve, details) if step else serve
 
-        def is_at_size(details: dict[str, Any]) -> bool:
+        def is_at_size(config: Config, details: dict[str, Any]) -> bool:
+            self._first_starts.follow(config, reconciler.last_good, details, time.monotonic())
+            if self._first_starts.waiting:
+                return False
             if step:
                 return self._stepper.is_at_size(step, details)
             return selected or carry_over(old_sizes, details).reached or bool(self._proxies.controller_problem)
 
         old_sizes = self._sizes_to_hold(request, selected)
+        reconciler.secrets |= self._secrets
         verdict = self._checker.verdict
         if verdict and verdict["problem"] and request and verdict["request"] == request["id"]:
             message = f"check {verdict['passed'] + 1} failed: {verdict['problem']}"
             reconciler.reject(verdict["subject"][0], request, message)
         details = reconciler.step(offered, request, is_at_size, run_checks, resized)
+        if self._first_starts.waiting and (failure := self._first_starts.failure(details) or self._cannot_wake()):
+            reconciler.give_up(request, failure)
+            self._first_starts.waiting = []
         self._minimums = carry_over(old_sizes, details)
         return details
+
+    def _cannot_wake(self) -> str | None:
+        if not (problem := self._proxies.controller_problem):
+            return None
+        return f"a deployment that scales to zero cannot be tried: Serve's controller is not as known ({problem})"
 
     def _sizes_to_hold(self, request: Request | None, selected: bool) -> dict[str, dict[str, int]]:
         if selected:
@@ -166,7 +200,7 @@ class Supervisor:
             nodes = self._dashboard.nodes()
         except (Unavailable, Rejected) as error:
             reconciler.running = False
-            problem = clean(str(error), offered["secrets"] if offered else [])
+            problem = clean(str(error), self._secrets)
         proxies = {each.get("node_ip"): each["status"] for each in (details.get("proxies") or {}).values()}
         listening = [node for node in nodes if proxies.get(node["ip"]) in ("HEALTHY", "DRAINING")]
         step, progress = self._proxies.step, None
@@ -194,6 +228,7 @@ class Supervisor:
             readies_gang=not self._proxies.controller_problem,
             step_obstacle=step_obstacle(details, self._proxies),
             step=progress or None,
+            untried=[list(key) for key in self._first_starts.waiting],
         )
         return report, details
 

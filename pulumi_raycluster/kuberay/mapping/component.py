@@ -17,7 +17,7 @@ from .embedded_storage import add_embedded_storage
 from .embedded_yaml import embedded_document
 from .job import job_spec, lift_job_template, map_job
 from .metadata import check_metadata, own_annotations
-from .network_policy import network_policies
+from .network_policy import default_policy, network_policies
 from .scheduling import drop_scheduling
 from .security import take_tls
 from .services import dashboard_ingress, head_service, serve_service
@@ -48,12 +48,14 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
     check_metadata(metadata)
 
     claim = add_embedded_storage(cluster, name, in_service=is_service)
+    policy = default_policy(cluster, alone=not (job or is_service))
     policies = network_policies(cluster, name, SERVICE_LABEL if is_service else JOB_LABEL if job else CLUSTER_LABEL)
     tls, authority = take_tls(cluster, name)
     serve = _serve_config(spec["serveConfigV2"])
     config = ServeConfig(serve.plain if isinstance(serve.value, dict) else {}) if is_service else None
     cluster_arguments, head_ports = map_cluster(cluster, metadata, name, config, in_job=bool(job))
     cluster_arguments["tls"] = tls
+    cluster_arguments["network_policy"] = policy
     front = serve_service(spec["serveService"], head, old_name, head_ports)
     switch = annotations["ray.io/enable-serve-service"]
     if is_service:

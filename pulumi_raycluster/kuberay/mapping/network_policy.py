@@ -5,9 +5,28 @@ from ...spec.scheduling import EXTRA
 from ...spec.tree import Json
 from ..objects import Object
 from ..source import Node
+from .template import ray_container
 
 _MAX_LABEL = 63
 _DENIED = {"DenyAll": ("Ingress", "Egress"), "DenyAllIngress": ("Ingress",), "DenyAllEgress": ("Egress",)}
+
+
+def default_policy(cluster: Node, *, alone: bool) -> Node:
+    """A manifest that says nothing of who may run code gets no token, so its ports are closed to other pods."""
+    options, head = cluster["authOptions"], cluster["headGroupSpec"]
+    if cluster["networkPolicy"].given:
+        return options.becomes(False if options["mode"].value == "token" else None)
+    has_mode = options["mode"].value or ray_container(head)["env"].named("RAY_AUTH_MODE").given
+    types = {head["serviceType"].value, head["headService"]["spec"]["type"].value}
+    if has_mode or head["enableIngress"].value or types & {"LoadBalancer", "NodePort"}:
+        return options.becomes(None)
+    if alone:
+        options.notice(
+            "has no mode, so other pods are shut out of Ray's ports; set it to 'token', or to 'disabled' to let anyone "
+            "run code",
+            settled_by=("network_policy",),
+        )
+    return options.becomes({"closes": "unguarded"})
 
 
 def network_policies(cluster: Node, name: str, label: str) -> list[Object]:

@@ -26,8 +26,6 @@ def take_auth(cluster: Node, name: str, *, alone: bool) -> dict[str, Node]:
         _add_kubernetes_auth(cluster, groups)
         return {"auth": options.becomes(False)}
     if mode.value != "token":
-        if options.given and not mode.value:
-            options.notice("has no mode, so authentication is off, as under the operator; set mode to 'token'")
         return {"auth": options.becomes(False)}
     own = containers[0]["env"].named("RAY_AUTH_TOKEN").copy()
     literal = own["value"].text and "$" not in own["value"].text

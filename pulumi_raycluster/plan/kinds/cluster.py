@@ -2,8 +2,9 @@
 
 import json
 
-from ...render.instance import RENDER_VERSION, Instance
+from ...render.instance import Instance
 from ...render.kueue import gang_of
+from ...render.versions import RENDER_VERSION
 from ...render.workloads import workloads
 from ...spec.groups import HEAD_GROUP
 from ...spec.tree import Json
@@ -57,6 +58,8 @@ class ClusterPlanner(Planner):
         else:
             return edit.with_losses(edit.perhaps_in_place() or Summary(NO_RESTART))
         summary = Summary(outcome, reasons, [effect, *edit.resizing()], edit.growth(), effect != NO_RESTART)
+        if edit.stops_workers() and effect != _WORK_LOST:
+            summary = summary.with_losses(["work on those workers is lost"])
         return edit.with_losses(summary)
 
 

@@ -3,8 +3,8 @@
 import json
 from typing import cast
 
-from ...render.instance import RENDER_VERSION
 from ...render.kinds.job import JobInstance
+from ...render.versions import RENDER_VERSION
 from ...spec.components import marks_of
 from ...spec.marks import LIVE, SIZE
 from ...spec.problems import Path

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NoReturn, Protocol, cast
 
 from ...errors import RolloutError
-from ...render.instance import RENDER_VERSION
 from ...render.kinds.service import ServiceInstance
+from ...render.versions import RENDER_VERSION, Feature
 from ...spec.placeholders import has_unknown
 from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
@@ -115,11 +115,14 @@ class ServicePlanner(Planner):
         replicas = clause("replicas restart for {}", field_names(application_edits(before, after)))
         replicas = replicas or clause("replicas restart as {}", join(restarting_edits(listed, new.spec)))
         unsure = clause("{} restarts if its code sets a runtime_env", join(newly_listed(listed, new.spec)))
-        if served_version == 1 and serving > 1 and before["serve"] != after["serve"]:
+        served = replace(old, render_version=served_version)
+        if not served.has(Feature.STEERS_CONTROLLER) and serving > 1 and before["serve"] != after["serve"]:
             # The first release's agent raised minimums in Serve's config, and drops them with the next config.
             unsure = unsure or "replicas restart once if the last rollout raised a min_replicas that is set in code"
         effects = [replicas or unsure, *edit.resizing()]
-        served = replace(old, render_version=served_version)
+        if new.spec.canary and any("user_config" in path for path in changed_paths(before, after)):
+            unguarded = ["a new user_config reaches every request at once, with no canary"]
+            weakens += unguarded if generation == serving else []
         rollout = strategy.describe(served, new)
         if strategy.side_by_side:
             rollout = rollout.with_losses(drain_gaps(served, new.spec.drain))

@@ -14,6 +14,7 @@ from ...spec.tree import Json
 from ..agent import agent_container, agent_objects
 from ..files import AGENT_PACKAGE, AGENT_PATH
 from ..instance import SERVICE_LABEL, Instance, PodAdditions, WrappedVariable, grace_seconds
+from ..versions import Feature
 from ..workloads import without_pods
 
 _ENDPOINT_REMOVAL_SECONDS = 5
@@ -83,6 +84,7 @@ class ServiceInstance(Instance):
         proxy = {"port": self.serve.http_port, "path": "/-/healthz", "scheme": self.serve.scheme.upper()}
         # The first half of the grace period is for open requests, and the second for Ray's own drain.
         grace = grace_seconds(group, default=30 if head else 60)
+        wraps_haproxy = self.has(Feature.DRAINS_FAST_MODES)
         fenced = head and bool(self.spec.head_failover)
         if fenced:
             grace = 0  # With any other, a deleted pod stays until its kubelet says that it has stopped.
@@ -92,19 +94,21 @@ class ServiceInstance(Instance):
             labels={SERVE_LABEL: str(takes_traffic).lower()},
             variables={AGENT_ADDRESS_VARIABLE: f"{'127.0.0.1' if head else self.head_host}:{AGENT_PORT}"}
             | _RAY_SETTINGS
-            | (_HAPROXY_SETTINGS if self.render_version > 1 else {})
+            | (_HAPROXY_SETTINGS if wraps_haproxy else {})
             | (_FAILOVER_SETTINGS if self.spec.head_failover and not head else {}),
             # The image or a ConfigMap may turn HAProxy on, so every pod is ready for it.
-            wrapped_variables=[_PROXY_CALLBACK] if self.render_version == 1 else [_PROXY_CALLBACK, _HAPROXY],
+            wrapped_variables=[_PROXY_CALLBACK, _HAPROXY] if wraps_haproxy else [_PROXY_CALLBACK],
             readiness=proxy if takes_traffic else None,
             pre_stop=None if fenced else self._pre_stop(group, most=grace // 2),
-            leaves_lost_nodes=fenced if head else self.render_version > 1,
+            leaves_lost_nodes=fenced if head else self.has(Feature.LEAVES_LOST_NODES),
             fenced=fenced,
         )
 
     @property
     def _proxies_on_workers(self) -> bool:
-        return self.serve.proxies_on_workers and (self.render_version == 1 or not self.spec.proxy_forced_to_head)
+        if self.has(Feature.DRAINS_FAST_MODES) and self.spec.proxy_forced_to_head:
+            return False
+        return self.serve.proxies_on_workers
 
     def _pre_stop(self, group: Group, most: int) -> Json:
         """Moves the pod's own clients away before Ray is told to stop."""

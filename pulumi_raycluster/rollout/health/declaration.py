@@ -12,7 +12,7 @@ from typing import TypedDict
 
 from ...errors import RolloutError
 from ...kube.client import Api
-from ...render.instance import API_VERSIONS, OWNER_LABEL, Instance
+from ...render.instance import OWNER_LABEL, Instance, owner_reference
 from ...spec.owned import PREFIX
 from ...spec.tree import Json, dig
 
@@ -45,6 +45,7 @@ class Declaration:
     front: Section | None = None
     #: Each cluster's own objects and the shared ones, as of the last run that applied them.
     clusters: dict[str, Section] = field(default_factory=dict)
+    annotations: dict[str, str] = field(default_factory=dict)
 
     def objects_of(self, cluster: str) -> list[DeclaredObject]:
         return [each for part in (self.clusters.get(cluster), self.front) if part for each in part["objects"]]
@@ -63,7 +64,8 @@ def read_declaration(api: Api, component: str, owner: str) -> Declaration:
     if any(each["format"] > FORMAT for each in sections.values()):
         raise RolloutError(f"{component} was deployed by a newer pulumi-raycluster. Upgrade the package.")
     front = sections.pop(_FRONT, None)
-    return Declaration(front, {each["cluster"]: each for each in sections.values()})
+    annotations = dig(found, "metadata", "annotations", default={}) if ours else {}
+    return Declaration(front, {each["cluster"]: each for each in sections.values()}, annotations)
 
 
 def section_of(instance: Instance, objects: list[DeclaredObject]) -> Section:
@@ -89,11 +91,8 @@ def write_declaration(api: Api, instance: Instance, declaration: Declaration, ow
     name = declaration_name(instance.spec.name)
     manifest = instance.object("ConfigMap", name, stable=True, binaryData=data)
     manifest["metadata"]["labels"] = _shared_labels(owners) | manifest["metadata"]["labels"]
-    manifest["metadata"]["ownerReferences"] = [
-        {"apiVersion": API_VERSIONS[each["kind"]], "kind": each["kind"]}
-        | {key: each["metadata"][key] for key in ("name", "uid")}
-        for each in owners
-    ]
+    manifest["metadata"]["annotations"] = declaration.annotations
+    manifest["metadata"]["ownerReferences"] = [owner_reference(owner) for owner in owners]
     if found := api.get("ConfigMap", name):
         outdated = dict.fromkeys(found.get("binaryData", {}))
         api.patch("ConfigMap", name, {"metadata": manifest["metadata"], "binaryData": outdated | data})

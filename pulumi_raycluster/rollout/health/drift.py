@@ -11,6 +11,7 @@ from ...spec.owned import PREFIX
 from ...spec.placeholders import digest
 from ...spec.problems import Path, dotted
 from ...spec.tree import Json, dig
+from ..fewer_workers import is_put_back
 from ..scaling import was_parked
 
 _BODY = ("spec", "data", "rules", "roleRef", "subjects")
@@ -51,7 +52,7 @@ def body_of(manifest: Json) -> Json:
 
 def differences(declared: Json, live: Json) -> list[Difference]:
     found = list(_compare(declared, body_of(live), ()))
-    if live["kind"] in WORKLOAD_KINDS and was_parked(live):
+    if live["kind"] in WORKLOAD_KINDS and (was_parked(live) or is_put_back(live)):
         return [each for each in found if each.path != ("spec", "replicas")]
     return found
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...agent.protocol import GANG_LABEL, Report, blank_out
+from ...agent.blanking import blank_out, without_colours
+from ...agent.protocol import GANG_LABEL, Report
 from ...errors import Forbidden, RolloutError
 from ...kube.client import Api
 from ...kube.secrets import secret_texts
@@ -74,7 +75,7 @@ def _ended_containers(api: Api, cluster: str, snapshot: Snapshot) -> Iterator[st
 
 def _without_secrets(api: Api, cluster: str, pod: Pod, log: str) -> str:
     try:
-        return users_part(blank_out(log, secret_texts(api, cluster, [pod])))
+        return users_part(blank_out(without_colours(log), secret_texts(api, cluster, [pod])))
     except Forbidden:
         return "Its last lines may hold secrets, which cannot be blanked without the right to get secrets."
 

@@ -6,9 +6,12 @@ from typing import TypedDict
 
 from ...agent.job_protocol import Record, Run, find_run
 from ...kube.snapshot import Snapshot
-from ...spec.tree import dig
+from ...spec.tree import Json, dig
 from ..runs.record import Runs, is_active
 from ..wait.readiness import stage_of
+
+#: Kubernetes gives a new Job its pod well within this time.
+_POD_SECONDS = 30
 
 
 class RunOverview(TypedDict):
@@ -45,8 +48,25 @@ def run_problems(runs: Runs, record: Record, snapshot: Snapshot) -> Iterator[str
         yield f"Run {holder} has lost its runner, the pod that follows the job and stops its cluster."
     elif not record["lease"] and snapshot.live_pods:
         yield f"Its cluster still has {len(snapshot.live_pods)} pods, although no run is in progress."
-    for name in (job["metadata"]["name"] for job in runs.jobs() if is_active(job)):
-        for pod in runs.runner_pods(name) if not find_run(record, name) else ():
-            reason = dig(pod.containers, 0, "state", "waiting", "reason")
-            if reason not in (None, "ContainerCreating") or stage_of(pod) == "scheduling":
-                yield f"The runner of {name} cannot start: {reason or pod.condition('PodScheduled').get('message')}"
+    jobs = runs.jobs()
+    for job in jobs:
+        name = job["metadata"]["name"]
+        if is_active(job) and not find_run(record, name):
+            yield from _why_not_begun(runs, job)
+        elif job is jobs[-1] and not find_run(record, name) and dig(job, "status", "failed"):
+            yield f"The runner of {name} failed before the run began."
+
+
+def _why_not_begun(runs: Runs, job: Json) -> Iterator[str]:
+    """While it has not, a schedule starts no other run."""
+    name = job["metadata"]["name"]
+    created = datetime.strptime(job["metadata"]["creationTimestamp"], "%Y-%m-%dT%H:%M:%S%z")
+    pods = runs.runner_pods(name)
+    if not pods and (datetime.now(timezone.utc) - created).total_seconds() > _POD_SECONDS:
+        events = runs.api.find("Event", {}, fields=f"involvedObject.uid={job['metadata']['uid']}")
+        reason = next((event["message"] for event in events if event.get("reason") == "FailedCreate"), None)
+        yield f"The runner of {name} has no pod: {reason or 'its Job is suspended, or Kubernetes refuses the pod'}"
+    for pod in pods:
+        reason = dig(pod.containers, 0, "state", "waiting", "reason")
+        if reason not in (None, "ContainerCreating") or stage_of(pod) == "scheduling":
+            yield f"The runner of {name} cannot start: {reason or pod.condition('PodScheduled').get('message')}"

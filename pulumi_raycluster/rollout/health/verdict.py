@@ -11,6 +11,7 @@ from ...plan.revisions import mark_of
 from ...render.instance import OWNER_LABEL
 from ...render.workloads import WORKLOAD_KINDS, is_autoscaled
 from ...spec.tree import dig
+from ..fewer_workers import is_put_back
 from ..inventory import key_of
 from ..lost_pods import replace_head_command
 from ..scaling import size_when_awake
@@ -50,6 +51,8 @@ def wanted_now(api: Api, cluster: str, snapshot: Snapshot, declared: list[Declar
         entry = bodies.get(key_of(live))
         current = entry if entry and entry["mark"] == mark_of(live) else None
         size = dig(current, "body", "spec", "replicas", default=size_when_awake(live))
+        if is_put_back(live):
+            size = live["spec"]["replicas"]
         workloads[name] = {**live, "spec": {**live["spec"], "replicas": size}}
     scaling = _scaling(api, cluster, snapshot) if has_autoscaler(snapshot.workloads) else None
     if not serves:

@@ -17,6 +17,9 @@ class ClusterUpdate(Update[ClusterInstance]):
             self.session.warn(f"is queued, and starts by itself once it is admitted: {reason}")
             return Ready(queued=True)
 
+    def _awaited(self, *, is_first: bool = False) -> set[str]:
+        return super()._awaited(is_first=is_first) if self.instance.spec.wait else set()
+
     def _still_queued(self, _workload: Json, reason: str) -> None:
         if not self.instance.spec.wait:
             raise LeftQueued(reason)

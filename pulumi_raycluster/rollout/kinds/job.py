@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from ...agent.job_protocol import Run, find_run
 from ...errors import RolloutError
+from ...render.instance import owner_reference
 from ...render.kinds.job import JobInstance
 from ...render.runner import RUN_REVISION
+from ...spec.owned import RUNNER_CONTAINER
 from ...spec.tree import Json, dig
 from ..inventory import Key
 from ..recorded import ReadRecord
@@ -36,9 +38,15 @@ class JobUpdate(Update[JobInstance]):
         finally:
             self._runs.release()
 
+    def _awaited(self, *, is_first: bool = False) -> set[str]:
+        spec = self.instance.spec
+        return {RUNNER_CONTAINER, *super()._awaited()} if spec.wait and not spec.schedule else set()
+
     def _make_way(self) -> None:
         """An edit would restart the pods of a run, so it waits for the run's end and keeps new runs off."""
         spec, deployed = self.instance.spec, self._existing.get(("CronJob", self.instance.name))
+        if deployed and spec.schedule:
+            self._images.before_edit()
         if not deployed or not (spec.suspend or _revision_of(deployed) != self.instance.generation):
             return
         cause = "The job was suspended." if spec.suspend else "The job was edited." if spec.stop_on_edit else None
@@ -103,8 +111,7 @@ class JobUpdate(Update[JobInstance]):
         taken = [name.removeprefix(stem) for name in earlier | {job["metadata"]["name"] for job in jobs}]
         name = f"{stem}{max((int(each) for each in taken if each.isdecimal()), default=0) + 1}"
         template = cron_job["spec"]["jobTemplate"]
-        owner = {"apiVersion": "batch/v1", "kind": "CronJob", "name": instance.name, "uid": cron_job["metadata"]["uid"]}
-        metadata = {**template["metadata"], "name": name, "ownerReferences": [owner]}
+        metadata = {**template["metadata"], "name": name, "ownerReferences": [owner_reference(cron_job)]}
         if api.get("Job", name):
             raise RolloutError(f"Job {name!r} belongs to someone else.\nNext: delete it, or choose another `name`.")
         api.create({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": template["spec"]})

@@ -18,6 +18,7 @@ from ...render.workloads import WORKLOAD_KINDS
 from ...spec.owned import CLUSTER_LABEL
 from ...spec.tree import Json
 from ..expiry import cancel_expiry, kept_until
+from ..fewer_workers import FewerWorkers
 from ..generations import read_generations, read_serving
 from ..inventory import key_of
 from ..saved_logs import drop_saved_logs, has_saved_logs, holder_of, last_traceback, save_logs
@@ -41,6 +42,7 @@ class ServiceUpdate(Update[ServiceInstance]):
         self._strategy = STRATEGIES[instance.spec.strategy]
         self._making_room = threading.Lock()
         self._has_room = False
+        self._fewer_workers = FewerWorkers(session, instance)
 
     @cached_property
     def _rollout(self) -> Rollout:
@@ -61,6 +63,10 @@ class ServiceUpdate(Update[ServiceInstance]):
         super()._check(namespaces, is_new=is_new)
         self._strategy.prepare(self._rollout)
 
+    def give_up(self, cause: str) -> RolloutError:
+        self.stopped = self.stopped or bool(self._fewer_workers.sizes)
+        return super().give_up(cause)
+
     def before_update(self, manifest: Json) -> None:
         super().before_update(manifest)
         if manifest["kind"] in ROUTE_KINDS:
@@ -79,6 +85,8 @@ class ServiceUpdate(Update[ServiceInstance]):
             if generations.candidate in {each["metadata"]["labels"][CLUSTER_LABEL] for each in kept}:
                 park(self.session, self.instance.owner, self.instance.name)
         cancel_expiry(self.session, kept)
+        if not generations.candidate and not self.instance.spec.suspend:
+            self._fewer_workers.prepare()
         for key in map(key_of, kept):
             if not self.session.api.get(*key):
                 del self._existing[key]
@@ -99,7 +107,14 @@ class ServiceUpdate(Update[ServiceInstance]):
         api, spec, pods = self.session.api, self.instance.spec, self._wanted_pods()
         config, minimums = config_digest(spec), replica_minimums(api, self._outgoing)
         request = send_request(api, self.instance.name, config, minimums, checks_digest(spec))
-        return WantedService(pods.workloads, pods.scaling, request, config, spec.checks)
+        return WantedService(
+            pods.workloads,
+            pods.scaling,
+            request,
+            config,
+            spec.checks,
+            shrunk_to=spec.cluster if self._fewer_workers.sizes else None,
+        )
 
     def _failed(self, error: RolloutError) -> list[str]:
         session, instance = self.session, self.instance
@@ -132,12 +147,18 @@ class ServiceUpdate(Update[ServiceInstance]):
             return [f"{state}, and {self.instance.name} could not be parked. The next `up` will park it."]
         if generations.candidate:
             return [self._strategy.abort(replace(self._rollout, generations=generations), keep_seconds)]
-        return [f"{self.instance.name} keeps the traffic, {self._restore_config()}."]
+        try:
+            self._fewer_workers.put_back()
+            workers = " Its workers are put back." if self._fewer_workers.sizes else ""
+        except RolloutError:
+            workers = " Its workers could NOT be put back: revert the edit."
+        return [f"{self.instance.name} keeps the traffic, {self._restore_config()}.{workers}"]
 
     def _switch(self, *, running: bool) -> None:
         switch = Switch(self.session, self.instance, self._routes, self._dropped("Service"), running)
         generations = self._strategy.switch(self._rollout, switch)
         self._strategy.retire(replace(self._rollout, generations=generations))
+        self._fewer_workers.forget()
         if has_saved_logs(self._existing.get(("Secret", holder_of(self.instance.name)))):
             drop_saved_logs(self.session.api, self.instance.name)
         if running:
@@ -159,9 +180,10 @@ class ServiceUpdate(Update[ServiceInstance]):
         with suppress(RolloutError):
             request = send_request(session.api, name, None, {})
             for _ in session.clock.ticks(_RESTORE_SECONDS):
-                if not (report := observe(session.api, name, has_agent=True).report):
+                snapshot = observe(session.api, name, has_agent=True)
+                if not (report := snapshot.report):
                     break
-                if report["request"] == request and report["running"]:
+                if report["request"] == request and report["running"] and not snapshot.shortages():
                     return "with its last good Serve config"
                 failure = report["failure"]
                 if report["request"] == request and failure and failure["config"] == report["config"]:

@@ -1,6 +1,9 @@
 """A run's log, which outlives its cluster: whole in the runner's pod, and its end in a Secret."""
 
-from ...agent.protocol import blank_out
+import json
+
+from ...agent.blanking import blank_out
+from ...agent.job_protocol import JOB_CONFIG_KEY
 from ...kube.secrets import read_secret, secret_texts
 from ...kube.snapshot import Pod, find_workloads
 from ...spec.owned import CLUSTER_LABEL, RUNNER_CONTAINER
@@ -10,9 +13,16 @@ from .record import Runs
 class RunLogs:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
-        # The runner blanks the program's secrets, and knows none of those that pods read from other Secrets.
-        templates = [Pod(each["spec"]["template"]) for each in find_workloads(runs.api, {CLUSTER_LABEL: runs.name})]
-        self.secrets = secret_texts(runs.api, runs.name, templates)
+        # The runner of an earlier release knows only the program's secrets, and none knows all of an existing cluster.
+        self.secrets: list[str] = []
+        for cluster in {runs.name, self._cluster()}:
+            workloads = find_workloads(runs.api, {CLUSTER_LABEL: cluster})
+            self.secrets += secret_texts(runs.api, cluster, [Pod(each["spec"]["template"]) for each in workloads])
+
+    def _cluster(self) -> str:
+        """The one that the job runs on."""
+        config = json.loads(read_secret(self._runs.api, self._runs.settings.config).get(JOB_CONFIG_KEY, "{}"))
+        return str(config.get("dashboard", "")).partition("-head-svc.")[0] or self._runs.name
 
     def of_pod(self, pod: Pod, lines: int) -> str:
         return blank_out(self._runs.api.log(pod.name, RUNNER_CONTAINER, lines=lines), self.secrets).rstrip("\n")

@@ -1,20 +1,18 @@
 """Follows one run until it has ended, and finds out early why one never will."""
 
 import math
-import re
 from functools import cached_property
 
+from ...agent.blanking import blank_out, without_colours
 from ...agent.job_protocol import Run, find_run
 from ...agent.protocol import GANG_LABEL
 from ...errors import RolloutError
 from ...kube.snapshot import Snapshot, observe
 from ...render.kinds.job import JobInstance
-from ...render.runner import JOB_NAME_LABEL
 from ...render.workloads import is_autoscaled, workloads
-from ...spec.owned import GROUP_LABEL, RUNNER_CONTAINER
-from ...spec.tree import dig
+from ...spec.owned import RUNNER_CONTAINER
 from ..session import Session
-from ..wait.diagnosis import Diagnosis
+from ..wait.diagnosis import Diagnosis, job_as_workload
 from ..wait.faults import NEVER, Fault
 from ..wait.queue import queue_reason
 from ..wait.readiness import Wanted, missing_pods
@@ -80,7 +78,7 @@ class RunWait:
         if (now := self._session.clock.now()) - self._logged_at >= _LOG_SECONDS:
             pods = [pod for pod in self._runs.runner_pods(self._name) if pod.alive]
             line = self.logs.of_pod(pods[-1], 1).rpartition("\r")[2] if pods else ""
-            plain = re.sub(r"\x1b\[[\d;]*m", "", line).replace("\t", " ")
+            plain = blank_out(without_colours(line), self.logs.secrets).replace("\t", " ")
             shown = "".join(each for each in plain[:_MOST_COLUMNS] if each.isprintable())
             self._session.progress(f"running{attempt}: {shown}".removesuffix(": "))
             self._logged_at = now
@@ -91,16 +89,7 @@ class RunWait:
         return (workload and queue_reason(workload)) or "waiting for its turn"
 
     def _runner_fault(self) -> Fault | None:
-        """To a diagnosis, the run's Job is a workload of one pod."""
-        selector = {"matchLabels": {GROUP_LABEL: RUNNER_CONTAINER, JOB_NAME_LABEL: self._name}}
-        metadata = dig(self._session.api.get("Job", self._name), "metadata", default={"name": self._name, "uid": ""})
-        job = {
-            self._name: {
-                "metadata": metadata,
-                "spec": {"replicas": 1, "selector": selector},
-                "status": {"updatedReplicas": 1},
-            }
-        }
+        job = job_as_workload(self._session.api, self._name, RUNNER_CONTAINER)
         patience = self._instance.spec.unschedulable_timeout_seconds
         self._runner_diagnosis = self._runner_diagnosis or Diagnosis(self._session, Wanted(job, None), patience)
         return self._runner_diagnosis.follow(Snapshot(job, self._runs.runner_pods(self._name), None))

@@ -12,6 +12,7 @@ from ...plan.steps import Move, Sizes, limits_of
 from ...plan.summary import Summary, clause, hurdles
 from ...render.kinds.service import ServiceInstance
 from ...render.stepwise import share_service_name
+from ...render.versions import Feature
 from ...spec.stepwise import step_obstacles
 from ..generations import Generations
 from ..steps.side import Side
@@ -130,7 +131,7 @@ def _move(old: ServiceInstance, new: ServiceInstance) -> Move:
 def _obstacle(old: ServiceInstance, new: ServiceInstance) -> str | None:
     move = _move(old, new)
     reasons = [reason for each in (new, old) for _, reason in step_obstacles(each.spec)]
-    reasons += [_OLD_AGENT] if old.render_version == 1 else []
+    reasons += [] if old.has(Feature.STEERS_CONTROLLER) else [_OLD_AGENT]
     # Under autoscaling, only `up` knows the sizes.
     reasons += [] if old.cluster.autoscaling or move.rounds(_none(move.rising), move.falling) else [no_way(move)]
     return next(iter(reasons), None)

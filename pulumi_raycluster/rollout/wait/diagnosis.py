@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from ...kube.client import Api
 from ...kube.snapshot import Pod, Snapshot
-from ...spec.owned import AUTOSCALER_CONTAINER, GROUP_LABEL
+from ...render.runner import JOB_NAME_LABEL
+from ...spec.groups import HEAD_GROUP
+from ...spec.owned import AUTOSCALER_CONTAINER, GROUP_LABEL, RUNNER_CONTAINER
 from ...spec.tree import Json, dig
 from ..lost_pods import replace_head_command
 from ..session import Session
@@ -94,7 +96,7 @@ class Diagnosis:
             return
         self.refused.add(name)
         group = workload["spec"]["selector"]["matchLabels"][GROUP_LABEL]
-        cause = f"Kubernetes refuses the pods of {_group(group)}: {message.rpartition('is forbidden: ')[2]}"
+        cause = f"Kubernetes refuses the pods of {group_in_words(group)}: {message.rpartition('is forbidden: ')[2]}"
         if "exceeded quota" in message:
             step = (
                 "raise the quota or ask for less. For a service, strategy='recreate' needs no room for two generations."
@@ -121,7 +123,7 @@ class Diagnosis:
             # Each node that arrives makes this another fault, whose patience starts afresh.
             key = f"unschedulable {group} {self._most_nodes} {self._most_scheduled}"
             patience = NEVER if coming else self._unschedulable_seconds
-            yield Fault(key, f"A pod of {_group(group)} fits no node: {reason}", step, patience)
+            yield Fault(key, f"A pod of {group_in_words(group)} fits no node: {reason}", step, patience)
 
     def _pod(self, pod: Pod) -> Iterator[Fault]:
         if dig(pod.ray, "state", "waiting", "reason") in ("ContainerCreating", "PodInitializing"):
@@ -134,7 +136,7 @@ class Diagnosis:
         # An event outlives its cause, but a pod gets its sandbox only once every volume is mounted.
         if pod.condition("PodReadyToStartContainers").get("status") == "True" or self._event(pod.data, "Pulling"):
             return
-        cause = f"A pod of {_group(pod.group)} cannot start: "
+        cause = f"A pod of {group_in_words(pod.group)} cannot start: "
         if "Multi-Attach" in (held := dig(self._event(pod.data, "FailedAttachVolume"), "message", default="")):
             step = "use a ReadWriteMany volume. For a service, strategy='recreate' stops the old pods first."
             # A volume whose last pod has gone can take minutes to come loose.
@@ -148,7 +150,7 @@ class Diagnosis:
     def _waiting(self, pod: Pod, container: Json) -> Iterator[Fault]:
         reason = dig(container, "state", "waiting", "reason", default="")
         message = dig(container, "state", "waiting", "message", default="")
-        key, where = f"{pod.name} {container['name']}", _group(pod.group)
+        key, where = f"{pod.name} {container['name']}", group_in_words(pod.group)
         if reason in ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"):
             # Only the first failure carries the registry's answer on older kubelets.
             pulls = [each["message"] for each in self._events_of(pod.data) if "Failed to pull" in each["message"]]
@@ -179,7 +181,7 @@ class Diagnosis:
             self._dead.setdefault(pod.group, set()).add(pod.name)
             least = max((self._wanted.size(each) for each in self._wanted.workloads), default=1)
             deaths = max(deaths, len(self._dead[pod.group]) // least)
-        where = f"Container {container['name']!r} of {_group(pod.group)}"
+        where = f"Container {container['name']!r} of {group_in_words(pod.group)}"
         if ended.get("reason") == "OOMKilled":
             cause = f"{where} was killed for using more than its memory limit."
             yield Fault(f"memory {pod.name}", cause, "raise `memory`, or lower `object_store_memory`.", 0)
@@ -205,6 +207,13 @@ class Diagnosis:
         return [each for each in self._events if each["involvedObject"].get("uid") == subject["metadata"]["uid"]]
 
 
+def job_as_workload(api: Api, name: str, group: str) -> dict[str, Json]:
+    """To a diagnosis, a Job is a workload of one pod."""
+    metadata = dig(api.get("Job", name), "metadata", default={"name": name, "uid": ""})
+    spec = {"replicas": 1, "selector": {"matchLabels": {GROUP_LABEL: group, JOB_NAME_LABEL: name}}}
+    return {name: {"metadata": metadata, "spec": spec, "status": {"updatedReplicas": 1}}}
+
+
 def _autoscaler_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault]:
     report, head = snapshot.scaler, snapshot.head
     if not wanted.scaling or not head or not head.ray.get("started"):
@@ -221,5 +230,5 @@ def _key(pod: Pod, container: Json) -> tuple[str, str]:
     return pod.data["metadata"]["uid"], container["name"]
 
 
-def _group(name: str) -> str:
-    return "the head" if name == "headgroup" else f"group {name!r}"
+def group_in_words(name: str) -> str:
+    return {HEAD_GROUP: "the head", RUNNER_CONTAINER: "the runner"}.get(name, f"group {name!r}")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...agent.protocol import blank_out
+from ...agent.blanking import blank_out, without_colours
 
 #: The patience for a fault that may pass however long it has lasted.
 NEVER = math.inf
@@ -38,7 +38,7 @@ class Fault:
 
     def message(self, secrets: list[str]) -> str:
         """Secrets go first: once a log is cut and indented, they could no longer be found in it."""
-        evidence = indented(users_part(blank_out(self.evidence(), secrets)))
+        evidence = indented(users_part(blank_out(without_colours(self.evidence()), secrets)))
         lines = [blank_out(self.cause, secrets), evidence, f"Next: {self.next_step}"]
         return "\n".join(line for line in lines if line)
 
@@ -47,7 +47,7 @@ def users_part(text: str) -> str:
     """Drops the frames of Ray and of Python itself, repeated lines, and all but the last few."""
     kept: list[str] = []
     skipping = False
-    for line in re.sub(r"\x1b\[[\d;]*m", "", text).splitlines():
+    for line in without_colours(text).splitlines():
         line = re.sub(r"(RuntimeError: )?Traceback \(most recent call last\):$", "", line).rstrip()
         line = re.sub(r"\s*(\S*ray::)?ServeReplica:\S+\(\) \(pid=.*|\s*ray::\S+ \(pid=.*", "", line)
         if frame := _FRAME.match(line):

@@ -1,7 +1,9 @@
 """Waits until a cluster is all that was asked for, or finds why it never will be."""
 
-from ...agent.protocol import blank_out
+from ...agent.blanking import blank_out
 from ...errors import DoesNotFit, RequestsFailed, RolloutError, StillQueued
+from ...kube.secrets import secret_texts
+from ...kube.snapshot import find_pods
 from ...render.instance import Instance
 from ...render.workloads import is_autoscaled
 from ..lost_pods import LostPodRemover
@@ -61,14 +63,20 @@ def wait_until_ready(session: Session, instance: Instance, wanted: Wanted, still
             retried.add(name)
             retry_pods(session, snapshot.workloads[name])
         if fault:
-            raise _ERRORS.get(fault.kind, RolloutError)(fault.message(secrets))
+            raise _ERRORS.get(fault.kind, RolloutError)(fault.message(_all_secrets(session, instance)))
         session.progress(blank_out(_progress(missing, diagnosis.faults), secrets))
     if queued:
         raise StillQueued(f"Still queued after {timeout:g} seconds: {queued}")
+    secrets = _all_secrets(session, instance)
     causes = dict.fromkeys(fault.message(secrets) for fault in diagnosis.faults[:3])
     logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}"
     step = f"Next: raise `timeout_seconds`, or read `{logs}`."
     raise RolloutError("\n".join([f"Not ready after {timeout:g} seconds: {missing}.", *(causes or [step])]))
+
+
+def _all_secrets(session: Session, instance: Instance) -> list[str]:
+    """With those of the user's own Secrets, which are worth reading only for an error."""
+    return instance.secret_texts + secret_texts(session.api, instance.name, find_pods(session.api, instance.name))
 
 
 def _progress(missing: str, faults: list[Fault]) -> str:

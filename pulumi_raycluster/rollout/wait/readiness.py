@@ -48,6 +48,10 @@ class Wanted:
     def joined(self, snapshot: Snapshot, pod: Pod) -> bool:
         return pod.ready
 
+    def turns_left(self, snapshot: Snapshot) -> int:
+        """Of what starts one after another. Each gets the whole time-out."""
+        return 0
+
     def own_faults(self, api: Api, snapshot: Snapshot) -> Iterable[Fault]:
         """Beyond those of the pods and the autoscaler."""
         return ()
@@ -60,9 +64,13 @@ class Wanted:
         self, session: Session, cluster: str, seconds: float, is_faulty: Callable[[], bool]
     ) -> Iterator[Snapshot]:
         """One that ends the wait or has a pod deleted is never from the watches, which may have stalled."""
-        reader = session.reader()
+        reader, turns = session.reader(), 0
         for _ in session.clock.ticks(seconds):
             snapshot = observe(reader, cluster, has_agent=self.has_agent)
+            if (left := self.turns_left(snapshot)) == turns - 1:
+                yield from self.snapshots(session, cluster, seconds, is_faulty)
+                return
+            turns = left
             is_waiting = self.pending(snapshot) and not is_faulty() and not any(pod.cut_off for pod in snapshot.pods)
             yield snapshot if is_waiting else observe(session.api, cluster, has_agent=self.has_agent)
 

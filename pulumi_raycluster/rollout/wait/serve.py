@@ -3,21 +3,26 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...agent.protocol import GANG_LABEL, Report
 from ...kube.client import Api
 from ...kube.snapshot import Pod, Snapshot
+from ...spec.cluster import Cluster
 from ...spec.guards import Check
+from ...spec.offers import Demand, shortfall
 from ...spec.owned import AGENT_CONTAINER, SERVE_LABEL
 from ...spec.placeholders import secret_key
-from ...spec.tree import map_leaves
+from ...spec.tree import dig, map_leaves
 from .faults import NEVER, Fault
 from .readiness import Wanted, missing_autoscaler, missing_pods
 
 _CORRECT = "correct the application, or revert the edit."
 _MAKE_ROOM = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
 _SILENT_AGENT_SECONDS = 30
+#: As long as Serve itself waits before it says that a replica cannot be scheduled.
+_PLACING_SECONDS = 30
+KEEP_THE_WORKERS = "keep the workers, or lower the replicas in the same edit."
 
 
 @dataclass(frozen=True)
@@ -26,17 +31,24 @@ class WantedService(Wanted):
     request: str
     config: str
     checks: Sequence[Check] = ()
+    #: Set if this run takes workers from it while it serves, so that a replica with no place will get none.
+    shrunk_to: Cluster | None = field(default=None, kw_only=True)
 
     has_agent = True
 
     def pending(self, snapshot: Snapshot) -> str | None:
         missing = "; ".join(filter(None, [missing_pods(self, snapshot), _missing_serve(self, snapshot)]))
         missing = missing or ", ".join(map(str, snapshot.shortages()))
+        if not missing and self.shrunk_to and snapshot.report:
+            missing = too_few_workers(snapshot.report, self.shrunk_to) or ""
         return missing or missing_autoscaler(self, snapshot) or _missing_in_gang(snapshot)
 
     def joined(self, snapshot: Snapshot, pod: Pod) -> bool:
         """A worker is Ready only if it has a proxy, so the agent's word counts."""
         return snapshot.in_ray(pod)
+
+    def turns_left(self, snapshot: Snapshot) -> int:
+        return len(dig(snapshot.report, "untried", default=[]))
 
     def own_faults(self, api: Api, snapshot: Snapshot) -> Iterator[Fault]:
         return _serve_faults(api, self, snapshot)
@@ -80,6 +92,8 @@ def _missing_serve(wanted: WantedService, snapshot: Snapshot) -> str | None:
         return "agent has not answered"
     if report["config"] != wanted.config or report["problem"]:
         return "starting Serve"
+    if untried := report.get("untried"):
+        return f"trying {'.'.join(untried[0])} once, as it scales to zero ({len(untried)} left)"
     if not report["running"]:
         return _applications(report)
     verdict = report["verdict"]
@@ -128,11 +142,39 @@ def _serve_faults(api: Api, wanted: WantedService, snapshot: Snapshot) -> Iterat
     if report["problem"] and head.ray.get("started"):
         step = f"read the log of pod {head.name}."
         yield Fault("ray", "The agent cannot configure Serve:", step, NEVER, report["problem"].strip)
+    if wanted.shrunk_to:
+        yield from _no_room(wanted, snapshot, report, wanted.shrunk_to)
     yield from _application_faults(wanted, report)
     for each in snapshot.shortages() if report["running"] else ():
         message = report["applications"][each.application]["deployments"][each.deployment]["message"]
         cause = f"Deployment {each.deployment!r} of application {each.application!r} lacks replicas:"
         yield Fault(cause, cause, _MAKE_ROOM, NEVER, (message or "Serve has not replaced them yet.").strip)
+
+
+def too_few_workers(report: Report, cluster: Cluster) -> str | None:
+    """By what the agent knows of the code's own demands."""
+    if any(app["status"] == "DEPLOYING" for app in report["applications"].values()):
+        return None
+    demands = [
+        Demand(f"{application}.{name}", deployment["least"], deployment.get("resources", {}))
+        for application, app in report["applications"].items()
+        for name, deployment in app["deployments"].items()
+    ]
+    reason = shortfall(demands, cluster)
+    return reason and f"The edit leaves too few workers: {reason}."
+
+
+def _no_room(wanted: WantedService, snapshot: Snapshot, report: Report, cluster: Cluster) -> Iterator[Fault]:
+    if report["config"] == wanted.config and (cause := too_few_workers(report, cluster)):
+        yield Fault("room", cause, KEEP_THE_WORKERS, 0)
+    # The agent does not know of a placement group's bundles, and one of an earlier release knows no demands at all.
+    for shortage in [] if missing_pods(wanted, snapshot) else snapshot.shortages():
+        deployment = report["applications"][shortage.application]["deployments"][shortage.deployment]
+        cause = f"The edit leaves too few workers: a replica of {shortage.deployment} has no place."
+        if "to be scheduled" in deployment["message"]:
+            yield Fault(f"room {cause}", cause, KEEP_THE_WORKERS, 0, deployment["message"].strip)
+        elif deployment.get("unplaced"):
+            yield Fault(f"room {cause}", cause, KEEP_THE_WORKERS, _PLACING_SECONDS)
 
 
 def _application_faults(wanted: WantedService, report: Report) -> Iterator[Fault]:

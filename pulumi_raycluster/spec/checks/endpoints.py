@@ -7,7 +7,7 @@ from typing import Any
 from ..endpoints import Gateway, Ingress, ServiceOptions
 from ..kinds.base import Component
 from ..placeholders import UNKNOWN
-from ..ports import AGENT_PORT, head_ports, is_serve_port
+from ..ports import AGENT_PORT, CONTROL_PORTS, head_ports, is_serve_port
 from ..problems import ANY, Path, Problem, misspelt_keys, required, shown
 from ..serve import ServeConfig
 from ..tree import dig
@@ -18,7 +18,6 @@ _SPEC_KEYS = """allocateLoadBalancerNodePorts clusterIP clusterIPs externalIPs e
     publishNotReadyAddresses sessionAffinity sessionAffinityConfig trafficDistribution"""
 _PORT_KEYS = "appProtocol name nodePort port protocol targetPort"
 _PORT_SETTINGS = (("head",), ("cluster", "head"), ("serve",))
-_CONTROL_PORTS = {"client", "dashboard", "gcs-server"}
 #: Annotations with which a controller changes a request's path, or answers the request itself.
 _REWRITING = re.compile(
     r"rewrite|middlewares|snippet|strip|replace|transforms|plugins|path-prefix|redirect$|/actions\."
@@ -73,7 +72,7 @@ def _check_selection(spec: Component, options: ServiceOptions, role: str) -> Ite
             yield Problem((*path, index), f"{shown(name)} is none of {', '.join(generated)}", reads=_PORT_SETTINGS)
     if role != "head" or options.type == "ClusterIP":
         return
-    if spec.cluster.lacks_auth and set(options.ports or generated) & _CONTROL_PORTS:
+    if spec.cluster.lacks_auth and not spec.cluster.policy and set(options.ports or generated) & CONTROL_PORTS:
         message = f"{options.type!r} lets whoever reaches it run code, as Ray asks for no token"
         yield Problem(("head_service", "type"), message, warning=True)
     if not options.ports:
@@ -83,7 +82,7 @@ def _check_selection(spec: Component, options: ServiceOptions, role: str) -> Ite
 
 def _check_only_serve(spec: Component, ports: list[Any], path: Path) -> Iterator[Problem]:
     head, serve = spec.cluster.head, spec.serve_config
-    internal = {name: port for name, port in head_ports(head, serve).items() if name in {*_CONTROL_PORTS, "metrics"}}
+    internal = {name: port for name, port in head_ports(head, serve).items() if name in {*CONTROL_PORTS, "metrics"}}
     internal |= {"agent": AGENT_PORT, "dashboard agent": head.port("dashboard-agent-listen-port")}
     for index, port in enumerate(ports):
         own = dig(port, "name") in _generated_ports(spec, "serve")

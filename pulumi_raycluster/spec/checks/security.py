@@ -8,6 +8,7 @@ from ..cluster import Cluster
 from ..groups import Group
 from ..kinds.base import Component
 from ..placeholders import UNKNOWN, is_placeholder
+from ..ports import CONTROL_PORTS
 from ..problems import Path, Problem, shown
 from ..security import FIRST_WITH_AUTH
 from ..tree import dig, leaves
@@ -50,14 +51,33 @@ def check_access(spec: Component) -> Iterator[Problem]:
             mend = "set `ray_version`" if cluster.auth and not cluster.version else "use `auth` with Ray 2.52 or later"
             message = f"would let anyone run code, with no token; {mend}, or set `{accept[1]}` to accept that"
             yield Problem(("dashboard_ingress",), message, reads=(*version, accept))
-    if policy := cluster.network_policy:
-        for field, peers in (("allow_from", policy.allow_from), ("metrics_from", policy.metrics_from)):
+    if given := cluster.network_policy:
+        for field, peers in (("allow_from", given.allow_from), ("metrics_from", given.metrics_from)):
             for index, peer in enumerate(peers):
                 yield from _check_peer(peer, (*path, "network_policy", field, index))
-        if not policy.allow_from and (spec.dashboard_ingress or spec.head_service.type != "ClusterIP"):
-            field_path = (*path, "network_policy", "allow_from")
+            if peers and given.closes == "nothing":
+                yield Problem((*path, "network_policy", field), "has no effect while `closes` is 'nothing'; remove it")
+    if (policy := cluster.policy) and not policy.allow_from:
+        field_path = (*path, "network_policy", "allow_from")
+        if policy.closes == "unguarded":
+            yield from _check_closed_ways(spec, (*version, field_path))
+        elif spec.dashboard_ingress or spec.head_service.type != "ClusterIP":
             message = "is empty, so the dashboard's Ingress or load balancer is shut out too; list it here"
             yield Problem(field_path, message, warning=True, reads=(field_path,))
+
+
+def _check_closed_ways(spec: Component, reads: tuple[Path, ...]) -> Iterator[Problem]:
+    """Services that would lead to a port that the policy closes."""
+    mend = "list its clients in `network_policy.allow_from`, or set `network_policy` to False to let anyone run code"
+    if spec.cluster.auth:
+        mend = f"{'use Ray 2.54 or later' if spec.cluster.version else 'set `ray_version`'}, {mend}"
+    message = f"leads to ports that are closed, as Ray does not guard them; {mend}"
+    if spec.dashboard_agent_service:
+        yield Problem(("dashboard_agent_service",), message, reads=reads)
+    service = spec.head_service
+    is_outside = service.type != "ClusterIP" or service.spec.get("externalIPs")
+    if is_outside and not spec.cluster.guards_head and CONTROL_PORTS.intersection(service.ports or CONTROL_PORTS):
+        yield Problem(("head_service",), message, reads=(*reads, ("head_service", "ports")))
 
 
 def _check_token(cluster: Cluster, path: Path, version: tuple[Path, ...]) -> Iterator[Problem]:
@@ -66,12 +86,13 @@ def _check_token(cluster: Cluster, path: Path, version: tuple[Path, ...]) -> Ite
         yield Problem((*path, "auth_token"), "has no effect while `auth` is False")
     elif isinstance(token, str) and not is_placeholder(token):
         yield Problem((*path, "auth_token"), "is plain text; give a Pulumi secret, or the key of a Secret")
+    closed = ", so other pods are shut out of Ray's ports" if cluster.policy else ""
     if cluster.auth and cluster.version and cluster.lacks_auth:
         found = "{}.{}".format(*cluster.version)
-        message = f"is OFF, as Ray {found} has no token authentication; use {first} or later, or set it to False"
+        message = f"is OFF, as Ray {found} has no token authentication{closed}; use {first} or later"
         yield Problem((*path, "auth"), message, warning=True)
     elif cluster.auth and not cluster.version and cluster.image_of(cluster.head):
-        message = f"is not set, and token authentication is off if the image's Ray is older than {first}"
+        message = f"is not set, and the image's Ray may be too old for token authentication{closed}; set it"
         yield Problem((*path, "ray_version"), message, warning=True, reads=version)
 
 

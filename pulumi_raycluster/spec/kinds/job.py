@@ -1,5 +1,6 @@
 """The arguments of a RayJob."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -32,6 +33,7 @@ from ..problems import Problem
 from ..tree import dig
 from .base import NAME_RULE, Component
 
+_FIRST_THAT_KEEPS_MODES = (2, 53)
 _OF_A_CLUSTER = ("head_service", "dashboard_agent_service", "dashboard_ingress", "pod_monitor")
 _CONFIG, _CRON = affects("job-config"), affects("runner")
 _RuntimeEnv = Annotated[dict[str, Any], Inside(MAY_BE_SECRET, "*"), _CONFIG]
@@ -145,6 +147,7 @@ class RayJobSpec(Component):
         yield from self._check_runtime_env()
         yield from self._check_driver()
         yield from self._check_runner()
+        yield from self._check_programs()
         if self.time_zone and not self.schedule:
             yield Problem(("time_zone",), "has no effect without `schedule`", reads=(("schedule",),))
         for field in ("keep_failed_seconds", "keep_succeeded_seconds") if self.schedule else ():
@@ -173,6 +176,16 @@ class RayJobSpec(Component):
             yield Problem(("driver", "resources", name), message)
         if self.has_cluster:
             yield from check_fit(self.driver.reserved, self.cluster)
+
+    def _check_programs(self) -> Iterator[Problem]:
+        version, working_dir = self.cluster.version, self.runtime_env.get("working_dir") or self.files
+        if not version or version >= _FIRST_THAT_KEEPS_MODES:
+            return
+        for program in re.findall(r"(?:^|[;&|(\n])\s*(?:exec\s+)?([\w.][-\w.]*/[-\w./]+)", self.entrypoint):
+            if isinstance(working_dir, dict) and program.removeprefix("./") in working_dir:
+                cause = "Ray {}.{} unpacks its working directory without the right to run files".format(*version)
+                message = f"cannot run {program!r}, as {cause}; write `sh {program}`, or name its interpreter likewise"
+                yield Problem(("entrypoint",), message, warning=True)
 
     def _check_runner(self) -> Iterator[Problem]:
         path = ("runner", "pod_template")

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from ..checks.endpoints import check_gateway, check_serve_ingress
+from ..checks.replicas import check_replicas
 from ..checks.serve import check_serve
 from ..cluster import Cluster
 from ..documents import load_document
@@ -140,6 +141,8 @@ class RayServiceSpec(Component):
 
     def check_own_rules(self) -> Iterator[Problem]:
         yield from check_serve(self.serve, self.cluster.version)
+        if not self.suspend:
+            yield from check_replicas(self.serve_config, self.cluster)
         if self.ingress:
             yield from check_serve_ingress(self.ingress, self.serve_config)
         if self.gateway:

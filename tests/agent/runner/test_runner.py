@@ -2,6 +2,7 @@
 
 import base64
 import json
+import subprocess
 import time
 
 import pytest
@@ -12,9 +13,9 @@ from pulumi_raycluster.agent.runner.ray_jobs import Away
 from pulumi_raycluster.agent.runner.runner import Runner
 
 SETTINGS = JobSettings("ml", "train", "record", "config", "logs")
-CONFIG = {"revision": 1, "dashboard": "", "submission": {}, "files": None, "workloads": [], "secrets": [], "retries": 0}
+CONFIG = {"revision": 1, "dashboard": "", "files": None, "workloads": [], "secrets": [], "retries": 0}
 CONFIG |= {"start_deadline_seconds": 60, "run_deadline_seconds": None, "keep_seconds": {}, "batch_scheduled": False}
-CONFIG |= {"gang": None}
+CONFIG |= {"gang": None, "submission": {"entrypoint": "python train.py"}}
 
 
 class World:
@@ -98,3 +99,16 @@ def test_a_missing_workload_is_named_and_the_others_are_freed(world):
 def test_a_runner_of_an_older_revision_runs_nothing(world):
     world.config["revision"] = 2
     assert (world.run()["state"], world.calls) == ("stopped", [])
+
+
+@pytest.mark.parametrize(
+    ("entrypoint", "code"),
+    [("false | cat", 1), ("false; true", 1), ("false\ntrue", 1), ("false || true", 0), ("echo 'a|b' | cat\n", 0)],
+)
+def test_an_entrypoint_fails_if_any_of_its_steps_does(entrypoint, code):
+    assert subprocess.run(attempt.failing_with_any_step(entrypoint), shell=True).returncode == code
+
+
+@pytest.mark.parametrize("entrypoint", ["python a.py && python b.py\n", "python -c 'import a; a.run()'"])
+def test_one_whose_status_is_right_already_is_submitted_as_it_is(entrypoint):
+    assert attempt.failing_with_any_step(entrypoint) == entrypoint

@@ -226,9 +226,9 @@ def test_tls_takes_the_authority_that_cert_manager_is_asked_for():
 @pytest.mark.parametrize(
     ("options", "expected", "notice"),
     [
-        (None, {"auth": False}, ""),
+        (None, {"auth": False, "network_policy": {"closes": "unguarded"}}, "other pods are shut out of Ray's ports"),
         ({"mode": "disabled"}, {"auth": False}, ""),
-        ({"secretName": "mine"}, {"auth": False}, "has no mode, so authentication is off"),
+        ({"secretName": "mine"}, {"auth": False, "network_policy": {"closes": "unguarded"}}, "has no mode"),
         ({"mode": "token"}, {}, "a new token is generated"),
         ({"mode": "token", "secretName": "mine"}, {"auth_token": {"secret": "mine", "key": "auth_token"}}, ""),
     ],
@@ -241,5 +241,5 @@ def test_the_manifests_choice_of_authentication_is_kept(options, expected, notic
 
 @pytest.mark.parametrize(("variables", "told"), [({}, True), ({"RAY_AUTH_MODE": "token"}, False)])
 def test_a_mode_that_may_come_from_env_from_gets_a_notice(variables, told):
-    manifest = cluster(head({**env(**variables), "envFrom": [{"secretRef": {"name": "settings"}}]}))
+    manifest = cluster(head({**env(**variables), "envFrom": [{"secretRef": {"name": "settings"}}]}), authOptions=None)
     assert ("envFrom: cannot turn authentication on" in notices(manifest)) == told

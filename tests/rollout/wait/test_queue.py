@@ -1,6 +1,7 @@
 import pytest
 
 from pulumi_raycluster.errors import RolloutError
+from pulumi_raycluster.rollout.image_check import ImageCheck
 from pulumi_raycluster.rollout.wait.queue import Admission, queue_reason
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service
@@ -59,7 +60,8 @@ def test_a_queued_cluster_is_waited_for_to_the_end_and_left_in_its_queue():
     assert message.startswith(f"Still queued after 600 seconds: {BUSY}\nIt keeps its place")
 
 
-def test_it_need_not_be_waited_for():
+def test_it_need_not_be_waited_for(monkeypatch):
+    monkeypatch.setattr(ImageCheck, "run", lambda _: None)
     batch = queued(cluster(queue="team", wait=False))
     assert batch.update().wait({}).queued
     assert batch.kubernetes.warnings == [f"is queued, and starts by itself once it is admitted: {BUSY}"]

@@ -1,0 +1,77 @@
+"""The Job that tries the images of a pod template that has no pod yet. It asks for no accelerator."""
+
+import math
+
+from ..spec.groups import Group
+from ..spec.owned import GROUP_LABEL, PREFIX
+from ..spec.scheduling import KUEUE
+from ..spec.tree import Json, dig
+from .instance import API_VERSIONS, OWNER_LABEL, Instance
+from .runner import placement
+from .sidecars import helper_container
+
+#: The containers that report their Ray and Python. Ray refuses a worker that differs from the head in either.
+RAY, HEADS_RAY = "ray", "heads-ray"
+_VERSIONS = 'ray=$(ray --version) && echo "Ray ${ray##* } on $(python3 -V | cut -d. -f1-2)" >/dev/termination-log'
+_AS_ITS_OWN = ("imagePullSecrets", "securityContext", "serviceAccountName")
+_KEPT_SECONDS = 60
+
+
+def pod_of(workload: Json) -> Json:
+    """The PodSpec of a Deployment, a StatefulSet or a CronJob."""
+    return dict(dig(workload, "spec", "jobTemplate", default=workload)["spec"]["template"]["spec"])
+
+
+def images_of(workload: Json) -> set[str]:
+    pod = pod_of(workload)
+    return {container["image"] for container in pod["containers"] + pod.get("initContainers", [])}
+
+
+def image_check_job(instance: Instance, workload: Json, group_name: str, images: set[str], head: Json) -> Json:
+    """It is placed like the head, since the group's own nodes may exist only while a pod asks for their GPUs."""
+    pod, heads, groups = pod_of(workload), pod_of(head), dict(instance.cluster.groups())
+    ray = _reporting(RAY, pod, groups.get(group_name), images)
+    containers = {container["image"]: container for container in ray}
+    for number, container in enumerate(pod["containers"] + pod.get("initContainers", [])):
+        if container["image"] in images:
+            # An image may have no such program. It has been pulled by the time that the kubelet finds out.
+            containers.setdefault(
+                container["image"], helper_container(f"image-{number}", container) | {"command": ["true"]}
+            )
+    reference = _reporting(HEADS_RAY, heads, instance.cluster.head, images_of(head) - containers.keys()) if ray else []
+    spec = {
+        **{key: value for key, value in placement(heads).items() if key not in _AS_ITS_OWN},
+        **{key: pod[key] for key in _AS_ITS_OWN if key in pod},
+        "containers": [*containers.values(), *reference],
+        "restartPolicy": "Never",
+        "automountServiceAccountToken": False,
+        "terminationGracePeriodSeconds": 1,
+    }
+    # A namespace may demand a label that the user's transform adds. Nothing must take this for a pod of Ray.
+    given = workload["metadata"]["labels"]
+    labels = {key: value for key, value in given.items() if not key.startswith((PREFIX, KUEUE, "ray.io/"))}
+    job = {
+        "backoffLimit": 0,
+        "activeDeadlineSeconds": math.ceil(instance.spec.timeout_seconds),
+        "ttlSecondsAfterFinished": _KEPT_SECONDS,
+        "template": {"metadata": {"labels": labels | {GROUP_LABEL: group_name}}, "spec": spec},
+    }
+    name = f"{workload['metadata']['name']}-images"
+    metadata = {"name": name, "namespace": instance.namespace, "labels": labels | {OWNER_LABEL: instance.owner}}
+    return {"apiVersion": API_VERSIONS["Job"], "kind": "Job", "metadata": metadata, "spec": job}
+
+
+def _reporting(name: str, pod: Json, group: Group | None, images: set[str]) -> list[Json]:
+    """None for a group whose own commands may be what installs Ray."""
+    if not group or group.setup or group.own_command:
+        return []
+    return [
+        {
+            **helper_container(name, container, writes=True),
+            "command": [*group.shell, _VERSIONS],
+            "resources": {"requests": {"cpu": "100m", "memory": "192Mi"}, "limits": {"cpu": "1", "memory": "512Mi"}},
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+        }
+        for container in pod["containers"]
+        if container["name"] == group.ray_container_name and container["image"] in images
+    ]

@@ -1,0 +1,172 @@
+"""Tries each image that `up` will not see running: that of a group with no worker, or of a job that runs later."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from ..errors import RolloutError, WrongImage
+from ..kube.snapshot import Pod, Snapshot, find_pods, find_workloads
+from ..render.image_check import HEADS_RAY, RAY, image_check_job, images_of, pod_of
+from ..render.instance import OWNER_LABEL, Instance
+from ..render.objects import cluster_objects
+from ..render.runner import JOB_NAME_LABEL, placement
+from ..render.workloads import group_of, workloads
+from ..spec.groups import HEAD_GROUP
+from ..spec.owned import CLUSTER_LABEL, PREFIX, RUNNER_CONTAINER
+from ..spec.placeholders import digest
+from ..spec.scheduling import EXTRA, KUEUE
+from ..spec.tree import Json, dig
+from .inventory import key_of, remove
+from .session import Session
+from .wait.diagnosis import Diagnosis, group_in_words, job_as_workload
+from .wait.faults import Fault, indented, users_part
+from .wait.readiness import Wanted
+
+#: On a workload whose images have passed: a digest of them as they are in the cluster, and one as they were rendered.
+_CHECKED = PREFIX + "checked-images"
+_OTHER_PLATFORM = re.compile("no match for platform|exec format error")
+_PULLED = ("CreateContainerConfigError", "CreateContainerError", "RunContainerError")
+
+
+class ImageCheck:
+    def __init__(self, session: Session, instance: Instance, awaited: Collection[str]) -> None:
+        """`awaited` are the groups of which this run will see a pod run."""
+        self._session, self._instance = session, instance
+        rendered = workloads(instance).values() if instance.spec.has_cluster else [cluster_objects(instance)["runner"]]
+        self._rendered = self._by_group(rendered)
+        self._awaited, self._passed = set(awaited) & self._rendered.keys(), set[str]()
+
+    @property
+    def is_needed(self) -> bool:
+        return not self._instance.spec.suspend and bool(self._unseen(self._rendered))
+
+    def before_edit(self) -> None:
+        """So that a wrong image never reaches the workloads. What a transform makes of an image is known only later."""
+        marks = [_mark(workload).partition("/") for workload in self._live().values()] if self.is_needed else []
+        checked = [in_cluster == rendered for in_cluster, _, rendered in marks if in_cluster]
+        if checked and all(checked):
+            try:
+                self._check({group: self._as_edited(group) for group in self._rendered})
+            except WrongImage as error:
+                raise WrongImage(f"{error}\nNothing was changed.") from None
+            except RolloutError:
+                return  # Its pod may need what a transform adds.
+
+    def run(self) -> None:
+        if not self.is_needed:
+            return
+        live = self._live()
+        self._check(live)
+        for group, workload in live.items():
+            mark = f"{_identity(workload)}/{_identity(self._rendered[group])}"
+            if group not in self._awaited and _mark(workload) != mark:
+                self._session.api.patch(*key_of(workload), {"metadata": {"annotations": {_CHECKED: mark}}})
+
+    def _check(self, found: dict[str, Json]) -> None:
+        for workload in found.values():
+            if _mark(workload).startswith(_identity(workload)):
+                self._passed |= images_of(workload)
+        for pod in find_pods(self._session.api, self._instance.name):
+            if pod.ready:
+                self._passed |= images_of({"spec": {"template": pod.data}})
+        for group, images in self._unseen(found).items():
+            if images := images - self._passed:
+                self._try(found[group], group, images, found.get(HEAD_GROUP, found[group]))
+                self._passed |= images
+
+    def _unseen(self, found: dict[str, Json]) -> dict[str, set[str]]:
+        """By group, the images that no awaited pod has."""
+        seen = {image for group in self._awaited & found.keys() for image in images_of(found[group])}
+        suspended = {name for name, group in self._instance.cluster.workers.items() if group.suspend}
+        unseen = {group: images_of(workload) - seen for group, workload in found.items() if group not in suspended}
+        return {group: images for group, images in unseen.items() if images}
+
+    def _live(self) -> dict[str, Json]:
+        labels = {OWNER_LABEL: self._instance.owner, CLUSTER_LABEL: self._instance.name}
+        api = self._session.api
+        found = self._by_group(find_workloads(api, labels) or api.find("CronJob", labels))
+        return {group: found[group] for group in self._rendered if group in found}
+
+    def _as_edited(self, group: str) -> Json:
+        rendered = self._rendered[group]
+        mark = _mark(self._session.api.get(*key_of(rendered)) or {})
+        return {**rendered, "metadata": {**rendered["metadata"], "annotations": {_CHECKED: mark}}}
+
+    def _by_group(self, found: Collection[Json]) -> dict[str, Json]:
+        groups = {}
+        for workload in found:
+            name = RUNNER_CONTAINER if workload["kind"] == "CronJob" else group_of(workload)
+            groups[name if name in self._instance.cluster.workers else name.removesuffix(EXTRA)] = workload
+        return groups
+
+    def _try(self, workload: Json, group: str, images: set[str], head: Json) -> None:
+        manifest = image_check_job(self._instance, workload, group, images, head)
+        remove(self._session, *key_of(manifest))
+        self._session.api.create(manifest)
+        own, heads = placement(pod_of(workload)), placement(pod_of(head))
+        has_own_nodes = any(own.get(key) != heads.get(key) for key in ("affinity", "nodeSelector", "tolerations"))
+        try:
+            self._wait(manifest["metadata"]["name"], group, has_own_nodes=has_own_nodes)
+        finally:
+            self._session.api.delete(*key_of(manifest))
+
+    def _wait(self, name: str, group: str, *, has_own_nodes: bool) -> None:
+        session, spec = self._session, self._instance.spec
+        job = job_as_workload(session.api, name, group)
+        diagnosis = _PullDiagnosis(session, Wanted(job, None), spec.unschedulable_timeout_seconds)
+        for _ in session.clock.ticks(spec.timeout_seconds):
+            pods = [Pod(pod) for pod in session.api.find("Pod", {JOB_NAME_LABEL: name})]
+            pods = [pod for pod in pods if not pod.deleted]
+            if not pods:
+                self._name_queue(name)
+            # Its own nodes may be of another architecture, and then all that can be shown is that the image exists.
+            elif has_own_nodes and _OTHER_PLATFORM.search(str(pods[0].containers)):
+                return
+            elif pods[0].containers and all(map(_has_ended, pods[0].containers)):
+                return _judge(pods[0], group)
+            if fault := diagnosis.follow(Snapshot(job, pods, None)):
+                raise (WrongImage if fault.kind == "image" else RolloutError)(fault.message([]))
+            session.progress(f"trying the image of {group_in_words(group)}")
+        raise RolloutError(
+            f"The image of {group_in_words(group)} could not be tried in {spec.timeout_seconds:g} seconds.\n"
+            f"Next: check that Jobs can run in namespace {session.api.namespace!r}, or raise `timeout_seconds`."
+        )
+
+    def _name_queue(self, name: str) -> None:
+        """Kueue may hold every Job that names no queue."""
+        api, queue, label = self._session.api, self._instance.cluster.queue, KUEUE + "queue-name"
+        job = api.get("Job", name) if queue else None
+        if dig(job, "spec", "suspend") and not dig(job, "metadata", "labels", label):
+            api.patch("Job", name, {"metadata": {"labels": {label: queue}}})
+
+
+class _PullDiagnosis(Diagnosis):
+    def _pod(self, pod: Pod) -> Iterator[Fault]:
+        """These containers are meant to end."""
+        return (fault for fault in super()._pod(pod) if fault.kind == "image")
+
+
+def _has_ended(container: Json) -> bool:
+    return "terminated" in container["state"] or dig(container, "state", "waiting", "reason") in _PULLED
+
+
+def _judge(pod: Pod, group: str) -> None:
+    ends = {container["name"]: container["state"] for container in pod.containers}
+    if RAY not in ends:
+        return
+    image = next(container["image"] for container in pod.data["spec"]["containers"] if container["name"] == RAY)
+    subject, ended, heads = f"The image {image} of {group_in_words(group)}", ends[RAY], ends.get(HEADS_RAY)
+    said = str(dig(ended, "terminated", "message") or dig(ended, "waiting", "message", default="")).strip()
+    if dig(ended, "terminated", "exitCode") != 0:
+        raise WrongImage(
+            f"{subject} cannot run Ray:\n{indented(users_part(said))}\nNext: give it an image that has Ray."
+        )
+    if dig(heads, "terminated", "exitCode") == 0 and (wanted := dig(heads, "terminated", "message").strip()) != said:
+        raise WrongImage(f"{subject} has {said}, and the head's has {wanted}.\nNext: give both the same versions.")
+
+
+def _identity(workload: Json) -> str:
+    return digest([sorted(images_of(workload)), pod_of(workload).get("imagePullSecrets") or []], 8)
+
+
+def _mark(workload: Json) -> str:
+    return str(dig(workload, "metadata", "annotations", _CHECKED, default=""))
