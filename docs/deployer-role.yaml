@@ -29,7 +29,7 @@ rules:
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gateways]
     verbs: [get]
-  # Only with `network_policy`.
+  # Only with `network_policy`, or unless Ray is known to be 2.54 or later.
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: *manage
@@ -37,7 +37,7 @@ rules:
   - apiGroups: [monitoring.coreos.com]
     resources: [podmonitors]
     verbs: *manage
-  # Only with `fault_tolerance`, `keep_failed_seconds` or `keep_previous_seconds`.
+  # Only with `fault_tolerance`, `keep_failed_seconds` or `keep_previous_seconds`, or to try an image that has no pod.
   - apiGroups: [batch]
     resources: [jobs]
     verbs: *manage
