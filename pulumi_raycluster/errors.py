@@ -2,7 +2,23 @@
 
 
 class RolloutError(Exception):
-    pass
+    """Its parts stay apart until `str` makes the text for the user."""
+
+    def __init__(self, cause: str, next_step: str = "", *, evidence: str = "") -> None:
+        super().__init__(cause)
+        self.cause, self.next_step = cause, next_step
+        #: Lines of logs or replies that show the cause.
+        self.evidence = evidence
+        #: Sentences on what the run leaves behind, such as what serves now.
+        self.state: list[str] = []
+
+    def leaving(self, *state: str) -> "RolloutError":
+        self.state += state
+        return self
+
+    def __str__(self) -> str:
+        next_step = f"Next: {self.next_step}" if self.next_step else ""
+        return "\n".join(line for line in (self.cause, self.evidence, next_step, *self.state) if line)
 
 
 class Unreachable(RolloutError):
@@ -15,11 +31,6 @@ class Refused(RolloutError):
 
 class Forbidden(Refused):
     """The login lacks a right."""
-
-    @property
-    def problem(self) -> str:
-        """Without the next step, which is written for a deployer."""
-        return str(self).partition("\nNext: ")[0]
 
 
 class RequestsFailed(RolloutError):

@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except Forbidden as error:
-        print(f"error: {error.problem}\nNext: ask for the Role in docs/on-call-role.yaml.", file=sys.stderr)
+        print(f"error: {Forbidden(error.cause, 'ask for the Role in docs/on-call-role.yaml.')}", file=sys.stderr)
         return int(options.error_code)
     except RolloutError as error:
         print(f"error: {error}", file=sys.stderr)

@@ -35,12 +35,10 @@ def find_head(api: Api, options: argparse.Namespace) -> Head:
     heads = [pod for pod in find_pods(api, cluster) if pod.is_head and pod.alive and dig(pod.ray, "started")]
     if not heads:
         command = f"pulumi-raycluster status {options.name} -n {api.namespace}"
-        raise RolloutError(f"The head of {cluster} is not running.\nNext: read `{command}`.")
+        raise RolloutError(f"The head of {cluster} is not running.", f"read `{command}`.")
     ports = {each.get("name"): each["containerPort"] for each in heads[0].ray_container.get("ports", [])}
     if "dashboard" not in ports:
-        raise RolloutError(
-            f"{cluster} has no dashboard.\nNext: remove `include-dashboard` from its `ray_start_params`."
-        )
+        raise RolloutError(f"{cluster} has no dashboard.", "remove `include-dashboard` from its `ray_start_params`.")
     return Head(cluster, heads[0], ports["dashboard"])
 
 
@@ -67,7 +65,7 @@ def tunnel(
     try:
         server = _Server(("127.0.0.1", port), Connection)
     except (OSError, OverflowError) as error:
-        raise RolloutError(f"Port {port} cannot be used: {error}.\nNext: choose another with --port.") from None
+        raise RolloutError(f"Port {port} cannot be used: {error}.", "choose another with --port.") from None
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

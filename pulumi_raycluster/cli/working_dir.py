@@ -28,7 +28,7 @@ def pack(folder: Path, excludes: list[str]) -> bytes:
                 archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     except TooLarge as error:
         advice = "list them in .rayignore, or give another --working-dir"
-        raise RolloutError(f"The working directory is too large: {error}.\nNext: {advice}.") from None
+        raise RolloutError(f"The working directory is too large: {error}.", f"{advice}.") from None
     except (OSError, ValueError) as error:
         raise RolloutError(f"The working directory cannot be packed: {error}") from None
     left_out = [credential_warning(name, kind, ".rayignore") for name, kind in selection.credentials.items()]

@@ -15,7 +15,7 @@ from .children import provider_version
 from .sdk import output_reader
 
 _LOGIN = ("kubeconfig", "context", "cluster")
-_GIVE_A_PROVIDER = "Next: give the component a Kubernetes provider, with `opts=ResourceOptions(provider=...)`."
+_GIVE_A_PROVIDER = "give the component a Kubernetes provider, with `opts=ResourceOptions(provider=...)`."
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ async def read_settings(provider: pulumi.ProviderResource | None) -> ProviderSet
     if directory := given.get("renderYamlToDirectory"):
         raise RolloutError(
             f"The Kubernetes provider only renders YAML, to {directory!r}, and a Ray cluster does not run from files "
-            "alone.\nNext: give the component a provider without `render_yaml_to_directory`."
+            "alone.",
+            "give the component a provider without `render_yaml_to_directory`.",
         )
     kubeconfig, context, cluster = parts = [given.get(name) for name in _LOGIN]
     text = json.dumps(kubeconfig, sort_keys=True) if isinstance(kubeconfig, dict) else kubeconfig
@@ -64,7 +65,7 @@ def _default() -> Json:
     """Where the stack forbids the default provider, the current context must not be used in its place."""
     config = pulumi.Config("kubernetes")
     if default_is_disabled("kubernetes"):
-        raise RolloutError(f"pulumi:disable-default-providers forbids the default provider.\n{_GIVE_A_PROVIDER}")
+        raise RolloutError("pulumi:disable-default-providers forbids the default provider.", _GIVE_A_PROVIDER)
     if config.get("strictMode") == "true":
-        raise RolloutError(f"kubernetes:strictMode forbids the default provider.\n{_GIVE_A_PROVIDER}")
+        raise RolloutError("kubernetes:strictMode forbids the default provider.", _GIVE_A_PROVIDER)
     return {name: config.get(name) for name in (*_LOGIN, "clusterIdentifier", "namespace", "renderYamlToDirectory")}

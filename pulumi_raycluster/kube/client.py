@@ -69,7 +69,7 @@ class Api:
         response = self._send("GET", self._path(kind), params=query, headers=headers)
         if response.status_code == 404:
             raise Refused(
-                f"Kubernetes does not serve {plural(kind)} of {_VERSIONS[kind]}.\nNext: install what provides them."
+                f"Kubernetes does not serve {plural(kind)} of {_VERSIONS[kind]}.", "install what provides them."
             )
         return [{**item, "kind": kind} for item in _body(response)["items"] or []]
 
@@ -223,7 +223,7 @@ def _body(response: httpx.Response) -> Json:
     if response.status_code == 401:
         raise Refused("Kubernetes does not accept the credentials. Renew them and run again.")
     if response.status_code == 403 and " cannot " in _message(response):
-        raise Forbidden(f"{_message(response)}\nNext: grant the deployer the Role in docs/access.md.")
+        raise Forbidden(f"{_message(response)}", "grant the deployer the Role in docs/access.md.")
     if not response.is_success:
         raise Refused(f"Kubernetes answered {response.status_code}: {_message(response)}")
     try:

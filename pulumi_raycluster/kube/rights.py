@@ -34,7 +34,7 @@ def check_rights(api: Api, kinds: Iterable[str], *, picks_pods: bool = False) ->
     if missing := missing_rights(api, needed_rights(kinds, picks_pods=picks_pods)):
         heading = f"The deployer lacks these rights in namespace {api.namespace!r}:"
         lines = [f"  - {right}" for right in missing.values()]
-        raise Forbidden("\n".join([heading, *lines, "Next: grant it the Role in docs/access.md."]))
+        raise Forbidden("\n".join([heading, *lines]), "grant it the Role in docs/access.md.")
 
 
 def missing_rights(api: Api, rights: Rights) -> dict[str, str]:

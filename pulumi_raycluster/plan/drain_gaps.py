@@ -2,7 +2,7 @@
 
 from ..render.kinds.service import ServiceInstance
 from ..render.versions import Feature
-from ..spec.components import Drain
+from ..spec.kinds.service import Drain
 
 _FIRST_WITH_HAPROXY_PATH = (2, 56)
 #: With this variable Serve ignores the path, and so the wrapper. It is gone by Ray 2.61.

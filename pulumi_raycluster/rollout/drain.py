@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..kube.client import Reader
 from ..kube.sidecar_status import send_ping
 from ..kube.snapshot import observe
-from ..spec.components import Drain
+from ..spec.kinds.service import Drain
 from .generations import Generations
 from .session import Session
 

@@ -71,7 +71,7 @@ class FewerWorkers:
         if not report or report["config"] != config_digest(instance.spec):
             return
         if cause := too_few_workers(report, instance.cluster):
-            raise RolloutError(f"{cause} Nothing was changed.\nNext: {KEEP_THE_WORKERS}")
+            raise RolloutError(f"{cause} Nothing was changed.", KEEP_THE_WORKERS)
 
 
 def is_put_back(workload: Json) -> bool:

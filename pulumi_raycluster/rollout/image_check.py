@@ -47,7 +47,7 @@ class ImageCheck:
             try:
                 self._check({group: self._as_edited(group) for group in self._rendered})
             except WrongImage as error:
-                raise WrongImage(f"{error}\nNothing was changed.") from None
+                raise error.leaving("Nothing was changed.") from None
             except RolloutError:
                 return  # Its pod may need what a transform adds.
 
@@ -124,11 +124,11 @@ class ImageCheck:
             elif pods[0].containers and all(map(_has_ended, pods[0].containers)):
                 return _judge(pods[0], group)
             if fault := diagnosis.follow(Snapshot(job, pods, None)):
-                raise (WrongImage if fault.kind == "image" else RolloutError)(fault.message([]))
+                raise fault.error([], WrongImage if fault.kind == "image" else RolloutError)
             session.progress(f"trying the image of {group_in_words(group)}")
         raise RolloutError(
-            f"The image of {group_in_words(group)} could not be tried in {spec.timeout_seconds:g} seconds.\n"
-            f"Next: check that Jobs can run in namespace {session.api.namespace!r}, or raise `timeout_seconds`."
+            f"The image of {group_in_words(group)} could not be tried in {spec.timeout_seconds:g} seconds.",
+            f"check that Jobs can run in namespace {session.api.namespace!r}, or raise `timeout_seconds`.",
         )
 
     def _name_queue(self, name: str) -> None:
@@ -157,11 +157,9 @@ def _judge(pod: Pod, group: str) -> None:
     subject, ended, heads = f"The image {image} of {group_in_words(group)}", ends[RAY], ends.get(HEADS_RAY)
     said = str(dig(ended, "terminated", "message") or dig(ended, "waiting", "message", default="")).strip()
     if dig(ended, "terminated", "exitCode") != 0:
-        raise WrongImage(
-            f"{subject} cannot run Ray:\n{indented(users_part(said))}\nNext: give it an image that has Ray."
-        )
+        raise WrongImage(f"{subject} cannot run Ray:\n{indented(users_part(said))}", "give it an image that has Ray.")
     if dig(heads, "terminated", "exitCode") == 0 and (wanted := dig(heads, "terminated", "message").strip()) != said:
-        raise WrongImage(f"{subject} has {said}, and the head's has {wanted}.\nNext: give both the same versions.")
+        raise WrongImage(f"{subject} has {said}, and the head's has {wanted}.", "give both the same versions.")
 
 
 def _identity(workload: Json) -> str:

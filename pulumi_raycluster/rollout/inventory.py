@@ -46,14 +46,13 @@ def check_names_are_free(api: Api, manifests: Iterable[Json]) -> None:
         return
     lines = [f"These names are taken in namespace {api.namespace!r}:"]
     lines += [f"  - {kind} {name!r} belongs to {holder}" for (kind, name), holder in holders.items()]
+    step = "change `restart_token`, which moves on to a generation with other names."
     if any(is_stable(wanted[key]) for key in holders):
-        lines.append(
-            "Next: choose another `name`. If the Pulumi resource was only renamed, give it an alias. If its Plan was "
-            "to be replaced or is tainted, run again without that: a new Plan would not own these objects."
+        step = (
+            "choose another `name`. If the Pulumi resource was only renamed, give it an alias. If its Plan was to be "
+            "replaced or is tainted, run again without that: a new Plan would not own these objects."
         )
-    else:
-        lines.append("Next: change `restart_token`, which moves on to a generation with other names.")
-    raise RolloutError("\n".join(lines))
+    raise RolloutError("\n".join(lines), step)
 
 
 def _holder(found: Json) -> str:
@@ -81,8 +80,8 @@ def refuse_retained_address(api: Api, kind: str, name: str) -> None:
     found = api.get(kind, name) if kind in ("Service", "Ingress", *ROUTE_KINDS) else None
     if found and is_stable(found) and is_recorded(found) and "deletionTimestamp" not in found["metadata"]:
         raise RolloutError(
-            f"{kind} {name!r} was retained or removed from the state, and clients may still use it.\n"
-            f"Next: run `kubectl delete -n {api.namespace} {kind.lower()} {name}`, and then run again."
+            f"{kind} {name!r} was retained or removed from the state, and clients may still use it.",
+            f"run `kubectl delete -n {api.namespace} {kind.lower()} {name}`, and then run again.",
         )
 
 

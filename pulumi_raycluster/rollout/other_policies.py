@@ -19,8 +19,8 @@ def refuse_to_widen(api: Api, instance: Instance) -> None:
             newer = "set `ray_version` if the image has Ray 2.54 or later, or " if not cluster.version else ""
             raise RolloutError(
                 f"NetworkPolicy {policy['metadata']['name']!r} already limits who reaches these pods. The policy that "
-                "closes Ray's unguarded ports would open Serve's and the metrics' to everyone.\n"
-                f"Next: {newer}set `network_policy` to False, which leaves it to that policy."
+                "closes Ray's unguarded ports would open Serve's and the metrics' to everyone.",
+                f"{newer}set `network_policy` to False, which leaves it to that policy.",
             )
 
 

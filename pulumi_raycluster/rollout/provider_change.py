@@ -66,5 +66,6 @@ def refuse_needless_replacement(api: Api, instance: Instance, provider: Provider
         step = f"give the provider {setting} so that this does not recur, and run `up` again, which replaces nothing."
     raise RolloutError(
         "The Kubernetes provider has changed, and Pulumi would delete every pod and Service to create them anew, "
-        f"though this is still the same cluster. Nothing was changed.\nNext: {step}"
+        "though this is still the same cluster. Nothing was changed.",
+        step,
     )

@@ -25,7 +25,7 @@ _CREATOR = "pulumi-kubernetes"
 _TEMPLATE = ("spec", "template")
 #: These own the declaration, which must outlast any one of them that is deleted by hand.
 _OWNING_KINDS = {"CronJob", "Service", "StatefulSet"}
-_REFRESH = "Next: run `pulumi up --refresh`."
+_REFRESH = "run `pulumi up --refresh`."
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ def match_records(
     live = {key_of(each): each for kind in kinds for each in api.find(kind, {OWNER_LABEL: instance.owner})}
     if not live:
         raise RolloutError(
-            f"Namespace {api.namespace!r} has none of the objects that Pulumi has recorded.\n{_REFRESH} If a transform "
-            "gives them another provider or namespace, give that to the component itself."
+            f"Namespace {api.namespace!r} has none of the objects that Pulumi has recorded.",
+            f"{_REFRESH} If a transform gives them another provider or namespace, give that to the component itself.",
         )
     known = {(each["kind"], each["name"]): each for each in before.objects_of(instance.name)}
     declared, restarts = [], []
@@ -83,8 +83,8 @@ def match_records(
         write_declaration(api, instance, after, [each for (kind, _), each in live.items() if kind in _OWNING_KINDS])
     if restarts:
         raise RolloutError(
-            "\n".join(restarts) + "\nTo put that back would restart pods, which the preview has not announced.\n"
-            "Next: change `restart_token`, or run `pulumi up --refresh` to restart them in place."
+            "\n".join(restarts) + "\nTo put that back would restart pods, which the preview has not announced.",
+            "change `restart_token`, or run `pulumi up --refresh` to restart them in place.",
         )
 
 
@@ -112,7 +112,7 @@ def _existing(session: Session, key: Key, found: Json | None, record: Record) ->
         create_as_provider(session, record.manifest)
         found = api.get(kind, name)
     if not found:
-        raise RolloutError(f"{kind} {name!r} is missing.\n{_REFRESH}")
+        raise RolloutError(f"{kind} {name!r} is missing.", _REFRESH)
     if not is_recorded(found) or dig(found, "metadata", "annotations", DESTROYING):
         marks = {"annotations": {RECORDED: "true", DESTROYING: None}}
         api.patch(kind, name, {"metadata": marks | _handed_over(found, record)})

@@ -2,11 +2,11 @@
 
 from .kinds.cluster import RayClusterSpec
 from .kinds.job import RayJobSpec
-from .kinds.service import Drain, RayServiceSpec
+from .kinds.service import RayServiceSpec
 from .marks import Mark, marks_at
 from .problems import Path
 
-__all__ = ["MODELS", "Drain", "RayClusterSpec", "RayJobSpec", "RayServiceSpec", "Spec", "marks_of"]
+__all__ = ["MODELS", "RayClusterSpec", "RayJobSpec", "RayServiceSpec", "Spec", "marks_of"]
 
 Spec = RayClusterSpec | RayServiceSpec | RayJobSpec
 MODELS: dict[str, type[Spec]] = {each.kind: each for each in (RayClusterSpec, RayServiceSpec, RayJobSpec)}

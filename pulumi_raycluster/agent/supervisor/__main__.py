@@ -11,6 +11,7 @@ import time
 
 from ..kubernetes import Kubernetes
 from ..protocol import SETTINGS_VARIABLE, Settings
+from .dashboard import Dashboard
 from .head_lease import HeadLease
 from .supervisor import Supervisor
 
@@ -24,11 +25,14 @@ def main() -> None:
         lease = HeadLease(Kubernetes(settings.namespace), settings, head_uid)
         threading.Thread(target=lease.keep, daemon=True).start()
         atexit.register(lease.release)
-    supervisor = Supervisor(settings, head_uid)
+    changed = threading.Event()
+    supervisor = Supervisor(
+        settings, head_uid, Kubernetes(settings.namespace), Dashboard(settings.dashboard_port), changed
+    )
     last_error = ""
     while True:
         try:
-            supervisor.step()
+            changed.wait(supervisor.step())
             last_error = ""
         except Exception as error:
             if repr(error) != last_error:

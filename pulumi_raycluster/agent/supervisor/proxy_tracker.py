@@ -32,9 +32,12 @@ _MAX_REPORT_BYTES = 4000
 
 class ProxyTracker:
     def __init__(
-        self, should_drain: Callable[[], bool], asked: Callable[[], TrafficSplit | None] = lambda: None
+        self,
+        should_drain: Callable[[], bool],
+        asked: Callable[[], TrafficSplit | None] = lambda: None,
+        now: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.should_drain, self._asked = should_drain, asked
+        self.should_drain, self._asked, self._now = should_drain, asked, now
         self._canary: TrafficSplit | None = None
         self._renewed_at = -math.inf
         #: Of the latest canary, by the proxy that counted.
@@ -50,7 +53,7 @@ class ProxyTracker:
         self._granted: str | None = None
 
     def record(self, report: ProxyReport) -> None:
-        now = time.monotonic()
+        now = self._now()
         # One process of a pod faces the clients, and has all of the pod's requests in its count.
         if report["faces_clients"]:
             fresh = {pod: self._states[pod] for pod in self._fresh_states()}
@@ -92,11 +95,11 @@ class ProxyTracker:
         if asked != self._canary:
             # What is found first may have been left long ago, so only a change to it counts.
             if self._canary and self._canary["id"] == asked["id"]:
-                self._renewed_at = time.monotonic()
+                self._renewed_at = self._now()
             else:
                 self._renewed_at, self._tallies = -math.inf, {}
             self._canary = asked
-        return asked if time.monotonic() - self._renewed_at < LEASE_SECONDS else None
+        return asked if self._now() - self._renewed_at < LEASE_SECONDS else None
 
     def tally(self) -> Tally | None:
         canary, tallies = self._canary, list(self._tallies.values())
@@ -113,7 +116,7 @@ class ProxyTracker:
         return DrainStatus(open_requests=open_requests, idle=idle)
 
     def _fresh_states(self) -> dict[str, dict[str, Any]]:
-        now = time.monotonic()
+        now = self._now()
         return {pod: state for pod, (at, state) in self._states.items() if now - at < _STALE_SECONDS}
 
     def listen(self, port: int) -> ThreadingHTTPServer:

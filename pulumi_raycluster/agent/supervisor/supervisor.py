@@ -6,6 +6,7 @@ import base64
 import json
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -39,15 +40,22 @@ _OWN_SECRETS_SECONDS = 60
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, head_uid: str) -> None:
-        self._settings, self._head_uid = settings, head_uid
-        self._kubernetes = Kubernetes(settings.namespace)
-        self._dashboard = Dashboard(settings.dashboard_port)
-        self._changed = threading.Event()
+    def __init__(
+        self,
+        settings: Settings,
+        head_uid: str,
+        kubernetes: Kubernetes,
+        dashboard: Dashboard,
+        changed: threading.Event,
+        now: Callable[[], float] = time.monotonic,
+    ) -> None:
+        """`changed` is set whenever there is news for the next step."""
+        self._settings, self._head_uid, self._now = settings, head_uid, now
+        self._kubernetes, self._dashboard, self._changed = kubernetes, dashboard, changed
         self._status = self._kubernetes.watch("configmaps", settings.status, self._changed)
         self._config = self._kubernetes.watch("secrets", settings.config, self._changed)
         self._service = self._kubernetes.watch("services", settings.serve_service, self._changed)
-        self._proxies = ProxyTracker(self._should_drain, lambda: self._status.entry(protocol.CANARY_KEY))
+        self._proxies = ProxyTracker(self._should_drain, partial(self._status.entry, protocol.CANARY_KEY), now)
         self._stepper = Stepper(self._dashboard, self._proxies)
         self._workers, self._budget = Workers(self._dashboard), DisruptionBudget()
         self._named_workers = NamedWorkers(self._kubernetes, settings.cluster)
@@ -65,7 +73,8 @@ class Supervisor:
         self._written: Report | None = None
         self._written_at = self._changed_at = 0.0
 
-    def step(self) -> None:
+    def step(self) -> float:
+        """Returns how long the next may wait if there is no news."""
         self._changed.clear()
         if self._status.loaded and self._config.loaded:
             self._read_step()
@@ -78,22 +87,22 @@ class Supervisor:
             self._logs.answer(self._status.entry(protocol.LOGS_REQUEST_KEY), report["nodes"], list(self._secrets))
             self._direct_proxies(report, details)
             if config.get("named_workers"):
-                self._named_workers.step(report["nodes"], time.monotonic())
+                self._named_workers.step(report["nodes"], self._now())
         settled = self._written and self._written["running"] and not self._written["drain"]
         settled = settled and not self._status.entry(protocol.CANARY_KEY) and not self._proxies.step
-        alert = not settled and time.monotonic() - self._changed_at < _ALERT_SECONDS
-        self._changed.wait(_BUSY_SECONDS if alert else _IDLE_SECONDS)
+        alert = not settled and self._now() - self._changed_at < _ALERT_SECONDS
+        return _BUSY_SECONDS if alert else _IDLE_SECONDS
 
     def _read_secrets(self) -> None:
         """The values to blank. They are never forgotten, as an application's messages outlive its config."""
         config = _secret_entry(self._config.value, protocol.CONFIG_KEY) or {}
         self._secrets.update(config.get("secrets", []))
         references, (known, read_at) = config.get("own_secrets", []), self._own_secrets_read
-        if references != known or time.monotonic() - read_at >= _OWN_SECRETS_SECONDS:
+        if references != known or self._now() - read_at >= _OWN_SECRETS_SECONDS:
             # While the API server is away, or the Role lags behind the config, Serve must still be looked after.
             with suppress(*NO_REPLY, ApiError):
                 self._secrets |= secret_values(partial(self._kubernetes.get, "secrets"), references)
-                self._own_secrets_read = references, time.monotonic()
+                self._own_secrets_read = references, self._now()
 
     def _read_step(self) -> None:
         step = self._status.entry(protocol.STEP_KEY)
@@ -110,7 +119,7 @@ class Supervisor:
 
     def _direct_proxies(self, report: Report, details: dict[str, Any]) -> None:
         steerable = not self._proxies.controller_problem
-        needed = self._workers.find_needed(details, report["nodes"], time.monotonic(), can_add_proxies=steerable)
+        needed = self._workers.find_needed(details, report["nodes"], self._now(), can_add_proxies=steerable)
         step, with_proxy = self._proxies.step, self._named_workers.in_gang
         if step:
             # Serve would end a proxy that has lost its replicas, as it does not count the requests that it forwards.
@@ -122,7 +131,7 @@ class Supervisor:
             self._proxies.wishes = ControllerWishes(
                 # The sizes come last, as they may take every GPU.
                 minimums=self._first_starts.minimums() or sizes,
-                released=self._first_starts.released(details, time.monotonic()),
+                released=self._first_starts.released(details, self._now()),
                 proxy_nodes=sorted(self._workers.with_shards | with_proxy),
                 step=self._stepper.wishes(step, details, report["nodes"]) if step else None,
             )
@@ -140,7 +149,7 @@ class Supervisor:
         self._checker.verdict = earlier.get("verdict")
         # No sooner, or a proxy would be told that it has no share to forward.
         self._proxies.listen(self._settings.agent_port)
-        return ServeReconciler(self._dashboard, self._saved, earlier.get("failure"))
+        return ServeReconciler(self._dashboard, self._saved, earlier.get("failure"), self._now)
 
     def _apply(self, reconciler: ServeReconciler, offered: Config | None, request: Request | None) -> dict[str, Any]:
         selected, step = self._selection() == self._settings.cluster, self._proxies.step
@@ -154,7 +163,7 @@ class Supervisor:
             return self._stepper.config(step, serve, details) if step else serve
 
         def is_at_size(config: Config, details: dict[str, Any]) -> bool:
-            self._first_starts.follow(config, reconciler.last_good, details, time.monotonic())
+            self._first_starts.follow(config, reconciler.last_good, details, self._now())
             if self._first_starts.waiting:
                 return False
             if step:
@@ -183,8 +192,8 @@ class Supervisor:
         if selected:
             self._served = request
         elif request != self._served:
-            self._hold_until = time.monotonic() + _HANDOVER_SECONDS
-        return request["floors"] if request and time.monotonic() < self._hold_until else {}
+            self._hold_until = self._now() + _HANDOVER_SECONDS
+        return request["floors"] if request and self._now() < self._hold_until else {}
 
     def _reconcile_and_observe(self, reconciler: ServeReconciler) -> tuple[Report, dict[str, Any]]:
         request, ping = self._status.entry(protocol.REQUEST_KEY), self._status.entry(protocol.PING_KEY)
@@ -205,7 +214,7 @@ class Supervisor:
         listening = [node for node in nodes if proxies.get(node["ip"]) in ("HEALTHY", "DRAINING")]
         step, progress = self._proxies.step, None
         with suppress(Unavailable):
-            progress = step and self._stepper.report(step, details, nodes, listening, time.monotonic())
+            progress = step and self._stepper.report(step, details, nodes, listening, self._now())
         report = Report(
             format=protocol.FORMAT,
             heartbeat="",
@@ -241,7 +250,7 @@ class Supervisor:
         ]
 
     def _publish(self, report: Report) -> None:
-        now = time.monotonic()
+        now = self._now()
         if report != self._written:
             self._changed_at = now
         elif now - self._written_at < protocol.HEARTBEAT_SECONDS:
@@ -262,7 +271,7 @@ class Supervisor:
     def _size_budget(self, report: Report, workers: set[str]) -> None:
         deployments = [each for app in report["applications"].values() for each in app["deployments"].values()]
         full_size = report["running"] and all(each["running"] >= each["target"] for each in deployments)
-        wanted = self._budget.min_available(workers, full_size, time.monotonic())
+        wanted = self._budget.min_available(workers, full_size, self._now())
         if wanted != self._min_available:
             self._kubernetes.patch("poddisruptionbudgets", self._settings.budget, {"spec": {"minAvailable": wanted}})
             self._min_available = wanted

@@ -182,8 +182,9 @@ def refuse_move(served: Json, wanted: Json) -> None:
         if served[field] != wanted[field] and not has_unknown(wanted[field]):
             raise RolloutError(
                 f"`{field}` cannot change from {served[field]!r} to {wanted[field]!r}, as the service's address would "
-                f"stop answering.\nNext: set {field}={served[field]!r}. To move it, add a second RayService, move the "
-                "clients, and then remove this one."
+                f"stop answering.",
+                f"set {field}={served[field]!r}. To move it, add a second RayService, move the "
+                "clients, and then remove this one.",
             )
 
 

@@ -40,7 +40,7 @@ def _queue_reason(api: Api, head: Pod) -> list[str]:
         workload = api.get("Workload", gang) if (gang := head.label(GANG_LABEL)) else None
         return [f"Queued: {reason}"] if workload and (reason := queue_reason(workload)) else []
     except Forbidden as error:
-        return [error.problem]
+        return [error.cause]
     except RolloutError as error:
         return [str(error)]
 

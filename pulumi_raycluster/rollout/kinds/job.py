@@ -71,7 +71,7 @@ class JobUpdate(Update[JobInstance]):
         run = wait.until_ended()
         if run["ended"] and run["state"] != "succeeded":
             self._runs.change(lambda record: record.update({"reported": name}))
-            raise RolloutError(self._explain(run, wait.logs.saved(name)))
+            raise self._failure(run, wait.logs.saved(name))
         if not run["ended"]:
             self._runs.change(lambda record: record.update({"unwatched": name}))
         return Ready()
@@ -113,18 +113,20 @@ class JobUpdate(Update[JobInstance]):
         template = cron_job["spec"]["jobTemplate"]
         metadata = {**template["metadata"], "name": name, "ownerReferences": [owner_reference(cron_job)]}
         if api.get("Job", name):
-            raise RolloutError(f"Job {name!r} belongs to someone else.\nNext: delete it, or choose another `name`.")
+            raise RolloutError(f"Job {name!r} belongs to someone else.", "delete it, or choose another `name`.")
         api.create({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": template["spec"]})
         for job in jobs[: 1 - _KEPT_JOBS]:
             api.delete("Job", job["metadata"]["name"])
         return name
 
-    def _explain(self, run: Run, log: str) -> str:
+    def _failure(self, run: Run, log: str) -> RolloutError:
         attempts = f" after {run['attempt']} attempts" if run["attempt"] > 1 else ""
         command = f"pulumi-raycluster logs {self.instance.name} -n {self.instance.namespace}"
-        lines = [f"Run {run['name']} {run['state']}{attempts}. {run['cause']}", indented(users_part(log))]
-        lines.append(f"Next: correct the cause, or run `up` to try again. `{command}` has the whole log.")
-        return "\n".join(filter(None, lines))
+        return RolloutError(
+            f"Run {run['name']} {run['state']}{attempts}. {run['cause']}",
+            f"correct the cause, or run `up` to try again. `{command}` has the whole log.",
+            evidence=indented(users_part(log)),
+        )
 
 
 def _revision_of(job: Json) -> int:

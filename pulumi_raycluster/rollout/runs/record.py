@@ -82,8 +82,8 @@ class Runs:
                 self.ask_to_stop(run["name"], stop_cause or "A later `pulumi up` needed its cluster.")
             session.progress(f"waiting for run {run['name']} to end" if run else "waiting for the last cluster to go")
         raise RolloutError(
-            f"A run is still in progress after {seconds:g} seconds, and nothing was changed.\n"
-            "Next: run `up` again later, or set `stop_on_edit` to True."
+            f"A run is still in progress after {seconds:g} seconds, and nothing was changed.",
+            "run `up` again later, or set `stop_on_edit` to True.",
         )
 
     def release(self) -> None:

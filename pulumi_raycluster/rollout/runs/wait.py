@@ -50,10 +50,10 @@ class RunWait:
                 return self._without_runner()
             if fault := self._follow(run):
                 self._stop(run, fault)
-                raise RolloutError(fault.message(self.logs.secrets))
+                raise fault.error(self.logs.secrets)
         raise RolloutError(
-            f"Run {self._name} has not ended after {spec.timeout_seconds:g} seconds, and goes on.\n"
-            "Next: run `up` again, which goes back to waiting for this run."
+            f"Run {self._name} has not ended after {spec.timeout_seconds:g} seconds, and goes on.",
+            "run `up` again, which goes back to waiting for this run.",
         )
 
     def _follow(self, run: Run | None) -> Fault | None:
@@ -109,5 +109,5 @@ class RunWait:
         pods = self._runs.runner_pods(self._name)
         said = self.logs.of_pod(pods[-1], 10) if pods else "Its Kubernetes Job was deleted."
         raise RolloutError(
-            f"The runner ended before run {self._name} began:\n{said}\nNext: check that the image has python3."
+            f"The runner ended before run {self._name} began:\n{said}", "check that the image has python3."
         )

@@ -12,7 +12,7 @@ from ...errors import RequestsFailed, RolloutError
 from ...plan.steps import Move, Round, Sizes, limits_of
 from ...render.kinds.service import ServiceInstance
 from ...render.stepwise import share_service, share_service_name
-from ...spec.components import Drain
+from ...spec.kinds.service import Drain
 from ...spec.tree import dig
 from ..drain import wait_until_idle
 from ..generations import Generations

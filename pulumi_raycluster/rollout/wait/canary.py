@@ -8,8 +8,8 @@ from ...errors import RequestsFailed
 from ...kube.sidecar_status import read_report, send_canary, send_ping
 from ...kube.snapshot import Snapshot, find_pods, observe
 from ...render.kinds.service import ServiceInstance
-from ...spec.components import Drain
 from ...spec.guards import Canary
+from ...spec.kinds.service import Drain
 from ...spec.tree import dig
 from ..drain import wait_until_idle
 from ..generations import Generations

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...agent.blanking import blank_out, without_colours
+from ...errors import RolloutError
 
 #: The patience for a fault that may pass however long it has lasted.
 NEVER = math.inf
@@ -36,11 +37,10 @@ class Fault:
     def kind(self) -> str:
         return self.key.partition(" ")[0]
 
-    def message(self, secrets: list[str]) -> str:
+    def error(self, secrets: list[str], kind: type[RolloutError] = RolloutError) -> RolloutError:
         """Secrets go first: once a log is cut and indented, they could no longer be found in it."""
         evidence = indented(users_part(blank_out(without_colours(self.evidence()), secrets)))
-        lines = [blank_out(self.cause, secrets), evidence, f"Next: {self.next_step}"]
-        return "\n".join(line for line in lines if line)
+        return kind(blank_out(self.cause, secrets), self.next_step, evidence=evidence)
 
 
 def users_part(text: str) -> str:

@@ -19,7 +19,7 @@ _SETTLING_SECONDS = 10
 def wait_until_accepted(session: Session, instance: Instance) -> None:
     for route in gateway_routes(instance).values():
         if problem := _problem(session, instance, route):
-            raise RolloutError(f"{problem}\n{instance.name} serves inside the Kubernetes cluster.")
+            raise problem.leaving(f"{instance.name} serves inside the Kubernetes cluster.")
 
 
 def try_changed_routes(session: Session, instance: Instance) -> None:
@@ -53,7 +53,7 @@ def _try(session: Session, instance: Instance, route: Json, live: Json) -> None:
     finally:
         session.api.delete(*key_of(trial))
     if problem:
-        raise RolloutError(f"{problem}\nThe edit was tried on a copy. The route in use is unchanged.")
+        raise problem.leaving("The edit was tried on a copy. The route in use is unchanged.")
 
 
 def _changes(spec: Json, live: Json) -> bool:
@@ -64,7 +64,7 @@ def _changes(spec: Json, live: Json) -> bool:
     return optional(spec) != optional(live["spec"]) or bool(differences({"spec": spec}, live))
 
 
-def _problem(session: Session, instance: Instance, route: Json) -> str | None:
+def _problem(session: Session, instance: Instance, route: Json) -> RolloutError | None:
     assert instance.gateway
     api, clock, (kind, name) = session.api, session.clock, key_of(route)
     began, seconds, looked = clock.now(), instance.gateway.accept_timeout_seconds, False
@@ -78,12 +78,13 @@ def _problem(session: Session, instance: Instance, route: Json) -> str | None:
         if live and refusal(live):
             break
         if not looked and _is_missing(session, *gateway_of(route)):
-            return f"There is no Gateway {'/'.join(gateway_of(route))!r}.\nNext: correct `gateway`, or create it first."
+            cause = f"There is no Gateway {'/'.join(gateway_of(route))!r}."
+            return RolloutError(cause, "correct `gateway`, or create it first.")
         looked = True
     if live and refusal(live):
-        return f"{describe(live)}\nNext: check `gateway` against the Gateway's listeners and their allowedRoutes."
+        return RolloutError(describe(live), "check `gateway` against the Gateway's listeners and their allowedRoutes.")
     step = "check that the Gateway exists and that its controller runs, or raise `gateway.accept_timeout_seconds`."
-    return f"{describe(live or route)} It has not answered for {seconds:g} seconds.\nNext: {step}"
+    return RolloutError(f"{describe(live or route)} It has not answered for {seconds:g} seconds.", step)
 
 
 def _is_missing(session: Session, namespace: str, name: str) -> bool:

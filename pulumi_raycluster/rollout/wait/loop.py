@@ -63,12 +63,12 @@ def wait_until_ready(session: Session, instance: Instance, wanted: Wanted, still
             retried.add(name)
             retry_pods(session, snapshot.workloads[name])
         if fault:
-            raise _ERRORS.get(fault.kind, RolloutError)(fault.message(_all_secrets(session, instance)))
+            raise fault.error(_all_secrets(session, instance), _ERRORS.get(fault.kind, RolloutError))
         session.progress(blank_out(_progress(missing, diagnosis.faults), secrets))
     if queued:
         raise StillQueued(f"Still queued after {timeout:g} seconds: {queued}")
     secrets = _all_secrets(session, instance)
-    causes = dict.fromkeys(fault.message(secrets) for fault in diagnosis.faults[:3])
+    causes = dict.fromkeys(str(fault.error(secrets)) for fault in diagnosis.faults[:3])
     logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}"
     step = f"Next: raise `timeout_seconds`, or read `{logs}`."
     raise RolloutError("\n".join([f"Not ready after {timeout:g} seconds: {missing}.", *(causes or [step])]))

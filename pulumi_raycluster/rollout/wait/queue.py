@@ -49,7 +49,7 @@ class Admission:
             return None
         pods = self._gang_pods(snapshot)
         if any(KUEUE + "managed" in dig(pod.data, "metadata", "finalizers", default=[]) for pod in pods):
-            raise RolloutError("This version of Kueue cannot replace a lost pod.\nNext: upgrade it to 0.16.1 or later.")
+            raise RolloutError("This version of Kueue cannot replace a lost pod.", "upgrade it to 0.16.1 or later.")
         if any(pod.queued for pod in pods):
             held = len(pods) >= self._size
             workload = self._session.api.get("Workload", self._gang) if held else None
@@ -63,9 +63,10 @@ class Admission:
         if not workload:
             if self._lasted("no workload") >= _NO_WORKLOAD_SECONDS:
                 raise RolloutError(
-                    "Kueue has not taken up the pods, so they are held and nothing runs.\nNext: check that Kueue runs "
+                    "Kueue has not taken up the pods, so they are held and nothing runs.",
+                    f"check that Kueue runs "
                     f"with its pod integration, that it manages namespace {self._session.api.namespace!r}, and that "
-                    "`priority_class` exists."
+                    "`priority_class` exists.",
                 )
             return None
         reason = queue_reason(workload)
@@ -123,7 +124,7 @@ def queue_reason(workload: Json) -> str | None:
     if "Finished" in true:
         step = f"run `kubectl delete workload {workload['metadata']['name']}`, and then `up` again."
         problem = "Kueue has marked the cluster's Workload as finished, and will not admit its pods again"
-        raise RolloutError(f"{problem}: {conditions['Finished']['message']}\nNext: {step}")
+        raise RolloutError(f"{problem}: {conditions['Finished']['message']}", step)
     if "Admitted" in true and "Evicted" not in true:
         return None
     if "QuotaReserved" in true and "Evicted" not in true:

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 from pulumi_raycluster.agent.proxy_protocol import REPORT_HEADER, report_key
-from pulumi_raycluster.agent.supervisor import proxy_tracker as module
 from pulumi_raycluster.agent.supervisor.proxy_tracker import ProxyTracker
 
 PROXIES = [{"pod": "a", "ip": "10.0.0.1"}, {"pod": "b", "ip": "10.0.0.2"}]
@@ -19,16 +18,15 @@ def report(pod, **fields):
     return {"pod": pod, "faces_clients": True, "steers": False, **idle, **fields}
 
 
-@pytest.fixture(autouse=True)
-def clock(monkeypatch):
-    clock = SimpleNamespace(seconds=0, monotonic=lambda: clock.seconds)
-    monkeypatch.setattr(module, "time", clock)
+@pytest.fixture
+def clock():
+    clock = SimpleNamespace(seconds=0, now=lambda: clock.seconds)
     return clock
 
 
 @pytest.fixture
-def tracker():
-    return ProxyTracker(lambda: True)
+def tracker(clock):
+    return ProxyTracker(lambda: True, now=clock.now)
 
 
 @pytest.fixture
@@ -134,7 +132,7 @@ class TestUnderTokenAuthentication:
 
 def test_a_canary_is_in_force_only_while_it_is_renewed(clock):
     asked = {"id": "a", "beat": 0}
-    tracker = ProxyTracker(lambda: False, lambda: dict(asked))
+    tracker = ProxyTracker(lambda: False, lambda: dict(asked), clock.now)
     assert tracker.canary() is None
     asked["beat"] = 1
     assert tracker.canary() == asked

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -20,7 +21,7 @@ def config(digest):
 
 
 class Head(FakeDashboard):
-    """Ray, the API server, the clock and the event that the loop sleeps on."""
+    """Ray, the API server and the clock."""
 
     def __init__(self):
         super().__init__()
@@ -29,7 +30,6 @@ class Head(FakeDashboard):
         self.occupied = set()
         self.objects = {name: {"data": {}} for name in ("status", "config", "last-good", "budget")}
         self.watches, self.patched, self.refused = {}, [], set()
-        self.event = SimpleNamespace(set=lambda: None, clear=lambda: None, wait=self.sleeps.append)
         self.select("api-1")
 
     def nodes(self):
@@ -69,7 +69,7 @@ class Head(FakeDashboard):
         self.put_status("request", {"id": f"run-{digest}", "config": digest, "checks": checks, "floors": {}})
 
     def start_agent(self):
-        self.agent = supervisor.Supervisor(SETTINGS, "head-uid")
+        self.agent = supervisor.Supervisor(SETTINGS, "head-uid", self, self, threading.Event(), lambda: self.seconds)
 
     def hear_from_proxy(self, problem=None):
         """Returns the wishes for Serve's controller."""
@@ -81,7 +81,7 @@ class Head(FakeDashboard):
         for _ in range(count):
             for name, watch in self.watches.items():
                 watch.set(self.objects[name])
-            self.agent.step()
+            self.sleeps.append(self.agent.step())
         return json.loads(self.objects["status"]["data"]["report"])
 
     @property
@@ -92,10 +92,6 @@ class Head(FakeDashboard):
 @pytest.fixture
 def head(monkeypatch):
     head = Head()
-    monkeypatch.setattr(supervisor, "Kubernetes", lambda _: head)
-    monkeypatch.setattr(supervisor, "Dashboard", lambda _: head)
-    monkeypatch.setattr(supervisor, "time", SimpleNamespace(monotonic=lambda: head.seconds))
-    monkeypatch.setattr(supervisor, "threading", SimpleNamespace(Event=lambda: head.event))
     monkeypatch.setattr(supervisor.ProxyTracker, "listen", lambda tracker, _: setattr(head, "tracker", tracker))
     head.ask_for("good")
     head.start_agent()

@@ -21,7 +21,7 @@ def verdict(ray):
     diagnosis = Diagnosis(ray.session, ray.wanted, unschedulable_seconds=120)
     while ray.clock.seconds <= 300:
         if fault := diagnosis.follow(ray.snapshot()):
-            return ray.clock.seconds, fault.message([]).splitlines()
+            return ray.clock.seconds, str(fault.error([])).splitlines()
         ray.clock.sleep(5)
     return None, [fault.cause for fault in diagnosis.faults]
 
