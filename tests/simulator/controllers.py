@@ -1,0 +1,129 @@
+"""Kubernetes' own controllers and its kubelets. Each of their steps takes one second."""
+
+from pulumi_raycluster.errors import Refused
+from pulumi_raycluster.render.instance import owner_reference
+
+_COST = "controller.kubernetes.io/pod-deletion-cost"
+
+
+def is_ready(pod):
+    return pod["status"]["conditions"][-1] == {"type": "Ready", "status": "True"}
+
+
+def is_deleted(pod):
+    return "deletionTimestamp" in pod["metadata"]
+
+
+def name_of(found):
+    return found["metadata"]["name"]
+
+
+class Controllers:
+    def __init__(self, server):
+        self._server = server
+        #: When each deleted pod and each Job was first seen.
+        self._since = {}
+        #: The pods that each Service leads to, by its endpoints, and by the rules of the nodes, which lag.
+        self._endpoints, self.routes = {}, {}
+        self._settled_at = None
+
+    def reconcile(self, now):
+        self.routes = self._endpoints
+        self._end_jobs(now)
+        if self._settled_at != self._server.version:
+            self._settled_at = self._server.version
+            self._collect_garbage()
+            for workload in self._server.find("StatefulSet") + self._server.find("Deployment"):
+                self._reconcile(workload)
+            self._update_endpoints()
+
+    def run_pods(self, now, ray):
+        """`ray` tells whether a pod passes its probe, and whether it has open requests."""
+        for pod in self._server.find("Pod"):
+            name = name_of(pod)
+            if is_deleted(pod):
+                waited = now - self._since.setdefault(pod["metadata"]["uid"], now)
+                # Its preStop hook waits for the open requests, and for the nodes to drop it.
+                is_done = waited >= 2 and not ray.is_busy(name)
+                if is_done or waited + 1 >= pod["metadata"]["deletionGracePeriodSeconds"]:
+                    self._server.delete("Pod", name, grace_seconds=0)
+            elif pod["status"]["phase"] == "Pending":
+                self._start(pod)
+            elif (ready := ray.passes_probe(pod)) != is_ready(pod):
+                self._server.patch("Pod", name, {"status": {"conditions": _conditions(ready)}})
+
+    def _start(self, pod):
+        running = {"state": {"running": {}}, "started": True, "restartCount": 0}
+        containers = [{"name": each["name"], "image": each["image"], **running} for each in pod["spec"]["containers"]]
+        number = self._server.version
+        status = {"phase": "Running", "podIP": f"10.0.{number // 256}.{number % 256}", "containerStatuses": containers}
+        self._server.patch("Pod", name_of(pod), {"status": status})
+
+    def _end_jobs(self, now):
+        """Those that start no pod, and only time a kept generation."""
+        for job in self._server.find("Job"):
+            self._server.patch("Job", name_of(job), {"status": {"startTime": "then"}})
+            if now - self._since.setdefault(job["metadata"]["uid"], now) >= job["spec"]["activeDeadlineSeconds"]:
+                self._server.delete("Job", name_of(job))
+
+    def _collect_garbage(self):
+        objects = [(kind, each) for kind, named in self._server.objects.items() for each in named.values()]
+        uids = {each["metadata"]["uid"] for _, each in objects}
+        for kind, each in objects:
+            owners = each["metadata"].get("ownerReferences")
+            if owners and not any(owner["uid"] in uids for owner in owners):
+                self._server.delete(kind, name_of(each))
+
+    def _reconcile(self, workload):
+        uid, size = workload["metadata"]["uid"], workload["spec"]["replicas"]
+        owned = [pod for pod in self._server.find("Pod") if pod["metadata"]["ownerReferences"][0]["uid"] == uid]
+        pods = [pod for pod in owned if not is_deleted(pod) and pod["spec"] == workload["spec"]["template"]["spec"]]
+        staying = sorted(pods, key=_worth, reverse=True)[:size]
+        for pod in owned:
+            if pod not in staying:
+                self._server.delete("Pod", name_of(pod))
+        count, conditions = len(staying), None
+        # A Deployment replaces a pod that is still stopping, and a StatefulSet waits for its name.
+        taken = count if workload["kind"] == "Deployment" else len(owned)
+        for _ in range(size - taken):
+            try:
+                self._create_pod(workload)
+                count += 1
+            except Refused as error:
+                conditions = [{"type": "ReplicaFailure", "message": error.cause}]
+        status = {"replicas": count, "updatedReplicas": count, "conditions": conditions}
+        status["observedGeneration"] = workload["metadata"]["generation"]
+        self._server.patch(workload["kind"], name_of(workload), {"status": status})
+
+    def _create_pod(self, workload):
+        template, suffix = workload["spec"]["template"], self._server.version if workload["kind"] == "Deployment" else 0
+        own = {"name": f"{name_of(workload)}-{suffix}", "ownerReferences": [owner_reference(workload)]}
+        status = {"phase": "Pending", "conditions": _conditions(ready=False)}
+        self._server.create({"kind": "Pod", **template, "metadata": template["metadata"] | own, "status": status})
+
+    def _update_endpoints(self):
+        server, self._endpoints = self._server, {}
+        for service in server.find("Service"):
+            name = name_of(service)
+            pods = [pod for pod in server.find("Pod", service["spec"]["selector"]) if is_ready(pod)]
+            pods = [pod for pod in pods if not is_deleted(pod)]
+            self._endpoints[name] = list(map(name_of, pods))
+            endpoints = [
+                {"targetRef": {"name": name_of(pod)}, "addresses": [pod["status"]["podIP"]], "conditions": {"ready": 1}}
+                for pod in pods
+            ]
+            labels = service["metadata"]["labels"] | {"kubernetes.io/service-name": name}
+            metadata = {"name": name, "labels": labels, "ownerReferences": [owner_reference(service)]}
+            part = {"kind": "EndpointSlice", "metadata": metadata, "endpoints": endpoints}
+            if not server.patch("EndpointSlice", name, part):
+                server.create(part)
+
+
+def _conditions(ready):
+    return [{"type": "PodScheduled", "status": "True"}, {"type": "Ready", "status": str(ready)}]
+
+
+def _worth(pod):
+    """A ReplicaSet removes pending pods first, then unready ones, then the cheapest, then the newest."""
+    cost = int(pod["metadata"].get("annotations", {}).get(_COST, 0))
+    return pod["status"]["phase"] == "Running", is_ready(pod), cost, -int(pod["metadata"]["creationTimestamp"])

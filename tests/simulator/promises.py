@@ -1,0 +1,138 @@
+"""The promises, as conditions on the simulated world."""
+
+from dataclasses import dataclass, replace
+
+from pulumi_raycluster.rollout.health.components import find_component
+from pulumi_raycluster.rollout.health.overview import overview
+from tests.simulator.api_server import gpus_of
+from tests.simulator.clients import SERVE_SERVICE
+from tests.simulator.controllers import is_deleted, name_of
+from tests.simulator.programs import replicas_of, workers_of
+from tests.simulator.ray import CLUSTER
+
+
+class Broken(AssertionError):
+    pass
+
+
+def _require(holds, message):
+    if not holds:
+        raise Broken(message)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What the programs since the last green `up` allow. With none, nothing is promised."""
+
+    #: The most workers of one generation, and the most of all together.
+    size: int = 0
+    gpus: int = 0
+    #: The replicas that must answer, less those that may be unavailable. With 0 the service may be down.
+    replicas: int = 0
+    unavailable: int = 0
+
+    def during(self, program):
+        size, strategy, steps = max(self.size, workers_of(program)), program["strategy"], program.get("stepwise", {})
+        surge = {"recreate": 0, "none": 0, "stepwise": steps.get("max_surge", 1)}.get(strategy, size)
+        return Limits(
+            size=size,
+            gpus=max(self.gpus, size + surge),
+            replicas=0 if strategy == "recreate" or program.get("suspend") else min(self.replicas, replicas_of(program)),
+            unavailable=max(self.unavailable, steps.get("max_unavailable", 0)),
+        )
+
+
+def check_always(world):
+    """After each write and each second."""
+    limits, clients = world.limits, world.clients
+    losses, clients.losses = clients.losses, []
+    gpus = world.server.gpus()
+    _require(not limits.gpus or gpus <= limits.gpus, f"{gpus} GPUs are held, and the limit is {limits.gpus}")
+    if not limits.replicas:
+        return
+    _require(not losses, f"A request is lost: {losses[:1]}")
+    for serve in (head.serve for head in world.ray.heads.values()):
+        share, count = clients.shares.get(serve.head, 0), len(serve.running)
+        is_enough = count >= share * (limits.replicas - limits.unavailable) - 1e-6
+        _require(is_enough, f"{serve.head} has {share:.0%} of the requests, and {count} of {limits.replicas} replicas")
+
+
+def serving(world):
+    service = world.server.get("Service", SERVE_SERVICE)
+    return service and service["spec"]["selector"][CLUSTER]
+
+
+def unowned_gpus(world):
+    """The generations that hold GPUs, have no traffic, and that no Job's deadline will remove."""
+    found = set()
+    for workload in world.server.find("Deployment"):
+        owners = [owner["name"] for owner in workload["metadata"].get("ownerReferences", [])]
+        is_timed = any(world.server.get("Job", owner) for owner in owners)
+        if workload["spec"]["replicas"] and gpus_of(workload["spec"]["template"]) and not is_timed:
+            found.add(workload["metadata"]["labels"][CLUSTER])
+    return found - {serving(world)}
+
+
+def status(world):
+    api = world.session().api
+    return overview(api, find_component(api, "api"))
+
+
+def check_after_up(world, program, run):
+    if run.green:
+        _check_green(world, program)
+    elif not run.killed and not run.disturbance and not world.server.frozen:
+        _check_harmless(world, run)
+
+
+def _check_green(world, program):
+    server, wanted = world.server, serving(world)
+    pods = [pod for pod in server.find("Pod", {CLUSTER: wanted}) if not is_deleted(pod)]
+    stable = [each for each in server.find("Service") if CLUSTER not in each["metadata"]["labels"]]
+    _require({each["spec"]["selector"][CLUSTER] for each in stable} == {wanted}, "The Services lead to two generations")
+    _require(not unowned_gpus(world), f"A green `up` has left {unowned_gpus(world)} running")
+    _check_no_step_is_left(world)
+    if program.get("suspend"):
+        _require(not server.find("Pod"), "A suspended service has pods")
+    else:
+        serve, image = world.ray.heads[wanted].serve, program["cluster"]["image"]
+        _require({pod["spec"]["containers"][0]["image"] for pod in pods} == {image}, "Another version serves")
+        _require(serve.config["applications"] == program["serve"]["applications"], "Another config serves")
+        _require(len(serve.running) >= replicas_of(program), f"Only {len(serve.running)} replicas run")
+        _require(not any(each["metadata"].get("ownerReferences") for each in _workloads(world, wanted)), "It expires")
+    _require((found := status(world))["healthy"], f"`up` is green, and `status` says {found['causes']}")
+    size = workers_of(program)
+    world.limits = Limits(size, server.gpus() + size, 0 if program.get("suspend") else replicas_of(program))
+    world.limits = replace(world.limits, gpus=size * (2 if server.find("Job") else 1))
+
+
+def _check_harmless(world, run):
+    """After a failure that the run itself has seen to."""
+    _require(not unowned_gpus(world), f"A failed `up` has left {unowned_gpus(world)} running: {run.errors}")
+    _check_no_step_is_left(world)
+    if not (name := serving(world)):
+        return
+    for other in {each["metadata"]["labels"][CLUSTER] for each in world.server.find("StatefulSet")} - {name}:
+        claims = [f"{other} keeps the traffic", f"{other} has all the traffic"]
+        _require(not any(claim in run.errors[0] for claim in claims), f"{name} serves, but: {run.errors[0]}")
+    workers = sum(each["spec"]["replicas"] for each in _workloads(world, name) if each["kind"] == "Deployment")
+    _require(workers >= world.limits.replicas, f"{name} is left with {workers} workers")
+
+
+def _check_no_step_is_left(world):
+    for name in world.ray.heads:
+        status_map = world.server.get("ConfigMap", f"{name}-status")
+        _require("step" not in (status_map or {}).get("data", {}), f"{name} is still held at a step")
+    leaving = [name_of(pod) for pod in world.server.find("Pod", {"ray.io/serve": "false"}) if not is_deleted(pod)]
+    _require(not [name for name in leaving if "worker" in name], f"{leaving} are left out of the Services")
+
+
+def _workloads(world, generation):
+    return [each for kind in ("StatefulSet", "Deployment") for each in world.server.find(kind, {CLUSTER: generation})]
+
+
+def check_after_destroy(world, run):
+    if run.green and not run.disturbance:
+        world.rest(400)
+        left = [f"{kind} {name}" for kind, named in world.server.objects.items() for name in named]
+        _require(not left, f"`destroy` has left {left}")

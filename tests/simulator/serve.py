@@ -1,0 +1,195 @@
+"""Ray and Serve in one cluster, as the agent sees them through the dashboard.
+
+There is one application with one deployment, and each replica takes a whole worker. The image's tag says how the code
+behaves: "crashes" cannot start, "crashes-later" starts only its first replica, and "errs" answers with 500.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from pulumi_raycluster.agent.protocol import part_of, total
+from pulumi_raycluster.agent.supervisor.applications import at_capacity, capacity
+
+_MOST_FAILED_STARTS = 3
+_PROXY_DRAIN_SECONDS = 2
+
+
+@dataclass
+class Replica:
+    id: str
+    state: str = "STARTING"
+    pod: str | None = None
+    #: When its last request ends.
+    busy_until: float = 0
+
+
+@dataclass
+class Proxy:
+    pod: str
+    #: What the agent has last told it.
+    orders: dict
+    tally: dict
+    #: When Serve began to drain it.
+    unwanted_since: float | None = None
+    busy_until: float = 0
+    own_until: float = 0
+    #: Whether the address to forward to has answered.
+    reached: str | None = None
+
+    @property
+    def share(self):
+        forward = self.orders.get("forward")
+        return forward["share"] if forward and forward["url"] == self.reached else 0
+
+
+class Serve:
+    ray_version = (2, 61)
+
+    def __init__(self, head, behaviour):
+        self.head, self.behaviour = head, behaviour
+        #: The address of each pod that has joined Ray.
+        self.addresses, self._stopping = {}, set()
+        self.config, self.wishes = None, None
+        self.replicas, self.proxies = [], {}
+        #: How many replicas the clients' load calls for, under autoscaling.
+        self.load = 0
+        self._imported, self._deploying, self._failures, self._count = False, False, 0, 0
+
+    @property
+    def running(self):
+        return [replica for replica in self.replicas if replica.state == "RUNNING"]
+
+    @property
+    def _deployment(self):
+        return self.config["applications"][0]["deployments"][0]
+
+    @property
+    def target(self):
+        if not self._imported:
+            return 0
+        step, percent = self.wishes and self.wishes["step"], capacity(self.config)
+
+        def adjusted(count):
+            return part_of(count, percent / step["whole_percent"]) if step else at_capacity(count, percent)
+
+        if not (scaling := self._deployment.get("autoscaling_config")):
+            return adjusted(self._deployment["num_replicas"])
+        least = self.wishes["minimums"].get("chat", {}).get("Model", 0) if self.wishes else 0
+        count = min(max(self.load, least, adjusted(scaling["min_replicas"])), adjusted(scaling["max_replicas"]))
+        return min(count, step["maximums"].get("chat", {}).get("Model", math.inf)) if step else count
+
+    def step(self, now, addresses, stopping):
+        """`stopping` are the pods that have been deleted, and whose nodes Ray drains."""
+        self.addresses, self._stopping = addresses, stopping
+        if self.config:
+            self._step_replicas(now)
+            self._step_proxies(now)
+            self._imported = True
+
+    def _step_replicas(self, now):
+        self.replicas = [replica for replica in self.replicas if self._advance(replica, now)]
+        wanted = [it for it in self.replicas if it.state != "STOPPING" and it.pod not in self._stopping]
+        # A replica on a drained node serves until its replacement runs.
+        is_replaced = sum(replica.state == "RUNNING" for replica in wanted) >= self.target
+        for replica in self.replicas:
+            if replica.pod in self._stopping and (is_replaced or replica.state == "STARTING"):
+                replica.state = "STOPPING"
+        for replica in sorted(wanted, key=lambda replica: (replica.state != "RUNNING", not replica.pod))[self.target :]:
+            replica.state = "STOPPING"
+        for _ in range(0 if self._has_failed else self.target - len(wanted)):
+            self._count += 1
+            self.replicas.append(Replica(f"replica-{self._count}"))
+        taken = {self.head, *self._stopping, *(replica.pod for replica in self.replicas)}
+        free = [pod for pod in self.addresses if pod not in taken]
+        for replica in self.replicas:
+            if replica.state == "STARTING" and not replica.pod and free:
+                replica.pod = free.pop(0)
+        if self._imported and len(self.running) == len(self.replicas) == self.target and not self._has_failed:
+            self._deploying = False
+
+    def _advance(self, replica, now):
+        """Returns whether the replica is still there."""
+        if replica.state == "STOPPING":
+            return replica.pod in self.addresses and replica.busy_until > now
+        if replica.pod and replica.pod not in self.addresses:
+            return False
+        if replica.state == "STARTING" and replica.pod:
+            if self.behaviour == "crashes" or (self.behaviour == "crashes-later" and self.running):
+                self._failures += 1
+                return False
+            replica.state = "RUNNING"
+        return True
+
+    @property
+    def _has_failed(self):
+        """Once a deployment has had a replica, Serve tries further ones for ever."""
+        if self._deployment.get("user_config") == "crashes":
+            return self._imported
+        return self._failures >= _MOST_FAILED_STARTS and not self.running
+
+    def _step_proxies(self, now):
+        wanted = {self.head, *(replica.pod for replica in self.replicas), *(self.wishes or {}).get("proxy_nodes", [])}
+        for pod in self.addresses:
+            if pod in wanted and pod not in self.proxies:
+                self.proxies[pod] = Proxy(pod, {}, {"canary": "", "old": total([]), "new": total([])})
+        for pod, proxy in list(self.proxies.items()):
+            proxy.unwanted_since = None if pod in wanted else proxy.unwanted_since or now
+            # Serve does not count the requests that a proxy forwards.
+            has_drained = pod not in wanted and now >= max(proxy.unwanted_since + _PROXY_DRAIN_SECONDS, proxy.own_until)
+            if has_drained or pod not in self.addresses:
+                del self.proxies[pod]
+
+    def submit(self, config):
+        if not self.config or config["applications"] != self.config["applications"]:
+            self._failures = 0
+        self.config, self._deploying = config, True
+
+    def serve_details(self):
+        if not self.config:
+            return {"applications": {}}
+        status, message = "UPDATING" if self._deploying else "HEALTHY", ""
+        if self._has_failed:
+            status, message = "DEPLOY_FAILED", "The deployment failed to start."
+        replicas = [
+            {"replica_id": it.id, "state": it.state, "node_id": it.pod, "node_ip": self.addresses.get(it.pod)}
+            for it in self.replicas
+        ]
+        model = {
+            "status": status,
+            "message": message,
+            "target_num_replicas": self.target,
+            "deployment_config": {"health_check_timeout_s": 30, **self._deployment},
+            "required_resources": {"GPU": 1},
+            "replicas": replicas,
+        }
+        application = {
+            "status": {"UPDATING": "DEPLOYING", "HEALTHY": "RUNNING"}.get(status, status),
+            "route_prefix": "/chat",
+            "deployed_app_config": self.config["applications"][0],
+            "deployments": {"Model": model} if self._imported else {},
+        }
+        proxies = {
+            pod: {"node_ip": self.addresses[pod], "status": "DRAINING" if proxy.unwanted_since else "HEALTHY"}
+            for pod, proxy in self.proxies.items()
+        }
+        return {
+            "controller_info": {"node_id": self.head},
+            "proxy_location": "EveryNode",
+            "http_options": {"port": 8000},
+            "target_capacity": self.config.get("target_capacity"),
+            "proxies": proxies,
+            "applications": {"chat": application},
+        }
+
+    def nodes(self):
+        return [{"id": pod, "pod": pod, "ip": address} for pod, address in self.addresses.items()]
+
+    def occupied_nodes(self):
+        return set()
+
+    def resources(self):
+        return Counter(GPU=len(self.addresses) - 1), Counter()
+
+    def log_files(self, node, pattern):
+        return []

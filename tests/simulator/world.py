@@ -1,0 +1,135 @@
+"""One namespace with its clients and one stack. Time passes only while something sleeps."""
+
+import copy
+from dataclasses import dataclass, field
+
+from pulumi_raycluster.errors import Refused
+from pulumi_raycluster.kube.clock import Clock
+from pulumi_raycluster.rollout.session import Session
+from tests.simulator import promises
+from tests.simulator.api_server import ApiServer, DeployerApi, LaggingWatches
+from tests.simulator.clients import Clients
+from tests.simulator.controllers import Controllers
+from tests.simulator.engine import Engine, StackState
+from tests.simulator.ray import Ray
+
+_LONGEST_RUN_SECONDS = 2000
+
+
+class Killed(BaseException):
+    pass
+
+
+@dataclass(frozen=True)
+class Disturbance:
+    #: "kill" ends the run just after that write, and "refuse" has the API server refuse it.
+    kind: str
+    write: int
+
+
+@dataclass
+class Run:
+    disturbance: Disturbance | None = None
+    writes: list = field(default_factory=list)
+    errors: list = field(default_factory=list)
+    warnings: list = field(default_factory=list)
+    progress: list = field(default_factory=list)
+    killed: bool = False
+
+    @property
+    def green(self):
+        return not self.errors and not self.killed
+
+
+class World(Clock):
+    #: The one in which time passes, for the stand-ins of what the agent does in threads.
+    current = None
+
+    def __init__(self):
+        self.seconds = 1
+        self.server, self.stack = ApiServer(), StackState()
+        self.controllers, self.ray = Controllers(self.server), Ray(self.server, self)
+        self.clients = Clients(self.server, self.controllers, self.ray)
+        self.limits = promises.Limits()
+        #: How many replicas the clients need, under autoscaling.
+        self.load = 0
+        self._run, self._watches, self._deadline = None, None, None
+
+    def copy(self):
+        return copy.deepcopy(self)
+
+    def now(self):
+        return self.seconds
+
+    def sleep(self, seconds):
+        for _ in range(max(1, round(seconds))):
+            self._tick(1)
+
+    def rest(self, seconds):
+        """Lets time pass with no run, in longer strides once nothing but the heartbeats changes."""
+        end, calm = self.seconds + seconds, 0
+        while self.seconds < end:
+            before = self.server.find("Pod"), self.clients.shares
+            self._tick(1 if calm < 4 else min(60, end - self.seconds))
+            calm = calm + 1 if before == (self.server.find("Pod"), self.clients.shares) else 0
+
+    def up(self, program, disturbance=None, *, continue_on_error=False):
+        self.limits = self.limits.during(program)
+        run = self._pulumi(lambda engine: engine.up(program), disturbance, continue_on_error)
+        promises.check_after_up(self, program, run)
+        return run
+
+    def destroy(self, disturbance=None):
+        self.limits = promises.Limits()
+        run = self._pulumi(Engine.destroy, disturbance, continue_on_error=False)
+        promises.check_after_destroy(self, run)
+        return run
+
+    def session(self):
+        run = self._run or Run()
+        return Session(DeployerApi(self.server, self._write), self, run.progress.append, run.warnings.append, self._watches)
+
+    def _pulumi(self, command, disturbance, continue_on_error):
+        run = self._run = Run(disturbance)
+        self._watches, self._deadline = LaggingWatches(self.server), self.seconds + _LONGEST_RUN_SECONDS
+        self._watches.catch_up()
+        engine = Engine(self.stack, self.session(), self._write, continue_on_error=continue_on_error)
+        try:
+            command(engine)
+        except Killed:
+            pass
+        except promises.Broken as broken:
+            raise promises.Broken(f"{broken}\nThe last writes: {run.writes[-8:]}\nShown: {run.progress[-1:]}") from None
+        finally:
+            self._run, self._watches, self._deadline = None, None, None
+        run.errors = engine.errors
+        return run
+
+    def _write(self, description, action, *arguments, may_fail=True):
+        run = self._run
+        if run.killed:
+            raise Killed  # A killed process runs no `finally`.
+        run.writes.append(description)
+        kind = run.disturbance.kind if run.disturbance and run.disturbance.write == len(run.writes) else None
+        if kind == "refuse" and may_fail:
+            raise Refused(f"Kubernetes answered 422: an admission policy denied the request to {description}")
+        result = action(*arguments)
+        promises.check_always(self)
+        if kind == "kill":
+            run.killed = True
+            raise Killed
+        return result
+
+    def _tick(self, seconds):
+        World.current = self
+        self.seconds += seconds
+        if self._run:
+            assert self.seconds < self._deadline, f"the run does not end: {self._run.progress[-1:]}"
+            self._watches.catch_up()
+        for head in self.ray.heads.values():
+            head.serve.load = round(self.load * self.clients.shares.get(head.serve.head, 0))
+        self.controllers.run_pods(self.seconds, self.ray)
+        self.ray.step(self.seconds, self.clients.pods_at)
+        self.controllers.reconcile(self.seconds)
+        self.clients.step(self.seconds)
+        promises.check_always(self)
