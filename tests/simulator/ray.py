@@ -37,7 +37,7 @@ class Head:
         if text := variables.get(protocol.SCALER_SETTINGS_VARIABLE):
             settings = protocol.ScalerSettings(**json.loads(text))
             self._scaler = UpdateRunner(SidecarApi(server), settings, self.uid, clock.now)
-            self._scaler._changed = NoEvent()
+            self._scaler._changed, self._scaler.error_log = NoEvent(), None  # Their locks cannot be copied.
         self.restart_agent()
 
     def restart_agent(self):
