@@ -336,19 +336,6 @@ class ScalerReport(_LaterScalerReport):
     problem: str | None
 
 
-def ray_container(pod: dict[str, Any]) -> dict[str, Any]:
-    """A webhook may have put a sidecar of its own first."""
-    for container in pod["spec"]["containers"]:
-        if any(variable["name"] == "RAY_CLOUD_INSTANCE_ID" for variable in container.get("env", [])):
-            return dict(container)
-    return {}
-
-
-def ray_status(pod: dict[str, Any]) -> dict[str, Any]:
-    name = ray_container(pod).get("name")
-    return next((each for each in pod.get("status", {}).get("containerStatuses", []) if each["name"] == name), {})
-
-
 def total(parts: list[Counts]) -> Counts:
     return Counts(
         requests=sum(each["requests"] for each in parts),

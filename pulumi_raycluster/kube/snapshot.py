@@ -2,105 +2,13 @@
 
 from dataclasses import dataclass
 
-from ..agent.lost_pods import is_cut_off
-from ..agent.protocol import SCALER_SETTINGS_VARIABLE, Report, ScalerReport, ray_container, ray_status
-from ..render.kueue import ADMISSION_GATE
+from ..agent.pods import Pod as Pod
+from ..agent.protocol import SCALER_SETTINGS_VARIABLE, Report, ScalerReport
 from ..render.workloads import WORKLOAD_KINDS
-from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, SERVE_LABEL
+from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
 from .client import Reader
 from .sidecar_status import read_report, read_scaler_report
-
-
-@dataclass(frozen=True)
-class Pod:
-    data: Json
-
-    @property
-    def name(self) -> str:
-        return str(self.data["metadata"]["name"])
-
-    @property
-    def group(self) -> str:
-        return self.label(GROUP_LABEL)
-
-    @property
-    def is_head(self) -> bool:
-        return self.label(NODE_TYPE_LABEL) == "head"
-
-    @property
-    def ip(self) -> str:
-        return str(dig(self.data, "status", "podIP", default=""))
-
-    @property
-    def node(self) -> str:
-        return str(dig(self.data, "spec", "nodeName", default=""))
-
-    @property
-    def ended(self) -> bool:
-        """An eviction or a node's shutdown leaves such a pod behind. It holds nothing, and may stay for good."""
-        return dig(self.data, "status", "phase") in ("Failed", "Succeeded")
-
-    @property
-    def deleted(self) -> bool:
-        return "deletionTimestamp" in self.data["metadata"]
-
-    @property
-    def stopping(self) -> bool:
-        return self.deleted and not self.ended
-
-    @property
-    def alive(self) -> bool:
-        return not self.ended and not self.stopping
-
-    @property
-    def cut_off(self) -> bool:
-        """Its node has gone silent, so the rest of its status is old."""
-        return is_cut_off(self.data)
-
-    @property
-    def fails_over(self) -> bool:
-        """Whether Kubernetes replaces it without hearing from its node."""
-        return not dig(self.data, "spec", "terminationGracePeriodSeconds", default=30)
-
-    @property
-    def writes_to_redis(self) -> bool:
-        return any(each["name"] == "RAY_REDIS_ADDRESS" for each in self.ray_container.get("env", []))
-
-    @property
-    def ready(self) -> bool:
-        return self.alive and self.condition("Ready").get("status") == "True"
-
-    @property
-    def serving(self) -> bool:
-        return self.ready and self.label(SERVE_LABEL) == "true"
-
-    @property
-    def queued(self) -> bool:
-        return {"name": ADMISSION_GATE} in dig(self.data, "spec", "schedulingGates", default=[])
-
-    @property
-    def containers(self) -> list[Json]:
-        status = self.data.get("status", {})
-        return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
-
-    @property
-    def ray(self) -> Json:
-        return ray_status(self.data)
-
-    @property
-    def ray_container(self) -> Json:
-        return ray_container(self.data)
-
-    @property
-    def restarts(self) -> int:
-        return sum(each["restartCount"] for each in self.containers)
-
-    def label(self, key: str) -> str:
-        return str(dig(self.data, "metadata", "labels", key, default=""))
-
-    def condition(self, kind: str) -> Json:
-        return next((each for each in dig(self.data, "status", "conditions", default=[]) if each["type"] == kind), {})
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What a run does about pods whose node is gone."""
 
-from ..agent.lost_pods import LostPods
+from ..agent.pods import LostPods
 from ..kube.snapshot import Pod
 from .session import Session
 

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..kubernetes import Kubernetes
-from ..protocol import ScaledGroup, Scaling, ray_status
+from ..pods import Pod
+from ..protocol import ScaledGroup, Scaling
 
 _PATCHED = re.compile(r"/spec/workerGroupSpecs/(\d+)/(replicas|scaleStrategy)")
 _LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": str(1 - 2**31)}}}
@@ -20,8 +21,6 @@ _HIDDEN_SECONDS = 12
 _POLL_SECONDS = 0.25
 #: Ray is no longer running in a pod that is deleted here.
 _GRACE_SECONDS = 2
-
-Pod = dict[str, Any]
 
 
 class Workers:
@@ -47,24 +46,25 @@ class Workers:
 
     def replace_dead(self) -> None:
         pods = self._live_pods()
-        if not any(_label(pod, "node-type") == "head" for pod in pods):
+        if not any(pod.is_head for pod in pods):
             raise SystemExit("The head is being removed, so nothing more is scaled.")
-        for pod in filter(_has_restarted, pods):
-            logging.info("replacing %s, in which Ray has stopped", _name(pod))
-            self._kubernetes.delete("pods", _name(pod), _GRACE_SECONDS)
+        for pod in pods:
+            if pod.is_worker and pod.ray.get("restartCount"):
+                logging.info("replacing %s, in which Ray has stopped", pod.name)
+                self._kubernetes.delete("pods", pod.name, _GRACE_SECONDS)
 
     def pods(self) -> dict[str, Any]:
-        """Without those of a group that was removed, which Ray would not know what to do with."""
+        """Lists the pods for Ray, without those of a removed group, which it would not know what to do with."""
         listed = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")
         known = {"headgroup", *(group["spec"]["groupName"] for group in self._groups)}
-        pods = [pod for pod in listed["items"] if _label(pod, "group") in known]
-        return {**listed, "items": [pod for pod in pods if not self._hide_if_recreated(pod)]}
+        pods = [pod for pod in map(Pod, listed["items"]) if pod.group in known]
+        return {**listed, "items": [pod.data for pod in pods if not self._hide_if_recreated(pod)]}
 
     def _hide_if_recreated(self, pod: Pod) -> bool:
         """A StatefulSet reuses a name at once. Ray must see the old pod gone, or it keeps deleting the new one."""
-        if "statefulset.kubernetes.io/pod-name" not in pod["metadata"]["labels"]:
+        if not pod.label("statefulset.kubernetes.io/pod-name"):
             return False
-        name, uid, now = _name(pod), pod["metadata"]["uid"], time.monotonic()
+        name, uid, now = pod.name, pod.uid, time.monotonic()
         last_uid, hidden_until = self._seen.get(name, (uid, 0))
         if uid != last_uid:
             hidden_until = now + _HIDDEN_SECONDS
@@ -83,8 +83,7 @@ class Workers:
 
     def stop_if_evicted(self, scaling: Scaling) -> None:
         """If Kueue is evicting the gang, stops the workers outside it, which would hold the quota for its return."""
-        pods = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster},ray.io/node-type=head")["items"]
-        if any(_has_condition(pod, "TerminationTarget") for pod in pods):
+        if any(pod.is_head and pod.preempted for pod in self._all_pods()):
             for deployment in filter(None, (group["deployment"] for group in scaling["groups"])):
                 self._kubernetes.patch("deployments", f"{deployment}/scale", {"spec": {"replicas": 0}})
 
@@ -106,13 +105,15 @@ class Workers:
         """A ReplicaSet drops unready pods first, and only among those does it go by cost."""
 
         def own() -> list[Pod]:
-            return [pod for pod in self._live_pods() if _label(pod, "group") == group["spec"]["groupName"]]
+            return [pod for pod in self._live_pods() if pod.group == group["spec"]["groupName"]]
 
         if replicas is not None and group["deployment"]:
-            if present := [_name(pod) for pod in own() if _name(pod) in to_delete]:
+            if present := [pod.name for pod in own() if pod.name in to_delete]:
                 for name in present:
                     self._kubernetes.patch("pods", name, _LOWEST_COST)
-                if not self._wait(lambda: not _any_ready(own(), present), _UNREADY_SECONDS):
+                if not self._wait(
+                    lambda: not any(pod.ready and pod.name in present for pod in own()), _UNREADY_SECONDS
+                ):
                     logging.warning("%s stay ready without Ray; check their readiness probe", present)
                 self._sleep(1)  # For the controller to see both changes before the next.
             logging.info("scaling %s to %d", group["deployment"], replicas)
@@ -122,9 +123,10 @@ class Workers:
             self._kubernetes.delete("pods", name, _GRACE_SECONDS)
 
     def _live_pods(self) -> list[Pod]:
-        listed = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")["items"]
-        running = [pod for pod in listed if pod["status"].get("phase") not in ("Failed", "Succeeded")]
-        return [pod for pod in running if "deletionTimestamp" not in pod["metadata"]]
+        return [pod for pod in self._all_pods() if pod.alive]
+
+    def _all_pods(self) -> list[Pod]:
+        return [Pod(item) for item in self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")["items"]]
 
     def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
         for _ in range(int(seconds / _POLL_SECONDS)):
@@ -132,24 +134,3 @@ class Workers:
                 return True
             self._sleep(_POLL_SECONDS)
         return False
-
-
-def _name(pod: Pod) -> str:
-    return str(pod["metadata"]["name"])
-
-
-def _label(pod: Pod, key: str) -> str | None:
-    value: str | None = pod["metadata"]["labels"].get(f"ray.io/{key}")
-    return value
-
-
-def _has_condition(pod: Pod, kind: str) -> bool:
-    return any(each["type"] == kind and each["status"] == "True" for each in pod["status"].get("conditions", []))
-
-
-def _any_ready(pods: list[Pod], names: list[str]) -> bool:
-    return any(_name(pod) in names and _has_condition(pod, "Ready") for pod in pods)
-
-
-def _has_restarted(pod: Pod) -> bool:
-    return _label(pod, "node-type") == "worker" and bool(ray_status(pod).get("restartCount"))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..job_protocol import JobConfig
-from .job_cluster import JobCluster, head_identity, is_preempted, start_fault
+from .job_cluster import JobCluster, head_identity, start_fault
 from .ray_jobs import ENDED, Away, Log, LogCopy, RayJobs, Refusal
 from .run_lease import RunLease
 
@@ -70,9 +70,8 @@ class Attempt:
 
     def _clear(self) -> None:
         if head := self._cluster.clear(self._check_for_stop):
-            name, node = head["metadata"]["name"], head["spec"].get("nodeName")
-            command = f"kubectl delete pod -n {head['metadata']['namespace']} {name} --force"
-            cause = f"The last head is on node {node}, which does not answer. Once that is off, run `{command}`."
+            command = f"kubectl delete pod -n {head.data['metadata']['namespace']} {head.name} --force"
+            cause = f"The last head is on node {head.node}, which does not answer. Once that is off, run `{command}`."
             raise Ending("failed", cause, may_retry=False)
         self._lease.update(state="starting")
 
@@ -157,7 +156,7 @@ class Attempt:
 
     def _check_head(self) -> None:
         if self._config["workloads"] and head_identity(pods := self._cluster.pods()) != self._lease.run["head"]:
-            if is_preempted(pods) or self._cluster.is_queued(pods):
+            if any(pod.is_head and pod.preempted for pod in pods) or self._cluster.is_queued(pods):
                 raise Ending("failed", "The cluster was preempted.", preempted=True)
             raise Ending("failed", "The head was lost, and the job with it.")
 

@@ -6,7 +6,7 @@ import logging
 import math
 
 from ..kubernetes import Kubernetes
-from ..lost_pods import LostPods, Pod
+from ..pods import LostPods, Pod
 from ..protocol import GANG_LABEL, RayNode
 
 _LISTING_SECONDS = 10
@@ -25,18 +25,10 @@ class NamedWorkers:
         if nodes == self._nodes and now - self._listed_at < _LISTING_SECONDS:
             return
         self._nodes, self._listed_at = nodes, now
-        pods = self._kubernetes.find("pods", self._selector)["items"]
-        members = [pod for pod in pods if _is_gang_member(pod)]
-        self.in_gang = {node["id"] for node in nodes if any(_runs(pod, node) for pod in members)}
+        pods = [Pod(item) for item in self._kubernetes.find("pods", self._selector)["items"]]
+        members = [pod for pod in pods if pod.label(GANG_LABEL) and not pod.deleted]
+        self.in_gang = {node["id"] for node in nodes if any(pod.runs(node) for pod in members)}
         # A StatefulSet replaces no pod while the old one exists.
-        for pod in self._lost.among(pods, now):
-            logging.info("removing %s, whose node is lost", pod["metadata"]["name"])
-            self._kubernetes.delete("pods", pod["metadata"]["name"], grace_seconds=0)
-
-
-def _is_gang_member(pod: Pod) -> bool:
-    return GANG_LABEL in pod["metadata"]["labels"] and "deletionTimestamp" not in pod["metadata"]
-
-
-def _runs(pod: Pod, node: RayNode) -> bool:
-    return bool(node["pod"] == pod["metadata"]["name"] if node["pod"] else node["ip"] == pod["status"].get("podIP"))
+        for pod in self._lost.find(pods, now):
+            logging.info("removing %s, whose node is lost", pod.name)
+            self._kubernetes.delete("pods", pod.name, grace_seconds=0)

@@ -15,7 +15,7 @@ class Kubernetes:
         self.graces = {}
 
     def find(self, *_):
-        metadata = [{"name": name, "labels": {JOB_LABEL: "", "group": group}} for name, group in self.pods.items()]
+        metadata = [{"name": name, "labels": {JOB_LABEL: "train", "group": group}} for name, group in self.pods.items()]
         return {"items": [{"metadata": each, "status": {}} for each in metadata if each["name"] not in self.graces]}
 
     def delete(self, _resource, name, grace):
