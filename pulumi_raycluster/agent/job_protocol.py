@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import time
+import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+from .lease import compare_and_swap
 from .protocol import SecretReference
 
 JOB_SETTINGS_VARIABLE = "RAYCLUSTER_JOB_SETTINGS"
@@ -15,7 +18,7 @@ RECORD_KEY = "record.json"
 JOB_LABEL = "pulumi-raycluster/job"
 #: The holder of the lease renews it this often, and loses it after this long without.
 RENEWAL_SECONDS, LAPSE_SECONDS = 5, 90
-RUNNER_LOST = "Its runner was lost."
+_RUNNER_LOST = "Its runner was lost."
 _MOST_RUNS = 10
 
 
@@ -125,18 +128,39 @@ def load_record(config_map: dict[str, Any]) -> Record:
     return record
 
 
-def record_change(config_map: dict[str, Any], record: Record) -> dict[str, Any]:
-    text = json.dumps({**record, "runs": record["runs"][-_MOST_RUNS:]}, indent=1)
-    return {"metadata": {"resourceVersion": config_map["metadata"]["resourceVersion"]}, "data": {RECORD_KEY: text}}
+def change_record(
+    config_map: dict[str, Any], change: Callable[[Record], object], patch: Callable[[dict[str, Any]], object]
+) -> Record:
+    """Applies `change` to the record, and writes the result if it differs. `patch` raises if another wrote first."""
+    change(record := load_record(config_map))
+    if config_map and record != load_record(config_map):
+        text = json.dumps({**record, "runs": record["runs"][-_MOST_RUNS:]}, indent=1)
+        patch(compare_and_swap(config_map, RECORD_KEY, text))
+    return record
 
 
 def find_run(record: Record, name: str | None) -> Run | None:
     return next((run for run in record["runs"] if run["name"] == name), None)
 
 
-def end_lost_runs(record: Record) -> None:
-    """For whoever finds that the lease has lapsed."""
+def new_lease(holder: str, run: str | None = None) -> Lease:
+    return Lease(holder=holder, run=run, renewal=uuid.uuid4().hex)
+
+
+def holds_lease(record: Record, holder: str) -> bool:
+    return bool(record["lease"] and record["lease"]["holder"] == holder)
+
+
+def take_lease(record: Record, seen: Lease | None, taken: Lease) -> None:
+    """Replaces a lease that is free or has lapsed, unless it has changed since it was `seen`. Its runs are lost."""
+    if record["lease"] != seen:
+        return
     for run in record["runs"]:
         if not run["ended"]:
-            run.update({"state": "failed", "cause": RUNNER_LOST, "ended": time.time()})
-    record["lease"] = None
+            run.update({"state": "failed", "cause": _RUNNER_LOST, "ended": time.time()})
+    record["lease"] = taken
+
+
+def release_lease(record: Record, holder: str) -> None:
+    if holds_lease(record, holder):
+        record["lease"] = None

@@ -10,35 +10,41 @@ import sys
 import time
 
 from ..http_client import NO_REPLY
-from ..job_protocol import JOB_SETTINGS_VARIABLE, RENEWAL_SECONDS, JobSettings, Lease, Record, end_lost_runs
+from ..job_protocol import (
+    JOB_SETTINGS_VARIABLE,
+    RENEWAL_SECONDS,
+    JobSettings,
+    Lease,
+    new_lease,
+    release_lease,
+    take_lease,
+)
 from ..kubernetes import ApiError, Kubernetes
+from ..lease import LeaseTimer
 from .job_cluster import JobCluster
 from .job_objects import JobObjects
 
-_OWN = Lease(holder="guard", run=None, renewal="")
+_HOLDER = "guard"
 
 
 def wait_until_abandoned(objects: JobObjects, seconds: float) -> Lease | None:
-    seen, since = None, time.monotonic()
-    while time.monotonic() - since < seconds:
+    """Returns the lease once it has gone that long without a renewal."""
+    timer = LeaseTimer()
+    while True:
         time.sleep(RENEWAL_SECONDS)
         try:
-            if (lease := objects.record()["lease"]) != seen:
-                seen, since = lease, time.monotonic()
+            lease, now = objects.record()["lease"], time.monotonic()
         except (*NO_REPLY, ValueError, ApiError):
-            since = time.monotonic()  # The runner cannot have renewed it either.
-    return seen
+            timer = LeaseTimer()  # The runner cannot have renewed it either.
+            continue
+        if now - timer.unchanged_since(lease, now) >= seconds:
+            return lease
 
 
 def end_run(objects: JobObjects, lapsed: Lease | None) -> bool:
     """Takes the lease, so that no new run starts a cluster while this one is being freed."""
-
-    def change(record: Record) -> None:
-        if record["lease"] == lapsed:
-            end_lost_runs(record)
-            record["lease"] = _OWN
-
-    return objects.change_record(change)["lease"] == _OWN
+    own = new_lease(_HOLDER)
+    return objects.change_record(lambda record: take_lease(record, lapsed, own))["lease"] == own
 
 
 def main() -> None:
@@ -57,7 +63,7 @@ def main() -> None:
     for _ in range(RENEWAL_SECONDS):
         JobCluster(kubernetes, settings.name, config).scale(up=False)
         time.sleep(1)
-    objects.change_record(lambda record: record["lease"] == _OWN and record.update({"lease": None}))
+    objects.change_record(lambda record: release_lease(record, _HOLDER))
 
 
 if __name__ == "__main__":

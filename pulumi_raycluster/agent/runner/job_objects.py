@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import copy
 import json
 import logging
 import time
@@ -12,7 +11,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from ..http_client import NO_REPLY
-from ..job_protocol import JOB_CONFIG_KEY, JobConfig, JobSettings, Record, load_record, record_change
+from ..job_protocol import JOB_CONFIG_KEY, JobConfig, JobSettings, Record, change_record, load_record
 from ..kubernetes import ApiError, Kubernetes
 from ..own_secrets import secret_values
 
@@ -38,7 +37,7 @@ class JobObjects:
         self._kubernetes, self._settings = kubernetes, settings
 
     def config(self) -> JobConfig:
-        """The Secret is absent for a moment on each edit, since Pulumi replaces it."""
+        """Reads the config. Its Secret is absent for a moment on each edit, since Pulumi replaces it."""
         secret = persistently(lambda: self._existing("secrets", self._settings.config))
         return cast(JobConfig, json.loads(base64.b64decode(secret["data"][JOB_CONFIG_KEY])))
 
@@ -48,24 +47,18 @@ class JobObjects:
         return [*config["secrets"], *persistently(partial(secret_values, get_secret, config.get("own_secrets", [])))]
 
     def record(self) -> Record:
-        """Unlike the others, it raises in an outage."""
+        """Reads the record. Unlike the other calls, it raises in an outage."""
         return load_record(self._existing("configmaps", self._settings.record))
 
     def change_record(self, change: Callable[[Record], object]) -> Record:
-        def once() -> Record:
-            config_map = self._existing("configmaps", self._settings.record)
-            before = load_record(config_map)
-            change(record := copy.deepcopy(before))
-            if record != before:
-                self._kubernetes.patch("configmaps", self._settings.record, record_change(config_map, record))
-            return record
-
-        return persistently(once)
+        name = self._settings.record
+        patch = partial(self._kubernetes.patch, "configmaps", name)
+        return persistently(lambda: change_record(self._existing("configmaps", name), change, patch))
 
     def save_log(self, run: str, text: str, record: Record) -> None:
         def once() -> None:
             saved = self._existing("secrets", self._settings.logs).get("data") or {}
-            outdated = dict.fromkeys(saved.keys() - {each["name"] for each in record["runs"]})
+            outdated = dict.fromkeys(saved.keys() - {kept["name"] for kept in record["runs"]})
             data = {**outdated, run: base64.b64encode(text.encode()).decode()}
             self._kubernetes.patch("secrets", self._settings.logs, {"data": data})
 

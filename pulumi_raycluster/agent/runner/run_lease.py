@@ -4,10 +4,20 @@ from __future__ import annotations
 
 import math
 import time
-import uuid
 from typing import Any, cast
 
-from ..job_protocol import LAPSE_SECONDS, RENEWAL_SECONDS, Lease, Record, Run, end_lost_runs, find_run
+from ..job_protocol import (
+    LAPSE_SECONDS,
+    RENEWAL_SECONDS,
+    Record,
+    Run,
+    find_run,
+    holds_lease,
+    new_lease,
+    release_lease,
+    take_lease,
+)
+from ..lease import LeaseTimer
 from .job_objects import JobObjects
 
 _LOOK_SECONDS = 1
@@ -22,7 +32,7 @@ class RunLease:
         self._uid = uid
         self._objects, self._pod, self._name, self._revision = objects, pod, run, revision
         self.record = objects.change_record(lambda _: None)
-        self._seen: tuple[Lease | None, float] = None, 0
+        self._timer = LeaseTimer()
         self._renewed_at = self._read_at = -math.inf
 
     @property
@@ -41,6 +51,8 @@ class RunLease:
         return request["cause"] if request and request["run"] == self._name else None
 
     def take(self) -> bool:
+        """Takes the lease if it is free, this run's or lapsed. Returns whether this pod holds it."""
+
         def change(record: Record) -> None:
             # A Job that is made by hand may take the name of one that was deleted.
             record["runs"] = [run for run in record["runs"] if run["name"] != self._name or run["uid"] == self._uid]
@@ -48,20 +60,20 @@ class RunLease:
             holding = find_run(record, lease["run"]) if lease and lease["run"] != self._name else None
             if holding and holding["ended"] and not self.is_over:
                 record["stop"] = {"run": holding["name"], "cause": "Its cluster was needed."}
-            if lease != self._seen[0]:
-                self._seen = lease, time.monotonic()
-            is_anothers = lease and lease["run"] != self._name
-            if self.is_over or (is_anothers and time.monotonic() - self._seen[1] < LAPSE_SECONDS):
+            if self.is_over:
                 return
-            if is_anothers:
-                end_lost_runs(record)
+            if lease and lease["run"] != self._name:
+                now = time.monotonic()
+                if now - self._timer.unchanged_since(lease, now) < LAPSE_SECONDS:
+                    return
+                take_lease(record, lease, new_lease(self._pod, self._name))
             if not find_run(record, self._name):
                 record["runs"].append(self._new_run())
                 record["stop"] = None
             self._renew(record)
 
         self.record = self._objects.change_record(change)
-        return self._is_ours(self.record)
+        return holds_lease(self.record, self._pod)
 
     def keep(self) -> None:
         if time.monotonic() - self._renewed_at >= RENEWAL_SECONDS:
@@ -71,7 +83,7 @@ class RunLease:
 
     def update(self, **fields: Any) -> None:
         def change(record: Record) -> None:
-            if self._is_ours(record) and (run := find_run(record, self._name)):
+            if holds_lease(record, self._pod) and (run := find_run(record, self._name)):
                 run.update(cast(Any, fields))
                 if run["state"] == "succeeded":
                     record["succeeded"] = run["revision"]
@@ -80,19 +92,16 @@ class RunLease:
         self._note(self._objects.change_record(change))
 
     def release(self) -> None:
-        self._objects.change_record(lambda record: self._is_ours(record) and record.update({"lease": None}))
+        self._objects.change_record(lambda record: release_lease(record, self._pod))
 
     def _note(self, record: Record) -> None:
         self.record, self._read_at = record, time.monotonic()
-        if not self._is_ours(record):
+        if not holds_lease(record, self._pod):
             raise Superseded
 
     def _renew(self, record: Record) -> None:
-        record["lease"] = Lease(holder=self._pod, run=self._name, renewal=uuid.uuid4().hex)
+        record["lease"] = new_lease(self._pod, self._name)
         self._renewed_at = time.monotonic()
-
-    def _is_ours(self, record: Record) -> bool:
-        return bool(record["lease"] and record["lease"]["holder"] == self._pod)
 
     def _new_run(self) -> Run:
         unset = dict.fromkeys(("submission", "head", "submitted", "ended", "cause", "exit_code"))

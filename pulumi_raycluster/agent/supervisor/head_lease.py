@@ -1,7 +1,7 @@
 """The lease that lets one head run at a time, where Kubernetes replaces a head that it cannot see stop.
 
 The agent renews it in the status ConfigMap, and writes down until when it holds. The fence in Ray's container stops
-Ray at that time. A new head takes the lease once it has seen no renewal for longer, so no two clocks are compared.
+Ray at that time. A new head takes the lease once it has seen no renewal for longer.
 """
 
 from __future__ import annotations
@@ -13,10 +13,12 @@ import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from ..fence.fence import DEADLINE_FILE, uptime
 from ..http_client import NO_REPLY
 from ..kubernetes import ApiError, Kubernetes
+from ..lease import LeaseTimer, compare_and_swap
 from ..protocol import HEAD_LEASE_KEY, Settings
 
 _RENEWALS = 6
@@ -38,7 +40,7 @@ class HeadLease:
     ) -> None:
         self._kubernetes, self._status, self._seconds = kubernetes, settings.status, settings.lease_seconds
         self._head_uid, self._file, self._now = head_uid, file, now
-        self._seen: tuple[str | None, float] = None, 0
+        self._timer = LeaseTimer()
         self._writing = threading.Lock()
 
     def keep(self) -> None:
@@ -56,36 +58,33 @@ class HeadLease:
     def renew(self) -> bool:
         """Returns whether this head holds the lease."""
         began = self._now()
-        version, lease = self._read()
-        if lease != self._seen[0]:
-            self._seen = lease, self._now()
-        if lease and not self._is_ours(lease) and began - self._seen[1] < self._seconds + _MARGIN_SECONDS:
+        status, lease = self._read()
+        since = self._timer.unchanged_since(lease, self._now())
+        if lease and not self._is_ours(lease) and began - since < self._seconds + _MARGIN_SECONDS:
             return False
-        self._write(version, json.dumps({"head_uid": self._head_uid, "renewal": uuid.uuid4().hex}))
+        self._write(status, json.dumps({"head_uid": self._head_uid, "renewal": uuid.uuid4().hex}))
         self._set_deadline(began + self._seconds)
         return True
 
     def release(self) -> None:
-        """As the pod stops, so that the next head need not wait. No renewal follows."""
+        """Gives the lease up as the pod stops, so that the next head need not wait. No renewal follows."""
         self._writing.acquire()
         self._set_deadline(0)
         time.sleep(_STOP_SECONDS)
-        version, lease = self._read()
+        status, lease = self._read()
         if lease and self._is_ours(lease):
-            self._write(version, None)
+            self._write(status, None)
 
     def _is_ours(self, lease: str) -> bool:
         return bool(json.loads(lease)["head_uid"] == self._head_uid)
 
-    def _read(self) -> tuple[str, str | None]:
+    def _read(self) -> tuple[dict[str, Any], str | None]:
         if not (status := self._kubernetes.get("configmaps", self._status)):
             raise ApiError(f"ConfigMap {self._status} is missing")
-        return status["metadata"]["resourceVersion"], (status.get("data") or {}).get(HEAD_LEASE_KEY)
+        return status, (status.get("data") or {}).get(HEAD_LEASE_KEY)
 
-    def _write(self, version: str, lease: str | None) -> None:
-        """The API server refuses it if anyone has written since that version."""
-        change = {"metadata": {"resourceVersion": version}, "data": {HEAD_LEASE_KEY: lease}}
-        self._kubernetes.patch("configmaps", self._status, change)
+    def _write(self, status: dict[str, Any], lease: str | None) -> None:
+        self._kubernetes.patch("configmaps", self._status, compare_and_swap(status, HEAD_LEASE_KEY, lease))
 
     def _set_deadline(self, deadline: float) -> None:
         draft = self._file.with_suffix(".new")

@@ -1,20 +1,22 @@
 """The record of a job's runs, and the lease by which `up` and `destroy` keep runs off the cluster."""
 
-import copy
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from ...agent.job_protocol import (
     JOB_LABEL,
     LAPSE_SECONDS,
     Lease,
     Record,
-    end_lost_runs,
+    change_record,
     find_run,
     load_record,
-    record_change,
+    new_lease,
+    release_lease,
+    take_lease,
 )
+from ...agent.lease import LeaseTimer
 from ...errors import Refused, RolloutError
 from ...kube.client import Api
 from ...kube.snapshot import Pod
@@ -41,7 +43,7 @@ class Runs:
         return load_record(self.api.get("ConfigMap", self.settings.record) or {})
 
     def change(self, change: Callable[[Record], object]) -> Record:
-        """A runner writes every few seconds, and a write that it has overtaken is refused."""
+        """Changes the record. It tries again if a runner, which writes every few seconds, has written first."""
         for _ in range(_MOST_CONFLICTS):
             with suppress(Refused):
                 return self._change_once(change)
@@ -54,7 +56,7 @@ class Runs:
 
     def runner_pods(self, run: str) -> list[Pod]:
         pods = self.api.find("Pod", {JOB_NAME_LABEL: run, JOB_LABEL: self.name})
-        return [Pod(each) for each in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])]
+        return [Pod(pod) for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])]
 
     def has_runner(self, run: str) -> bool:
         """Whether it has one, or Kubernetes will give it another."""
@@ -66,11 +68,11 @@ class Runs:
 
     def hold_off(self, session: Session, seconds: float, stop_cause: str | None) -> None:
         """Takes the lease once no run has it. It lapses by itself, so a killed `up` does not end a schedule."""
-        seen, since = None, 0.0
+        timer = LeaseTimer()
         for elapsed in session.clock.ticks(seconds):
             record = self.read()
-            if (lease := record["lease"]) != seen:
-                seen, since = lease, elapsed
+            lease = record["lease"]
+            since = timer.unchanged_since(lease, elapsed)
             run = find_run(record, dig(lease, "run"))
             is_free = not lease or lease["holder"] == _HOLDER
             if is_free or elapsed - since >= LAPSE_SECONDS or (run and not self.has_runner(run["name"])):
@@ -87,27 +89,17 @@ class Runs:
         )
 
     def release(self) -> None:
-        self.change(lambda record: dig(record, "lease", "holder") == _HOLDER and record.update({"lease": None}))
+        self.change(lambda record: release_lease(record, _HOLDER))
 
     def _take(self, seen: Lease | None) -> bool:
-        ours = Lease(holder=_HOLDER, run=None, renewal=uuid.uuid4().hex)
-
-        def change(record: Record) -> None:
-            if record["lease"] == seen:
-                end_lost_runs(record)
-                record["lease"] = ours
-
-        return self.change(change)["lease"] == ours
+        ours = new_lease(_HOLDER)
+        return self.change(lambda record: take_lease(record, seen, ours))["lease"] == ours
 
     def _change_once(self, change: Callable[[Record], object]) -> Record:
-        config_map = self.api.get("ConfigMap", self.settings.record)
-        before = load_record(config_map or {})
-        change(record := copy.deepcopy(before))
-        if config_map and record != before:
-            self.api.patch("ConfigMap", self.settings.record, record_change(config_map, record))
-        return record
+        name = self.settings.record
+        return change_record(self.api.get("ConfigMap", name) or {}, change, partial(self.api.patch, "ConfigMap", name))
 
 
 def is_active(job: Json) -> bool:
     conditions = dig(job, "status", "conditions", default=[])
-    return not any(each["type"] in ("Complete", "Failed") and each["status"] == "True" for each in conditions)
+    return not any(found["type"] in ("Complete", "Failed") and found["status"] == "True" for found in conditions)
