@@ -52,7 +52,8 @@ def run(options: argparse.Namespace) -> int:
     token = head.token(api)
     sign_in = SignIn(token)
     # Each connection finds the head anew, so the dashboard follows a rollout.
-    with tunnel(api, lambda: find_head(api, options), options.port, sign_in.answer) as url:
+    with tunnel(api, lambda: find_head(api, options), options.port, sign_in.answer) as address:
+        url = f"http://{address}"
         link = url + sign_in.path if token else url
         note(f"The dashboard of {head.cluster} is at {url} until you press Ctrl-C.")
         if token:

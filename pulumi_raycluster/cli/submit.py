@@ -1,17 +1,15 @@
 """`pulumi-raycluster submit NAME -- COMMAND`: runs a Ray job, with no Ray on this machine."""
 
-from __future__ import annotations
-
 import argparse
-import hashlib
 import shlex
 import time
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from typing import Any
 
 from ..agent.blanking import BlankedStream, blank_out
-from ..errors import RolloutError, Unreachable
+from ..agent.runner.ray_jobs import ENDED, Away, LogCopy, RayJobs, Refusal
+from ..errors import RolloutError
 from ..kube.secrets import secret_texts
 from ..kube.snapshot import find_pods
 from ..spec.documents import decode, load_document
@@ -21,12 +19,11 @@ from .target import add_cluster_arguments, connect, note
 from .tunnel import check_rights, find_head, tunnel
 from .working_dir import pack
 
-if TYPE_CHECKING:
-    import httpx
-
-_ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 #: How long the head may be out of reach before the command gives up. The job is not affected.
 _PATIENCE_SECONDS = 60
+_CALL_SECONDS = 120
+#: For the working directory or the whole log, over a slow link.
+_TRANSFER_SECONDS = 3600
 _NOT_RUN = 125
 
 
@@ -50,8 +47,6 @@ def add_command(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    import httpx
-
     environment = _runtime_env(options.runtime_env)
     folder = options.working_dir or environment.get("working_dir") or "."
     package = None if "://" in folder else pack(Path(folder), environment.pop("excludes", []))
@@ -59,25 +54,23 @@ def run(options: argparse.Namespace) -> int:
     check_rights(api)
     head = find_head(api, options)
     secrets = secret_texts(api, head.cluster, find_pods(api, head.cluster))
-    # With authentication off, Ray refuses any request that carries a token.
-    headers = {"Authorization": f"Bearer {token}"} if (token := head.token(api)) else {}
-    with (
-        tunnel(api, lambda: head) as url,
-        httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as ray,
-    ):
-        environment["working_dir"] = _upload(ray, package) if package else folder
-        job = {"entrypoint": shlex.join(options.command), "runtime_env": environment}
-        job |= {key: getattr(options, key) for key in ("submission_id", "entrypoint_num_cpus", "entrypoint_num_gpus")}
-        job_id = _call(ray, "POST", "/api/jobs/", json=job).json()["submission_id"]
-        if options.no_wait:
-            print(job_id)
-            return 0
-        note(f"Job {job_id} is submitted to {head.cluster}.")
+    with tunnel(api, lambda: head) as address:
+        ray = RayJobs(address, head.token(api))
         try:
-            return _report(job_id, _follow(ray, f"/api/jobs/{quote(job_id, safe='')}", secrets), secrets)
-        except (KeyboardInterrupt, Unreachable):
-            note(f"Job {job_id} was not stopped. The dashboard shows it, and can be opened with `dashboard`.")
-            raise
+            environment["working_dir"] = ray.upload_zip(package, _TRANSFER_SECONDS) if package else folder
+            job_id = ray.submit(_submission(options, environment), _CALL_SECONDS)
+            if options.no_wait:
+                print(job_id)
+                return 0
+            note(f"Job {job_id} is submitted to {head.cluster}.")
+            return _report(job_id, _follow(ray, job_id, secrets), secrets)
+        except (Away, Refusal) as error:
+            raise RolloutError(str(error)) from None
+
+
+def _submission(options: argparse.Namespace, environment: Json) -> Json:
+    given = {key: getattr(options, key) for key in ("submission_id", "entrypoint_num_cpus", "entrypoint_num_gpus")}
+    return {"entrypoint": shlex.join(options.command), "runtime_env": environment, **given}
 
 
 def _runtime_env(file: Path | None) -> Json:
@@ -93,10 +86,10 @@ def _runtime_env(file: Path | None) -> Json:
     if not isinstance(environment.get("working_dir", ""), str):
         problems.append("working_dir: must be a folder or a URI")
     excludes = environment.get("excludes", [])
-    if not isinstance(excludes, list) or not all(isinstance(each, str) for each in excludes):
+    if not isinstance(excludes, list) or not all(isinstance(pattern, str) for pattern in excludes):
         problems.append("excludes: must be a list of patterns")
     variables = environment.get("env_vars") or {}
-    if not isinstance(variables, dict) or not all(isinstance(each, str) for each in variables.values()):
+    if not isinstance(variables, dict) or not all(isinstance(value, str) for value in variables.values()):
         problems.append("env_vars: must be a dict of names to text; put numbers in quotes")
     # Ray's own client would read these from this machine, and the head would look for them on its own.
     if isinstance(environment.get("pip"), str) or isinstance(environment.get("uv"), str):
@@ -105,43 +98,42 @@ def _runtime_env(file: Path | None) -> Json:
         problems.append("conda: a file is not uploaded; put its content here")
     if not isinstance(modules := environment.get("py_modules") or [], list):
         problems.append("py_modules: must be a list of URIs")
-    elif any("://" not in str(each) for each in modules):
+    elif any("://" not in str(module) for module in modules):
         problems.append("py_modules: a local path is not uploaded; put the module in the working directory")
     if problems:
         raise RolloutError("\n  - ".join([f"--runtime-env {file} cannot be used:", *problems]))
     return environment
 
 
-def _upload(ray: httpx.Client, package: bytes) -> str:
-    name = f"_ray_pkg_{hashlib.sha256(package).hexdigest()[:16]}.zip"
-    _call(ray, "PUT", f"/api/packages/gcs/{name}", content=package)
-    return f"gcs://{name}"
-
-
-def _follow(ray: httpx.Client, path: str, secrets: list[str]) -> Json:
+def _follow(ray: RayJobs, job_id: str, secrets: list[str]) -> Json:
     """Prints the job's log until the job has ended, and returns its details."""
-    from ..kube.websocket import open_websocket
+    stream = BlankedStream(secrets)
+    try:
+        with closing(LogCopy(ray, job_id, lambda piece: write(stream.feed(piece)))) as log:
+            job = _wait_for_end(ray, job_id, log)
+    except (KeyboardInterrupt, Away):
+        note(f"Job {job_id} was not stopped. The dashboard shows it, and can be opened with `dashboard`.")
+        raise
+    write(stream.feed(b"", last=True))
+    return job
 
-    printed, heard, stream = 0, time.monotonic(), BlankedStream(secrets)
+
+def _wait_for_end(ray: RayJobs, job_id: str, log: LogCopy) -> Json:
+    began = heard = time.monotonic()
     while True:
         try:
-            # Ray sends the log from its start on each connection.
-            with open_websocket(ray, f"{path}/logs/tail", {}) as log:
-                position = 0
-                for message in log.messages():
-                    write(stream.feed(message[max(printed - position, 0) :]))
-                    position += len(message)
-                    printed = max(printed, position)
-            heard = time.monotonic()
-            job: Json = _call(ray, "GET", path).json()
-            if job["status"] in _ENDED:
-                # The connection may have broken just as the job ended.
-                write(stream.feed(_call(ray, "GET", f"{path}/logs").json()["logs"].encode()[printed:], last=True))
+            if not (job := ray.find(job_id, _CALL_SECONDS)):
+                raise RolloutError(f"Ray no longer knows job {job_id}, so its head was replaced.", "submit it again.")
+            log.follow(job)
+            if job["status"] in ENDED:
+                log.read_rest(_TRANSFER_SECONDS)
                 return job
-        except Unreachable:
+            heard = time.monotonic()
+        except Away:
             if time.monotonic() - heard > _PATIENCE_SECONDS:
                 raise
-        time.sleep(1)
+        # Each look is a port-forward through the API server, so a long job is looked at less often.
+        time.sleep(min(1 + (time.monotonic() - began) / 60, 5))
 
 
 def _report(job_id: str, job: Json, secrets: list[str]) -> int:
@@ -153,17 +145,3 @@ def _report(job_id: str, job: Json, secrets: list[str]) -> int:
     reason = f" with exit code {code}." if code else f": {blank_out(str(job.get('message')), secrets)}"
     note(f"Job {job_id} {job['status'].lower()}{reason}")
     return 1 if not code else code if code > 0 else 128 - code
-
-
-def _call(ray: httpx.Client, method: str, path: str, **options: Any) -> httpx.Response:
-    from httpx import TransportError
-
-    try:
-        response = ray.request(method, path, **options)
-    except TransportError as error:
-        raise Unreachable(f"Ray's dashboard does not answer: {error}") from None
-    if not response.is_success:
-        # Ray answers with a whole traceback, whose last line has the reason.
-        reason = response.text.strip().rpartition("\n")[2]
-        raise RolloutError(f"Ray answers {response.status_code}: {reason}")
-    return response

@@ -36,7 +36,7 @@ def find_head(api: Api, options: argparse.Namespace) -> Head:
     if not heads:
         command = f"pulumi-raycluster status {options.name} -n {api.namespace}"
         raise RolloutError(f"The head of {cluster} is not running.", f"read `{command}`.")
-    ports = {each.get("name"): each["containerPort"] for each in heads[0].ray_container.get("ports", [])}
+    ports = {port.get("name"): port["containerPort"] for port in heads[0].ray_container.get("ports", [])}
     if "dashboard" not in ports:
         raise RolloutError(f"{cluster} has no dashboard.", "remove `include-dashboard` from its `ray_start_params`.")
     return Head(cluster, heads[0], ports["dashboard"])
@@ -51,7 +51,7 @@ class _Server(socketserver.ThreadingTCPServer):
 def tunnel(
     api: Api, head: Callable[[], Head], port: int = 0, answer: Callable[[bytes], bytes | None] = lambda _: None
 ) -> Iterator[str]:
-    """Gives its URL. `head` is asked for each connection, and `answer` may reply to a request in Ray's place."""
+    """Gives its address. `head` is asked for each connection, and `answer` may reply to a request in Ray's place."""
 
     class Connection(socketserver.BaseRequestHandler):
         def handle(self) -> None:
@@ -69,6 +69,6 @@ def tunnel(
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_address[1]}"
+            yield f"127.0.0.1:{server.server_address[1]}"
         finally:
             server.shutdown()

@@ -5,11 +5,10 @@ Each node applies a changed Service by itself, some time later, and tells nobody
 
 from __future__ import annotations
 
-import ssl
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from ..http_client import NO_REPLY, send
+from ..http_client import NO_REPLY, send, unverified_tls
 from ..proxy_protocol import ServiceAddress
 
 
@@ -25,11 +24,7 @@ def leads_to_healthy_proxy(url: str) -> bool:
 
 def _probe(service: ServiceAddress) -> tuple[int, str | None]:
     """The status, or 0 if there is no reply, and the Connection header."""
-    tls = None
-    if service["tls"]:
-        # The certificate is for the service's public name, and nothing secret is sent.
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    tls = unverified_tls() if service["tls"] else None  # Nothing secret is sent.
     with suppress(*NO_REPLY), send(service["address"], "GET", "/-/healthz", None, {}, 1, tls) as response:
         return response.status, response.getheader("Connection")
     return 0, None

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,7 +54,8 @@ class Attempt:
     ) -> None:
         """`check_for_stop` keeps the lease too, and raises an Ending if the run must stop."""
         self._config, self._lease, self._cluster, self._log = config, lease, cluster, log
-        self._ray, self._check_for_stop = RayJobs(config["dashboard"]), check_for_stop
+        self._check_for_stop = check_for_stop
+        self._ray = RayJobs(config["dashboard"], os.environ.get("RAY_AUTH_TOKEN", "").strip())
 
     def run(self) -> Ending:
         try:
@@ -111,7 +113,7 @@ class Attempt:
         return None
 
     def _follow(self, submission: str) -> Ending:
-        copy, heard_at = LogCopy(self._ray, submission, self._log), time.monotonic()
+        copy, heard_at = LogCopy(self._ray, submission, self._log.copy), time.monotonic()
         try:
             while True:
                 self._check_head()
@@ -122,16 +124,25 @@ class Attempt:
                         self._log.write(str(error))
                         raise Ending("failed", f"Ray has not answered for {_SILENCE_SECONDS} seconds.") from None
                 else:
-                    copy.node = job.get("driver_node_id") if job else None
+                    copy.follow(job or {})
                     if job and job["status"] in ENDED:
                         break
                 self._check_limits(submission)
                 time.sleep(_STATUS_SECONDS)
         except Ending as ending:
-            copy.finish(read_rest=not ending.may_retry)
+            self._end_log(copy, read_rest=not ending.may_retry)
             raise
-        copy.finish(read_rest=True)
+        self._end_log(copy, read_rest=True)
         return self._result(job)
+
+    def _end_log(self, copy: LogCopy, *, read_rest: bool) -> None:
+        try:
+            with closing(copy):
+                if read_rest:
+                    copy.read_rest()
+        except Away:
+            self._log.write("The end of the driver's log could not be read.")
+        self._log.end_driver()
 
     def _find_or_submit(self, submission: str) -> dict[str, Any] | None:
         """One control store runs an id at most once, so an unclear reply does no harm."""

@@ -1,23 +1,23 @@
-"""Ray's Jobs API, and the copy of a driver's log."""
+"""Ray's Jobs API and the copy of a driver's log, for a job's runner and for `pulumi-raycluster submit`."""
 
 from __future__ import annotations
 
 import hashlib
 import io
 import json
-import os
 import shutil
 import sys
 import threading
 import time
 import zipfile
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from ..blanking import BlankedStream, blank_out
-from ..http_client import NO_REPLY, send
+from ..http_client import NO_REPLY, dashboard_headers, send
 
 ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 
@@ -34,27 +34,25 @@ class Refusal(Exception):
 
 
 class RayJobs:
-    def __init__(self, address: str) -> None:
-        self.address = address
-        self.headers = {"Content-Type": "application/json", "User-Agent": "pulumi-raycluster"}
-        # With authentication off, Ray refuses any request that carries a token.
-        if token := os.environ.get("RAY_AUTH_TOKEN", "").strip():
-            self.headers["Authorization"] = f"Bearer {token}"
+    def __init__(self, address: str, token: str = "") -> None:
+        self.address, self._headers = address, dashboard_headers(token)
 
     def find(self, submission: str, timeout: float = 5) -> dict[str, Any] | None:
-        found: dict[str, Any] | None = json.loads(
-            self._call("GET", f"/api/jobs/{submission}", timeout=timeout) or "null"
-        )
-        return found
+        reply = self._call("GET", f"/api/jobs/{quote(submission, safe='')}", timeout=timeout)
+        return dict(json.loads(reply)) if reply else None
 
-    def submit(self, submission: dict[str, Any]) -> None:
-        self._call("POST", "/api/jobs/", json.dumps(submission), timeout=25)
+    def submit(self, submission: dict[str, Any], timeout: float = 25) -> str:
+        """Returns the job's id."""
+        if not (reply := self._call("POST", "/api/jobs/", json.dumps(submission), timeout)):
+            raise Away("Ray's dashboard answers 404 for its Jobs API.")
+        return str(json.loads(reply)["submission_id"])
 
     def stop(self, submission: str) -> None:
-        self._call("POST", f"/api/jobs/{submission}/stop")
+        self._call("POST", f"/api/jobs/{quote(submission, safe='')}/stop")
 
     def upload(self, folder: Path) -> str:
-        """Kubernetes keeps a ConfigMap's real files under names that begin with two dots, and links to them."""
+        """Uploads a mounted folder as a working directory, and returns its URI."""
+        # Kubernetes keeps a volume's real files under names that begin with two dots, and links to them.
         archive, root = io.BytesIO(), (folder / "..data").resolve() if (folder / "..data").exists() else folder
         with zipfile.ZipFile(archive, "w") as package:
             for path in sorted(root.rglob("*")):
@@ -63,13 +61,31 @@ class RayJobs:
                     entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, path.stat().st_mode << 16
                     with path.open("rb") as content, package.open(entry, "w") as written:
                         shutil.copyfileobj(content, written)
-        name = f"_ray_pkg_{hashlib.sha256(archive.getvalue()).hexdigest()[:16]}.zip"
-        self._call("PUT", f"/api/packages/gcs/{name}", archive.getvalue(), timeout=25)
+        return self.upload_zip(archive.getvalue())
+
+    def upload_zip(self, package: bytes, timeout: float = 25) -> str:
+        name = f"_ray_pkg_{hashlib.sha256(package).hexdigest()[:16]}.zip"
+        self._call("PUT", f"/api/packages/gcs/{name}", package, timeout)
         return f"gcs://{name}"
+
+    def read_log(self, submission: str, node: str, *, follow: bool, timeout: int) -> Iterator[bytes]:
+        """Yields a driver's log from its start. Raises Away if it breaks off."""
+        query: dict[str, Any] = {"node_id": node, "filename": f"job-driver-{submission}.log", "lines": -1}
+        if not follow:
+            query["timeout"] = timeout  # Ray cuts off a file that takes longer to send.
+        path = f"/api/v0/logs/{'stream' if follow else 'file'}?{urlencode(query)}"
+        try:
+            with send(self.address, "GET", path, None, self._headers, timeout) as response:
+                if response.status != 200:
+                    raise Away(f"Ray's dashboard answers {response.status} for the job's log.")
+                while chunk := response.read1(_CHUNK_BYTES):
+                    yield chunk
+        except NO_REPLY as error:
+            raise Away(f"Ray's dashboard does not send the job's log: {error}") from None
 
     def _call(self, method: str, path: str, body: str | bytes | None = None, timeout: float = 5) -> str:
         try:
-            with send(self.address, method, path, body, self.headers, timeout) as response:
+            with send(self.address, method, path, body, self._headers, timeout) as response:
                 text = response.read().decode(errors="replace")
         except NO_REPLY as error:
             raise Away(f"Ray's dashboard at {self.address} does not answer: {error}") from None
@@ -112,43 +128,48 @@ class Log:
 
 
 class LogCopy:
-    """Copies a driver's log as it is written. Ray sends it from its start on each connection."""
+    """Passes a driver's log to `write` as it grows, each byte once. Ray sends it from its start on each connection."""
 
-    def __init__(self, ray: RayJobs, submission: str, log: Log) -> None:
-        self._ray, self._submission, self._log = ray, submission, log
+    def __init__(self, ray: RayJobs, submission: str, write: Callable[[bytes], None]) -> None:
+        self._ray, self._submission, self._write = ray, submission, write
         self._copied = 0
-        #: The driver's, once Ray has placed it.
-        self.node: str | None = None
-        self._writing, self._finished = threading.Lock(), False
-        threading.Thread(target=self._follow, daemon=True).start()
+        self._node: str | None = None
+        self._write_error: OSError | None = None
+        self._writing, self._closed = threading.Lock(), False
+        threading.Thread(target=self._stream, daemon=True).start()
 
-    def finish(self, *, read_rest: bool) -> None:
-        incomplete = read_rest and self.node and not self._copy("file", timeout=20)
+    def follow(self, job: dict[str, Any]) -> None:
+        """Takes the driver's node from the job's details. Raises the error of a write that has failed meanwhile."""
+        self._node = job.get("driver_node_id")
+        if self._write_error:
+            raise self._write_error
+
+    def read_rest(self, timeout: int = 30) -> None:
+        """Copies the log to its end, which the stream never signals. Raises Away if it cannot."""
+        self._copy(follow=False, timeout=timeout)
+
+    def close(self) -> None:
         with self._writing:
-            self._finished = True
-            self._log.end_driver()
-            if incomplete:
-                self._log.write("The end of the driver's log could not be read.")
+            self._closed = True
 
-    def _follow(self) -> None:
-        while not self._finished:
-            if self.node:
-                self._copy("stream", timeout=3600)
-            time.sleep(0.5)
+    def _stream(self) -> None:
+        try:
+            while not self._closed:
+                with suppress(Away):
+                    self._copy(follow=True, timeout=3600)
+                time.sleep(0.5)
+        except OSError as error:
+            self._write_error = error
 
-    def _copy(self, how: str, timeout: float) -> bool:
-        """Returns whether it has reached the end."""
-        query = urlencode({"node_id": self.node, "filename": f"job-driver-{self._submission}.log", "lines": -1})
-        path, position = f"/api/v0/logs/{how}?{query}", 0
-        with suppress(*NO_REPLY), send(self._ray.address, "GET", path, None, self._ray.headers, timeout) as response:
-            while response.status == 200 and not self._finished and (chunk := response.read1(_CHUNK_BYTES)):
-                self._take(chunk, position)
-                position += len(chunk)
-            return response.status == 200
-        return False
-
-    def _take(self, chunk: bytes, position: int) -> None:
-        with self._writing:
-            new = b"" if self._finished else chunk[max(self._copied - position, 0) :]
-            self._copied += len(new)
-            self._log.copy(new)
+    def _copy(self, *, follow: bool, timeout: int) -> None:
+        if not self._node:
+            return
+        position = 0
+        for chunk in self._ray.read_log(self._submission, self._node, follow=follow, timeout=timeout):
+            with self._writing:
+                if self._closed:
+                    return
+                new = chunk[max(self._copied - position, 0) :]
+                self._write(new)
+                self._copied += len(new)
+            position += len(chunk)

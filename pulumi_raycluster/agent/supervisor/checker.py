@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import ssl
 import threading
 import time
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from ..blanking import blank_out
-from ..http_client import NO_REPLY, send
+from ..http_client import NO_REPLY, send, unverified_tls
 from ..protocol import Checks, Config, HttpCheck, Request, Verdict
 
 _READ_BYTES = 2**20
@@ -97,11 +96,7 @@ def _wait_for_routes(url: str, routes: set[str]) -> None:
 
 def _ask(url: str, method: str, path: str, headers: dict[str, str], body: str | None) -> tuple[int, str]:
     scheme, address, *_ = urlsplit(url)
-    tls = None
-    if scheme == "https":
-        # The certificate is for the service's public name, and this never leaves the pod.
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    tls = unverified_tls() if scheme == "https" else None  # The request never leaves the pod.
     encoded = {name: value.encode() for name, value in headers.items()}
     with send(address, method, path, body, encoded, _REPLY_SECONDS, tls) as response:
         return response.status, response.read(_READ_BYTES).decode(errors="replace")

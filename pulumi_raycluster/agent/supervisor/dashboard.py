@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, cast
 from urllib.parse import urlencode
 
-from ..http_client import NO_REPLY, send
+from ..http_client import NO_REPLY, dashboard_headers, send
 from ..protocol import POD_NODE_LABEL, RayNode, ray_token
 
 _SERVE = "/api/serve/applications/"
@@ -30,11 +30,7 @@ class Rejected(Exception):
 class Dashboard:
     def __init__(self, port: int) -> None:
         self._address = f"127.0.0.1:{port}"
-        # Ray 2.46 answers 500 to a request that names no user agent.
-        self._headers = {"Content-Type": "application/json", "User-Agent": "pulumi-raycluster"}
-        # With authentication off, Ray refuses any request that carries a token.
-        if token := ray_token():
-            self._headers["Authorization"] = f"Bearer {token}"
+        self._headers = dashboard_headers(ray_token())
 
     def serve_details(self) -> dict[str, Any]:
         return cast(dict[str, Any], json.loads(self._call("GET", _SERVE)))

@@ -52,8 +52,10 @@ class World:
             self.statuses[index] = "STOPPED"
             self.calls.append(f"stop {index + 1}")
 
-    def finish(self, **_):
+    def follow(self, *_):
         pass
+
+    read_rest = close = follow
 
     def sleep(self, seconds):
         self.seconds += seconds
