@@ -1,4 +1,7 @@
-"""A WebSocket over an HTTP client's own connection, so that it shares that client's login, TLS and proxy."""
+"""Runs websocket-client over an HTTP client's own connection, so that it shares that client's login, TLS and proxy.
+
+That library starts no thread. The threads of httpx-ws read during writes, and keep a program from exiting.
+"""
 
 import base64
 import os
@@ -7,13 +10,11 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 import httpcore
 import httpx
-from wsproto.connection import Connection, ConnectionType
-from wsproto.events import BytesMessage, CloseConnection, Event, Message, Ping
-from wsproto.utilities import LocalProtocolError
+import websocket
 
 from ..errors import Refused, Unreachable
 from ..spec.tree import Json
@@ -21,68 +22,73 @@ from ..spec.tree import Json
 #: Load balancers close a connection that has been quiet for a minute.
 _PING_SECONDS = 20
 _READ_SECONDS = 0.001
+_BROKEN = (websocket.WebSocketException, httpcore.NetworkError)
 
 
 class WebSocket:
     """One thread may send while another reads. A broken connection ends `messages`, and makes `send` do nothing."""
 
     def __init__(self, stream: Any) -> None:
-        self._stream, self._frames = stream, Connection(ConnectionType.CLIENT)
-        self._socket = stream.get_extra_info("socket")
-        #: A TLS connection breaks if one thread reads from it while another writes.
-        self._in_use = threading.Lock()
+        self._socket, self._client = _Socket(stream), websocket.WebSocket()
+        self._client.sock = cast(socket.socket, self._socket)
 
     def send(self, data: bytes) -> None:
-        self._write(BytesMessage(data))
+        with suppress(*_BROKEN):
+            self._client.send_binary(data)
 
     def messages(self) -> Iterator[bytes]:
-        message = b""
-        for event in self._events():
-            if isinstance(event, CloseConnection):
-                return
-            if isinstance(event, Ping):
-                self._write(event.response())
-            elif isinstance(event, Message):
-                message += event.data.encode() if isinstance(event.data, str) else event.data
-                if event.message_finished:
-                    yield message
-                    message = b""
+        with suppress(*_BROKEN):
+            while True:
+                try:
+                    opcode, data = self._client.recv_data()
+                except websocket.WebSocketTimeoutException:
+                    self._client.ping()
+                    continue
+                if opcode == websocket.ABNF.OPCODE_CLOSE:
+                    return
+                yield data
 
     def close(self) -> None:
-        """Also ends `messages` in another thread."""
-        with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+        """Closes the connection, which also ends `messages` in another thread."""
+        self._socket.close()
 
-    def _events(self) -> Iterator[Event]:
+
+class _Socket:
+    """The HTTP client's stream as a socket. It keeps reads and writes apart, as TLS breaks if they meet."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream, self._socket, self._in_use = stream, stream.get_extra_info("socket"), threading.Lock()
+
+    def recv(self, size: int) -> bytes:
         while True:
-            try:
-                with self._in_use:
-                    data = self._stream.read(2**16, timeout=_READ_SECONDS)
-            except httpcore.ReadTimeout:
-                readable, _, _ = select.select([self._socket], [], [], _PING_SECONDS)
-                if not readable:
-                    self._write(Ping())
-                continue
-            except httpcore.ReadError:
-                return
-            if not data:
-                return
-            self._frames.receive_data(data)
-            yield from self._frames.events()
+            with self._in_use, suppress(httpcore.ReadTimeout):
+                return bytes(self._stream.read(size, timeout=_READ_SECONDS))
+            if not select.select([self._socket], [], [], _PING_SECONDS)[0]:
+                raise TimeoutError
 
-    def _write(self, event: Event) -> None:
-        with self._in_use, suppress(httpcore.WriteError, LocalProtocolError):
-            self._stream.write(self._frames.send(event))
+    def send(self, data: bytes) -> int:
+        with self._in_use:
+            self._stream.write(data)
+        return len(data)
+
+    def gettimeout(self) -> float:
+        return _PING_SECONDS
+
+    def close(self) -> None:
+        # A TLS socket's own `shutdown` would leave the reader to take encrypted bytes for frames.
+        with suppress(OSError):
+            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
 
 @contextmanager
-def open_websocket(client: httpx.Client, path: str, query: Json, protocol: str = "") -> Iterator[WebSocket]:
+def open_websocket(client: httpx.Client, path: str, query: Json, protocol: str) -> Iterator[WebSocket]:
     headers = {
         "Connection": "Upgrade",
         "Upgrade": "websocket",
         "Sec-WebSocket-Version": "13",
         "Sec-WebSocket-Key": base64.b64encode(os.urandom(16)).decode(),
-    } | ({"Sec-WebSocket-Protocol": protocol} if protocol else {})
+        "Sec-WebSocket-Protocol": protocol,
+    }
     try:
         with client.stream("GET", path, params=query, headers=headers) as response:
             if response.status_code != 101:
