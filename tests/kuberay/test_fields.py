@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from generate.kuberay_fields import fields_text
 from pulumi_raycluster.kuberay.fields import SECTIONS
-from pulumi_raycluster.kuberay.reference import fields_text
 from pulumi_raycluster.spec.documents import load_document
 from tests.kuberay.manifests import ROOT
 

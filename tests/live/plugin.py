@@ -2,7 +2,7 @@
 
 import json
 
-from pulumi_raycluster.plugin.surface import camel_case
+from pulumi_raycluster.plugin.construct import camel_case
 from tests.live.lab import provide
 from tests.live.service import Service, edited
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from pulumi_raycluster.plugin.generate.examples import EXAMPLES
+from generate.examples import EXAMPLES
 from tests.live.lab import ROOT, provide
 from tests.live.plugin import YamlService
 from tests.live.service import IMAGE

@@ -13,7 +13,7 @@ from pulumi.runtime import proto
 from pulumi.runtime.proto.provider_pb2_grpc import ResourceProviderStub
 
 from pulumi_raycluster.plugin.construct import in_python, schema_file
-from pulumi_raycluster.plugin.surface import components
+from pulumi_raycluster.spec.components import RayServiceSpec
 from tests.specs import parsed, service
 
 SECRET = {"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270"}
@@ -62,6 +62,6 @@ def test_a_failure_is_its_message_alone(plugin):
 def test_fields_are_renamed_and_other_keys_are_not():
     group = {"minReplicas": 2.0, "podTemplate": {"spec": {"nodeSelector": {"myKey": "a"}}}, "env": {"myKey": "b"}}
     given = {"cluster": {"workers": {"myGroup": group}}, "serve": {"myKey": 1}, "notAField": 1}
-    converted = in_python(given, (components()[1].arguments,))
+    converted = in_python(given, [RayServiceSpec])
     renamed = {"min_replicas": 2, "pod_template": group["podTemplate"], "env": group["env"]}
     assert json.dumps(converted) == json.dumps({**given, "cluster": {"workers": {"myGroup": renamed}}})

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from pulumi_raycluster.rollout.plan.decide import decide
+from pulumi_raycluster.rollout.plan.stored import store
 
 from pulumi_raycluster.render.instance import Instance
 from pulumi_raycluster.render.objects import cluster_objects, front_objects, shared_objects
-from pulumi_raycluster.rollout.plan.decide import decide
-from pulumi_raycluster.rollout.plan.stored import store
 from pulumi_raycluster.spec.placeholders import secret_placeholder
 from tests import specs
 from tests.released import components

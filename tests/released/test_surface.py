@@ -1,10 +1,10 @@
 import pytest
+from pulumi_raycluster.components.wiring import CLUSTER_TYPE
 
 import pulumi_raycluster
+from generate.surface import components, nested_records
 from pulumi_raycluster.components import lifecycle
 from pulumi_raycluster.components.service import SERVICE_TYPE
-from pulumi_raycluster.components.wiring import CLUSTER_TYPE
-from pulumi_raycluster.plugin.surface import components, nested_records
 
 RECORDS = [*nested_records(components()), *(each.arguments for each in components())]
 

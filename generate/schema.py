@@ -7,11 +7,14 @@ from importlib.metadata import version
 from pathlib import PurePath
 from typing import Any
 
-from ...components.graph import SECRET_OUTPUTS
-from ...components.own_resources import PACKAGE
-from ...spec.fields import Archive, Asset, PodTemplateSpecArgs
-from ...spec.tree import Json
-from ..surface import (
+from pulumi_raycluster.components.graph import SECRET_OUTPUTS
+from pulumi_raycluster.components.own_resources import PACKAGE
+from pulumi_raycluster.plugin.construct import camel_case
+from pulumi_raycluster.spec.fields import Archive, Asset, PodTemplateSpecArgs
+from pulumi_raycluster.spec.tree import Json
+
+from .examples import EXAMPLES
+from .surface import (
     Choice,
     ComponentType,
     ListOf,
@@ -21,10 +24,8 @@ from ..surface import (
     Scalar,
     Shape,
     Value,
-    camel_case,
     nested_records,
 )
-from .examples import EXAMPLES
 
 _PRIMITIVES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _BUILT_IN = {Any: "Any", Asset: "Asset", Archive: "Archive"}

@@ -18,14 +18,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from ..components.cluster import RayCluster
-from ..components.job import RayJob
-from ..components.service import RayService
-from ..spec.components import RayClusterSpec, RayJobSpec, RayServiceSpec
-from ..spec.fields import Accepts, Archive, Asset, Model, PodTemplateSpecArgs
-from ..spec.marks import PLAIN, PlainIf
+from pulumi_raycluster.plugin.construct import COMPONENTS, output_types
+from pulumi_raycluster.spec.fields import Accepts, Archive, Asset, Model, PodTemplateSpecArgs
+from pulumi_raycluster.spec.marks import PLAIN, PlainIf
 
-_COMPONENTS: dict[type, type[BaseModel]] = {RayCluster: RayClusterSpec, RayService: RayServiceSpec, RayJob: RayJobSpec}
 _SCALARS = (str, int, float, bool, PurePath, Any, bytes, Asset, Archive, PodTemplateSpecArgs)
 
 
@@ -88,15 +84,10 @@ class ComponentType:
     outputs: tuple[Property, ...]
 
 
-def camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.capitalize() for word in rest)
-
-
 def components() -> list[ComponentType]:
     return [
-        ComponentType(each, each.__name__, _summary(each), _arguments(each.__name__, model), _outputs(each))
-        for each, model in _COMPONENTS.items()
+        ComponentType(kind, kind.__name__, _summary(kind), _arguments(kind.__name__, model), _outputs(kind))
+        for kind, model in COMPONENTS.items()
     ]
 
 
@@ -185,9 +176,8 @@ def _records_in(value: Value) -> Iterator[RecordType]:
 def _outputs(resource: type) -> tuple[Property, ...]:
     descriptions = _attribute_docstrings(resource)
     return tuple(
-        Property(name, _value(typing.get_args(output)[0]), descriptions.get(name, ""), required=True)
-        for name, output in inspect.get_annotations(resource, eval_str=True).items()
-        if not name.startswith("_")
+        Property(name, _value(output), descriptions.get(name, ""), required=True)
+        for name, output in output_types(resource).items()
     )
 
 

@@ -1,9 +1,9 @@
 """What the package schema tells other languages."""
 
+from generate.schema import package_schema
+from generate.surface import components
 from pulumi_raycluster.components.cluster import CLUSTER_TYPE
 from pulumi_raycluster.components.service import SERVICE_TYPE
-from pulumi_raycluster.plugin.generate.schema import package_schema
-from pulumi_raycluster.plugin.surface import components
 
 SCHEMA = package_schema(components())
 CLUSTER, SERVICE = SCHEMA["resources"][CLUSTER_TYPE], SCHEMA["resources"][SERVICE_TYPE]

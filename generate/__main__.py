@@ -4,13 +4,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ...kuberay.reference import fields_text
-from ..surface import components
+from .kuberay_fields import fields_text
 from .reference import reference_text
 from .schema import schema_text
+from .surface import components
 from .typed_args import args_text
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[1]
 _ARGS = "pulumi_raycluster/args.py"
 
 

@@ -1,14 +1,16 @@
 """Kinds of field that the models may come to have reach all three generated files."""
 
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 
 import pytest
 
-from pulumi_raycluster.plugin.generate.__main__ import tidied
-from pulumi_raycluster.plugin.generate.reference import reference_text
-from pulumi_raycluster.plugin.generate.schema import package_schema
-from pulumi_raycluster.plugin.generate.typed_args import args_text
-from pulumi_raycluster.plugin.surface import ComponentType, describe
+from generate.__main__ import tidied
+from generate.reference import reference_text
+from generate.schema import package_schema
+from generate.surface import ComponentType, ListOf, MapOf, RecordType, Shape, components, describe
+from generate.typed_args import args_text
+from pulumi_raycluster.plugin.construct import COMPONENTS, camel_case, in_python
 from pulumi_raycluster.spec.fields import Model, Text
 from pulumi_raycluster.spec.marks import PLAIN
 
@@ -67,3 +69,23 @@ def test_a_type_that_pulumi_cannot_carry_is_refused() -> None:
 
     with pytest.raises(TypeError, match=r"cannot describe set\[str\]"):
         describe(Odd)
+
+
+def every_field(shapes: tuple[Shape, ...], spell: Callable[[str], str]) -> Iterator[Any]:
+    """A value of each shape, with every field that it can have."""
+    for shape in shapes:
+        if isinstance(shape, RecordType):
+            for field in shape.properties:
+                yield from ({spell(field.name): value} for value in every_field(field.value.shapes, spell))
+        elif isinstance(shape, MapOf):
+            yield from ({"usersKey": value} for value in every_field(shape.item.shapes, spell))
+        elif isinstance(shape, ListOf):
+            yield from ([value] for value in every_field(shape.item.shapes, spell))
+        else:
+            yield "text"
+
+
+@pytest.mark.parametrize("component", components(), ids=lambda component: component.name)
+def test_the_plugin_gives_every_field_of_the_schema_its_python_name(component: ComponentType) -> None:
+    given, model = every_field((component.arguments,), camel_case), COMPONENTS[component.resource]
+    assert [in_python(value, [model]) for value in given] == list(every_field((component.arguments,), str))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ..surface import Choice, ComponentType, ListOf, MapOf, Property, RecordType, Scalar, Shape, Value, nested_records
+from .surface import Choice, ComponentType, ListOf, MapOf, Property, RecordType, Scalar, Shape, Value, nested_records
 from .typed_args import literal
 
 _INTRODUCTION = """\

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pulumi_raycluster.plugin.generate.__main__ import ROOT, generated_files
+from generate.__main__ import ROOT, generated_files
 
 
 @pytest.fixture(scope="module")

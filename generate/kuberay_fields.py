@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .field import CHANGED, HONOURED, Field
-from .fields import ANNOTATIONS, LABELS, SECTIONS
+from pulumi_raycluster.kuberay.field import CHANGED, HONOURED, Field
+from pulumi_raycluster.kuberay.fields import ANNOTATIONS, LABELS, SECTIONS
 
 _INTRODUCTION = """\
 <!-- Written by scripts/generate from pulumi_raycluster/kuberay/fields.py. -->

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pulumi_raycluster.plugin.generate.__main__ import ROOT
+from generate.__main__ import ROOT
 
 PRELUDE = """
 from pathlib import Path

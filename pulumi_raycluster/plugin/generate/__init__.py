@@ -1,1 +1,0 @@
-"""Writes the files that are derived from the models."""
