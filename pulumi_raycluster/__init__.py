@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .components.cluster import RayCluster
     from .components.from_kuberay import from_kuberay
-    from .components.job import RayJob as RayJob
+    from .components.job import RayJob
     from .components.service import RayService
 
-#: A star import brings what the first release's did, so that it shadows no name of a user's. Import RayJob by name.
-__all__ = ["RayCluster", "RayService", "from_kuberay"]
+__all__ = ["RayCluster", "RayJob", "RayService", "from_kuberay"]
 
 _HOMES = {
     "RayCluster": ".components.cluster",

@@ -28,7 +28,7 @@ def test_a_sample_declares_a_component(run, sample, tmp_path, monkeypatch):
     for file, name in (("service.yaml", "api"), ("echo.yaml", "echo")):
         Path(file).write_text(manifests.as_text({**manifests.service(rays), "metadata": {"name": name}}))
     folder_with(tmp_path, {"app/chat.py": ""})
-    known = {name: getattr(pulumi_raycluster, name) for name in (*pulumi_raycluster.__all__, "RayJob")}
+    known = {name: getattr(pulumi_raycluster, name) for name in pulumi_raycluster.__all__}
     stack = run(lambda: exec(SAMPLES[sample], {"pulumi": pulumi, "image": IMAGE, **known}))
     assert any(each.type.startswith("raycluster:index:") for each in stack.registered.values())
 

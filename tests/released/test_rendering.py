@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 import yaml
-from pulumi_raycluster.rollout.plan.decide import decide
-from pulumi_raycluster.rollout.plan.stored import store
 
-from pulumi_raycluster.render.instance import Instance
+from pulumi_raycluster.plan.record import store
+from pulumi_raycluster.render.kinds import instance_of
 from pulumi_raycluster.render.objects import cluster_objects, front_objects, shared_objects
 from pulumi_raycluster.spec.placeholders import secret_placeholder
 from tests import specs
+from tests.plan.plans import decide
 from tests.released import components
 
 SECRETS = {key: f"value of {key}" for key in (*"abcdefg", "generated-token")}
@@ -24,7 +24,7 @@ SPECS = {
 def record(name):
     """Each object by the end of its child's name, and the digests by which a generation is found again."""
     parsed = specs.parsed(SPECS[name])
-    instance = Instance(parsed.spec, render_version=1, secrets=SECRETS)
+    instance = instance_of(parsed.spec, render_version=1, secrets=SECRETS)
     objects = shared_objects(instance) | cluster_objects(instance) | front_objects(instance)
     if "agent" in objects:
         del objects["agent"]["data"]  # It is kept as it was created, so its code may change.

@@ -1,16 +1,16 @@
 import pytest
-from pulumi_raycluster.components.wiring import CLUSTER_TYPE
 
 import pulumi_raycluster
 from generate.surface import components, nested_records
 from pulumi_raycluster.components import lifecycle
+from pulumi_raycluster.components.cluster import CLUSTER_TYPE
 from pulumi_raycluster.components.service import SERVICE_TYPE
 
 RECORDS = [*nested_records(components()), *(each.arguments for each in components())]
 
 
-def test_the_package_exports_three_names():
-    assert pulumi_raycluster.__all__ == ["RayCluster", "RayService", "from_kuberay"]
+def test_the_package_exports_its_components():
+    assert pulumi_raycluster.__all__ == ["RayCluster", "RayJob", "RayService", "from_kuberay"]
 
 
 def test_the_type_tokens():
