@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import time
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..job_protocol import JobConfig
-from .job_cluster import JobCluster, head_identity, is_preempted, start_fault
+from .job_cluster import JobCluster, head_identity, start_fault
 from .ray_jobs import ENDED, Away, Log, LogCopy, RayJobs, Refusal
 from .run_lease import RunLease
 
@@ -53,7 +54,8 @@ class Attempt:
     ) -> None:
         """`check_for_stop` keeps the lease too, and raises an Ending if the run must stop."""
         self._config, self._lease, self._cluster, self._log = config, lease, cluster, log
-        self._ray, self._check_for_stop = RayJobs(config["dashboard"]), check_for_stop
+        self._check_for_stop = check_for_stop
+        self._ray = RayJobs(config["dashboard"], os.environ.get("RAY_AUTH_TOKEN", "").strip())
 
     def run(self) -> Ending:
         try:
@@ -70,9 +72,8 @@ class Attempt:
 
     def _clear(self) -> None:
         if head := self._cluster.clear(self._check_for_stop):
-            name, node = head["metadata"]["name"], head["spec"].get("nodeName")
-            command = f"kubectl delete pod -n {head['metadata']['namespace']} {name} --force"
-            cause = f"The last head is on node {node}, which does not answer. Once that is off, run `{command}`."
+            command = f"kubectl delete pod -n {head.data['metadata']['namespace']} {head.name} --force"
+            cause = f"The last head is on node {head.node}, which does not answer. Once that is off, run `{command}`."
             raise Ending("failed", cause, may_retry=False)
         self._lease.update(state="starting")
 
@@ -112,7 +113,7 @@ class Attempt:
         return None
 
     def _follow(self, submission: str) -> Ending:
-        copy, heard_at = LogCopy(self._ray, submission, self._log), time.monotonic()
+        copy, heard_at = LogCopy(self._ray, submission, self._log.copy), time.monotonic()
         try:
             while True:
                 self._check_head()
@@ -123,16 +124,25 @@ class Attempt:
                         self._log.write(str(error))
                         raise Ending("failed", f"Ray has not answered for {_SILENCE_SECONDS} seconds.") from None
                 else:
-                    copy.node = job.get("driver_node_id") if job else None
+                    copy.follow(job or {})
                     if job and job["status"] in ENDED:
                         break
                 self._check_limits(submission)
                 time.sleep(_STATUS_SECONDS)
         except Ending as ending:
-            copy.finish(read_rest=not ending.may_retry)
+            self._end_log(copy, read_rest=not ending.may_retry)
             raise
-        copy.finish(read_rest=True)
+        self._end_log(copy, read_rest=True)
         return self._result(job)
+
+    def _end_log(self, copy: LogCopy, *, read_rest: bool) -> None:
+        try:
+            with closing(copy):
+                if read_rest:
+                    copy.read_rest()
+        except Away:
+            self._log.write("The end of the driver's log could not be read.")
+        self._log.end_driver()
 
     def _find_or_submit(self, submission: str) -> dict[str, Any] | None:
         """One control store runs an id at most once, so an unclear reply does no harm."""
@@ -157,7 +167,7 @@ class Attempt:
 
     def _check_head(self) -> None:
         if self._config["workloads"] and head_identity(pods := self._cluster.pods()) != self._lease.run["head"]:
-            if is_preempted(pods) or self._cluster.is_queued(pods):
+            if any(pod.is_head and pod.preempted for pod in pods) or self._cluster.is_queued(pods):
                 raise Ending("failed", "The cluster was preempted.", preempted=True)
             raise Ending("failed", "The head was lost, and the job with it.")
 
