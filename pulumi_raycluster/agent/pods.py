@@ -153,10 +153,6 @@ class LostPods:
         self._deleted_at = {pod.uid: self._deleted_at.get(pod.uid, now) for pod in deleted}
         return [pod for pod in deleted if pod.cut_off or self._is_overdue(pod, now)]
 
-    def among(self, objects: list[dict[str, Any]], now: float) -> list[dict[str, Any]]:
-        """The same as `find`, for plain objects."""
-        return [pod.data for pod in self.find(list(map(Pod, objects)), now)]
-
     def _is_overdue(self, pod: Pod, now: float) -> bool:
         # A kubelet that has begun to stop a pod may not heed a shorter grace period that comes later.
         grace: int = pod.data["spec"].get("terminationGracePeriodSeconds", 0)

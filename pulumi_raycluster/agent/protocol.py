@@ -107,7 +107,13 @@ class Verdict(TypedDict):
     reply: str
 
 
-class TrafficSplit(TypedDict):
+class _LaterSplit(TypedDict, total=False):
+    #: For `status`: the generation that gets the share, and the time at which `up` last renewed it.
+    generation: str
+    sent_at: float
+
+
+class TrafficSplit(_LaterSplit):
     """Sent to the generation that serves, whose proxies then hand a share of their requests to another's."""
 
     id: str
@@ -181,7 +187,13 @@ class Tally(TypedDict):
     new: Counts
 
 
-class Request(TypedDict):
+class _LaterRequest(TypedDict, total=False):
+    #: For `up` and `status`: how many checks there are, and the revision of the program that asks.
+    check_count: int
+    revision: int
+
+
+class Request(_LaterRequest):
     #: A new id makes the agent try a config again that has failed.
     id: str
     #: The digest of the config to run. None goes back to the last good one.
@@ -323,6 +335,8 @@ class ScalerRequest(TypedDict):
 class _LaterScalerReport(TypedDict, total=False):
     #: Whether it leaves the workers to a stepwise rollout.
     paused: bool
+    #: Whether the request's floors have yet to lapse.
+    holds_floors: bool
 
 
 class ScalerReport(_LaterScalerReport):

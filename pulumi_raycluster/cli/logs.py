@@ -21,6 +21,7 @@ from ..kube.pod_streams import run_in_pod
 from ..kube.secrets import secret_texts
 from ..kube.sidecar_status import read_report
 from ..kube.snapshot import Pod, find_pods
+from ..rollout.runs.record import Runs
 from ..rollout.saved_logs import read_saved_logs
 from ..spec.tree import Json, dig
 from .manifest import write
@@ -63,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
     api = connect(options)
     require(api, {"Secret": ("get",), "ConfigMap": ("get",)})
     component, cluster = choose_cluster(api, options)
-    if component.has_runs and not (options.pod or options.file):
+    if Runs(api, component.name, component.identity.owner).exist() and not (options.pod or options.file):
         return print_run(api, component, options)
     if options.run_name:
         raise RolloutError("--run is for the log of a RayJob, and goes with neither --pod nor --file.")
@@ -76,7 +77,7 @@ def run(options: argparse.Namespace) -> int:
     require(api, {"Pod/log": ("get",), "Pod/exec": STREAM_VERBS})
     if options.pod and options.pod not in (names := [pod.name for pod in pods]):
         raise RolloutError(f"{cluster} has no pod {options.pod!r}. It has: {', '.join(names) or 'none'}.")
-    applications = sorted(dig(read_report(api, cluster), "applications", default={})) if component.serves else []
+    applications = sorted(dig(read_report(api, cluster), "applications", default={}))
     if options.application and applications and options.application not in applications:
         raise RolloutError(f"{cluster} has no application {options.application!r}. It has: {', '.join(applications)}.")
     logs = _LiveLogs(api, options, applications)

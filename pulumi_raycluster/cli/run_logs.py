@@ -15,7 +15,7 @@ from .target import note, require
 
 def print_run(api: Api, job: FoundComponent, options: argparse.Namespace) -> int:
     require(api, {"Pod/log": ("get",)})
-    runs = Runs(api, job.name, job.owner)
+    runs = Runs(api, job.name, job.identity.owner)
     names = [run["name"] for run in runs.read()["runs"]]
     if not names or options.run_name not in (None, *names):
         asked = f"no run {options.run_name!r}" if options.run_name else "not run yet"

@@ -43,7 +43,7 @@ def choose_cluster(api: Api, options: argparse.Namespace) -> tuple[FoundComponen
     component = find_component(api, options.name)
     if options.generation is None:
         return component, component.current
-    if not component.serves:
+    if not any(component.clusters.values()):
         raise RolloutError(f"{component.name} is a {component.kind}, which has no generations. Leave out --generation.")
     if (cluster := f"{component.name}-{options.generation}") not in component.clusters:
         numbers = ", ".join(str(component.clusters[each]) for each in component.ordered)

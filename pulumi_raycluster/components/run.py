@@ -13,7 +13,7 @@ from .planning import Mode, Planned
 from .preview import announce
 from .stages import Stage
 
-_RUN_WHOLE = "Next: run again without --target or --exclude."
+_RUN_WHOLE = "run again without --target or --exclude."
 
 
 def start_run(graph: Graph) -> asyncio.Future[Planned]:
@@ -61,10 +61,10 @@ async def _up(graph: Graph, planned: Planned) -> Planned:
 
     if passed.instance.generation != wanted.generation:
         cause = f"{wanted.name} is ready, but gets no traffic, as --target or --exclude skipped its Gate."
-        raise await in_thread(update.give_up, f"{cause}\n{_RUN_WHOLE}")
+        raise await in_thread(update.give_up, RolloutError(cause, _RUN_WHOLE))
     if passed.instance == wanted and await graph.front.exists():
         if left_out := _left_out([graph.front]):
-            raise RolloutError(left_out)
+            raise left_out
         await in_thread(update.finish, await graph.front.records(), outcome.ready)
     return passed
 
@@ -72,8 +72,8 @@ async def _up(graph: Graph, planned: Planned) -> Planned:
 async def _wait(graph: Graph, update: AnyUpdate, *, created: bool) -> Outcome:
     """A failure is shown here, and fails the Gate, which keeps the engine from going on."""
     try:
-        if not created and update.stopped:
-            raise await in_thread(update.give_up, "Pulumi has not created the whole new generation.")
+        if not created and update.has_made_room:
+            raise await in_thread(update.give_up, RolloutError("Pulumi has not created the whole new generation."))
         if not created:
             return Outcome()
         if left_out := _left_out(graph.stages):
@@ -86,7 +86,7 @@ async def _wait(graph: Graph, update: AnyUpdate, *, created: bool) -> Outcome:
         return Outcome(problem=f"{graph.name} {update.failure}; the reason is shown above.")
 
 
-def _left_out(stages: list[Stage]) -> str | None:
+def _left_out(stages: list[Stage]) -> RolloutError | None:
     """The error for an edit that the engine has applied only in part."""
     names = ", ".join(f"{kind} {name!r}" for stage in stages for kind, name in stage.not_edited())
-    return f"The edit has not reached {names}.\n{_RUN_WHOLE}" if names else None
+    return RolloutError(f"The edit has not reached {names}.", _RUN_WHOLE) if names else None

@@ -2,96 +2,65 @@
 
 import json
 import uuid
+from dataclasses import dataclass
 from typing import Any
 
-from ..agent.protocol import (
-    CANARY_KEY,
-    FORMAT,
-    LOGS_REQUEST_KEY,
-    PING_KEY,
-    REPORT_KEY,
-    REQUEST_KEY,
-    SCALER_REPORT_KEY,
-    SCALER_REQUEST_KEY,
-    STEP_KEY,
-    Report,
-    Request,
-    ScalerReport,
-    ScalerRequest,
-    Step,
-    TrafficSplit,
-)
+from ..agent import protocol
+from ..agent.protocol import Report, Request, ScalerReport, ScalerRequest, Step, TrafficSplit
 from ..errors import RolloutError
-from ..spec.tree import dig
+from ..spec.tree import Json, dig
 from .client import Api, Reader
+
+#: Only `up` reads this key. It names the trial that the generation has last passed as a canary.
+JUDGED_KEY = "judged"
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What `up` has last told a cluster."""
+
+    request: Request | None = None
+    scaler_request: ScalerRequest | None = None
+    step: Step | None = None
+    canary: TrafficSplit | None = None
+    judged: str | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    orders: Orders = Orders()
+    report: Report | None = None
+    scaler: ScalerReport | None = None
+
+
+def read_status(api: Reader, cluster: str) -> Status:
+    data = dig(api.get("ConfigMap", f"{cluster}-status"), "data", default={})
+    report = _entry(data, protocol.REPORT_KEY)
+    if report and report["format"] > protocol.FORMAT:
+        raise RolloutError(f"{cluster} was deployed by a newer pulumi-raycluster.", "upgrade the package.")
+    keys = protocol.REQUEST_KEY, protocol.SCALER_REQUEST_KEY, protocol.STEP_KEY, protocol.CANARY_KEY, JUDGED_KEY
+    return Status(Orders(*(_entry(data, key) for key in keys)), report, _entry(data, protocol.SCALER_REPORT_KEY))
 
 
 def read_report(api: Reader, cluster: str) -> Report | None:
-    report: Report | None = _read(api, cluster, REPORT_KEY)
-    if report and report["format"] > FORMAT:
-        raise RolloutError(f"{cluster} was deployed by a newer pulumi-raycluster. Upgrade the package.")
-    return report
+    return read_status(api, cluster).report
 
 
-def read_scaler_report(api: Reader, cluster: str) -> ScalerReport | None:
-    report: ScalerReport | None = _read(api, cluster, SCALER_REPORT_KEY)
-    return report
-
-
-def read_request(api: Api, cluster: str) -> Request | None:
-    request: Request | None = _read(api, cluster, REQUEST_KEY)
-    return request
-
-
-def send_request(
-    api: Api, cluster: str, config: str | None, minimums: dict[str, dict[str, int]], checks: str | None = None
-) -> str:
-    request = Request(id=uuid.uuid4().hex, config=config, checks=checks, floors=minimums)
-    _write(api, cluster, REQUEST_KEY, request)
-    return request["id"]
-
-
-def send_canary(api: Api, cluster: str, canary: TrafficSplit | None) -> None:
-    _write(api, cluster, CANARY_KEY, canary)
-
-
-def read_step(api: Api, cluster: str) -> Step | None:
-    step: Step | None = _read(api, cluster, STEP_KEY)
-    return step
-
-
-def send_step(api: Api, cluster: str, step: Step | None) -> None:
-    _write(api, cluster, STEP_KEY, step)
-
-
-def read_scaler_request(api: Api, cluster: str) -> ScalerRequest | None:
-    request: ScalerRequest | None = _read(api, cluster, SCALER_REQUEST_KEY)
-    return request
-
-
-def send_scaler_request(api: Api, cluster: str, minimums: dict[str, int], seconds: float) -> str:
-    request = ScalerRequest(id=uuid.uuid4().hex, floors=minimums, seconds=seconds)
-    _write(api, cluster, SCALER_REQUEST_KEY, request)
-    return request["id"]
-
-
-def send_logs_request(api: Api, cluster: str, request: str | None) -> None:
-    _write(api, cluster, LOGS_REQUEST_KEY, request)
+def send(api: Api, cluster: str, messages: dict[str, Any]) -> None:
+    """Writes each message under its key, all at once. None removes one."""
+    data = {key: None if message is None else json.dumps(message) for key, message in messages.items()}
+    api.patch("ConfigMap", f"{cluster}-status", {"data": data})
 
 
 def send_ping(api: Api, cluster: str) -> str:
-    """A report that echoes the ping is newer than this call, whatever the clocks say."""
+    """Sends a ping. A report that echoes it is newer than this call, whatever the clocks say."""
     ping = uuid.uuid4().hex
-    _write(api, cluster, PING_KEY, ping)
+    send(api, cluster, {protocol.PING_KEY: ping})
     return ping
 
 
-def _read(api: Reader, cluster: str, key: str) -> Any:
+def _entry(data: Json, key: str) -> Any:
     try:
-        return json.loads(dig(api.get("ConfigMap", f"{cluster}-status"), "data", key, default="null"))
+        return json.loads(data[key]) if key in data else None
     except ValueError:
         return None
-
-
-def _write(api: Api, cluster: str, key: str, message: object) -> None:
-    api.patch("ConfigMap", f"{cluster}-status", {"data": {key: None if message is None else json.dumps(message)}})

@@ -21,7 +21,7 @@ def limits_of(options: Stepwise, old: Sizes, new: Sizes) -> dict[str, list[int]]
 
 
 def capacity_of(workers: Sizes, whole: Sizes) -> Fraction:
-    return min([Fraction(1), *(Fraction(workers[name], size) for name, size in whole.items() if size)])
+    return min([Fraction(1), *(Fraction(workers.get(name, 0), size) for name, size in whole.items() if size)])
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Move:
     def rounds(self, rising: Sizes, falling: Sizes) -> list[Round] | None:
         """From these sizes until the rising generation is whole, or None if the limits leave no way there."""
         found: list[Round] = []
+        rising = {name: rising.get(name, 0) for name in self.rising}
         while capacity_of(grown := self._grown(rising, falling), self.rising) < 1:
             shrunk = self._shrunk(grown, falling)
             if found and (grown, shrunk) == (rising, falling):
@@ -53,6 +54,16 @@ class Move:
             carried, left = capacity_of(rising, self.rising), capacity_of(falling, self.falling)
             found.append(Round(rising, carried / (carried + left) if carried else Fraction(0), falling))
         return [*found, Round(grown, Fraction(1), falling)]
+
+    @property
+    def obstacle(self) -> str:
+        """Why there are no rounds."""
+        tight = [name for name, (surge, _) in self.limits.items() if not surge]
+        if self.keeps_worker and tight:
+            return "the old generation needs a worker to the end, since `serve_on_head` is False, and `max_surge` is 0"
+        return (
+            f"`max_surge` is 0 for {', '.join(tight) or 'no group'}, and `max_unavailable` frees too few workers there"
+        )
 
     def lowest_capacity(self, rounds: list[Round]) -> Fraction:
         both = (capacity_of(each.rising, self.rising) + capacity_of(each.falling, self.falling) for each in rounds)

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from ..errors import Refused, RolloutError
-from ..render.instance import OWNER_LABEL, is_stable
+from ..kube.sidecar_status import read_status
+from ..render.instance import OWNER_LABEL, SERVICE_LABEL, is_stable
 from ..render.redis import INCARNATION_KEY
 from ..spec.tree import Json, dig
-from .generations import read_forward, selected_by, stable_services
 from .inventory import is_recorded, key_of, owned, remove
 from .packed_code import delete_uploads
 from .recorded import DESTROYING
 from .runs.record import Runs
 from .scaling import park
 from .session import Session
+from .state import selections
 
 #: On `destroy` after a killed run, the Services may be going at the same time.
 _SERVICE_DELETION_SECONDS = 8
@@ -46,8 +47,8 @@ def shut_down(session: Session, owner: str, cluster: str, service: str | None, c
 
 def announce_destroy(session: Session, service: str) -> None:
     """A Service that outlasts the Gate is retained, or unknown to the state. It must not keep its generation."""
-    for each in stable_services(session.api, service):
-        session.api.patch(*key_of(each), {"metadata": {"annotations": {DESTROYING: "true"}}})
+    for name in selections(session.api.find("Service", {SERVICE_LABEL: service})):
+        session.api.patch("Service", name, {"metadata": {"annotations": {DESTROYING: "true"}}})
 
 
 def remove_leftovers(session: Session, owner: str, kinds: Iterable[str], *, marks_records: bool = True) -> None:
@@ -71,11 +72,9 @@ def remove_leftovers(session: Session, owner: str, kinds: Iterable[str], *, mark
 
 def _refuse_while_selected(session: Session, owner: str, cluster: str, service: str) -> None:
     for _ in session.clock.ticks(_SERVICE_DELETION_SECONDS):
-        selecting = [
-            each["metadata"]["name"]
-            for each in stable_services(session.api, service)
-            if _leads_to(session, each, cluster) and not dig(each, "metadata", "annotations", DESTROYING)
-        ]
+        services = session.api.find("Service", {SERVICE_LABEL: service})
+        services = [found for found in services if not dig(found, "metadata", "annotations", DESTROYING)]
+        selecting = [name for name, selected in selections(services).items() if _leads_to(session, selected, cluster)]
         if not selecting:
             return
     if session.api.find("StatefulSet", {OWNER_LABEL: owner}, metadata_only=True):
@@ -86,9 +85,8 @@ def _refuse_while_selected(session: Session, owner: str, cluster: str, service: 
         )
 
 
-def _leads_to(session: Session, service: Json, cluster: str) -> bool:
-    selected = selected_by(service)
-    return bool(selected) and cluster in (selected, dig(read_forward(session.api, [str(selected)]), "generation"))
+def _leads_to(session: Session, selected: str, cluster: str) -> bool:
+    return cluster in (selected, dig(read_status(session.api, selected).orders.step, "forward", "generation"))
 
 
 def _run_job(session: Session, job: Json) -> str | None:

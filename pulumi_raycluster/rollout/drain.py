@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from ..kube.client import Reader
 from ..kube.sidecar_status import send_ping
-from ..kube.snapshot import observe
+from ..kube.snapshot import take_snapshot
 from ..spec.kinds.service import Drain
-from .generations import Generations
 from .session import Session
 
 _ANSWER_SECONDS = 5
@@ -28,15 +27,15 @@ class _State:
         return self.out_of_service or (balancers_have_moved and (self.idle or self.head_is_lost))
 
 
-def wait_until_idle(session: Session, cluster: str, drain: Drain, generations: Generations) -> bool:
+def wait_until_idle(session: Session, cluster: str, drain: Drain, *, has_way_in: bool) -> bool:
     """Returns False if the pods must drain themselves as they stop, because the agent is lost with its node."""
     ping, reader = send_ping(session.api, cluster), session.reader()
     for elapsed in session.clock.ticks(drain.deadline_seconds):
         moved = elapsed >= drain.load_balancer_delay_seconds
-        state = _read_state(reader, cluster, ping, elapsed, generations)
+        state = _read_state(reader, cluster, ping, elapsed, has_way_in)
         if state.is_over(balancers_have_moved=moved):
             # A watch that has stalled would hide a request that came late.
-            state = _read_state(session.api, cluster, ping, elapsed, generations)
+            state = _read_state(session.api, cluster, ping, elapsed, has_way_in)
         if state.is_over(balancers_have_moved=moved):
             return state.out_of_service or not state.head_is_lost
         if count := state.open_requests:
@@ -49,8 +48,8 @@ def wait_until_idle(session: Session, cluster: str, drain: Drain, generations: G
     return True
 
 
-def _read_state(api: Reader, cluster: str, ping: str, elapsed: float, generations: Generations) -> _State:
-    snapshot = observe(api, cluster, has_agent=True)
+def _read_state(api: Reader, cluster: str, ping: str, elapsed: float, has_way_in: bool) -> _State:
+    snapshot = take_snapshot(api, cluster)
     report = snapshot.report if snapshot.report and snapshot.report["ping"] == ping else None
     drain = report["drain"] if report else None
     open_requests = drain["open_requests"] if drain else None
@@ -59,7 +58,7 @@ def _read_state(api: Reader, cluster: str, ping: str, elapsed: float, generation
     return _State(
         open_requests=open_requests,
         # With no Serve Service there is no way in for a client, and the agent reports no drain.
-        idle=drain["idle"] if drain else bool(report and not generations.serving),
+        idle=drain["idle"] if drain else bool(report and not has_way_in),
         out_of_service=heard and not open_requests and not any(pod.serving for pod in snapshot.pods),
         head_is_lost=bool(snapshot.lost_head),
     )

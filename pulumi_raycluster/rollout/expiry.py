@@ -4,11 +4,10 @@ A Job with a deadline becomes the owner of the workloads. So no pod needs a righ
 the generation's head never started.
 """
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone
 
 from ..errors import RolloutError
-from ..kube.snapshot import find_workloads
+from ..kube.snapshot import Snapshot, find_workloads
 from ..render.expiry import expiry_job
 from ..render.instance import OWNER_LABEL, Instance, owner_reference
 from ..spec.owned import CLUSTER_LABEL, PREFIX
@@ -22,8 +21,7 @@ _START_SECONDS = 10
 _DELETION_SECONDS = 180
 
 
-def keep_for(session: Session, instance: Instance, seconds: float, *, standby: bool = False) -> str:
-    """Returns the time at which the pods go."""
+def keep_for(session: Session, instance: Instance, seconds: float, *, standby: bool = False) -> None:
     api, manifest = session.api, expiry_job(instance, seconds)
     kind, name = key_of(manifest)
     remove(session, kind, name)
@@ -43,7 +41,6 @@ def keep_for(session: Session, instance: Instance, seconds: float, *, standby: b
         api.patch(
             *key_of(workload), {"metadata": {"ownerReferences": [owner_reference(job)], "annotations": annotations}}
         )
-    return until
 
 
 def kept_until(workload: Json) -> str | None:
@@ -55,18 +52,15 @@ def is_standby(workload: Json) -> bool:
     return bool(dig(workload, "metadata", "annotations", _STANDBY)) and "deletionTimestamp" not in workload["metadata"]
 
 
-def cancel_expiry(session: Session, workloads: Iterable[Json]) -> None:
-    """Before a run gives a kept generation another try, which may end with its taking the traffic."""
-    api, kept = session.api, [each for each in workloads if kept_until(each)]
-    for each in kept:
-        api.patch(
-            *key_of(each),
-            {"metadata": {"ownerReferences": None, "annotations": dict.fromkeys((_KEPT_UNTIL, _STANDBY))}},
-        )
-    for job in {dig(each, "metadata", "ownerReferences", 0, "name") for each in kept} - {None}:
+def cancel_expiry(session: Session, snapshot: Snapshot, *, stays_standby: bool) -> None:
+    api, marks = session.api, [_KEPT_UNTIL] if stays_standby else [_KEPT_UNTIL, _STANDBY]
+    kept = [workload for workload in snapshot.workloads.values() if kept_until(workload) or is_standby(workload)]
+    for workload in kept:
+        api.patch(*key_of(workload), {"metadata": {"ownerReferences": None, "annotations": dict.fromkeys(marks)}})
+    for job in {dig(workload, "metadata", "ownerReferences", 0, "name") for workload in kept} - {None}:
         remove(session, "Job", job)
     # If the time ran out just now, they must be gone before the run can make them again.
     for _ in session.clock.ticks(_DELETION_SECONDS):
-        if not any(dig(api.get(*key_of(each)), "metadata", "deletionTimestamp") for each in kept):
+        if not any(dig(api.get(*key_of(workload)), "metadata", "deletionTimestamp") for workload in kept):
             return
         session.progress("stopping the kept pods")

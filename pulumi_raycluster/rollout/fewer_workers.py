@@ -1,83 +1,96 @@
 """An edit that takes workers from the generation that serves. If its replicas need them, they stay or come back."""
 
+import json
+
+from ..agent.protocol import Report
 from ..errors import RolloutError
-from ..kube.snapshot import find_workloads, observe
+from ..kube.client import Api
+from ..kube.snapshot import Snapshot
 from ..plan.revisions import REVISION_ANNOTATION, mark_of
-from ..render.agent import config_digest
 from ..render.autoscaler import bounds
-from ..render.instance import OWNER_LABEL
-from ..render.kinds.service import ServiceInstance
+from ..render.instance import Instance
 from ..render.pools import pools
 from ..render.workloads import group_of, is_autoscaled, workloads
-from ..spec.owned import CLUSTER_LABEL, PREFIX
+from ..spec.cluster import Cluster
+from ..spec.offers import Demand, shortfall
+from ..spec.owned import PREFIX
 from ..spec.tree import Json, dig
-from .inventory import key_of
-from .session import Session
-from .wait.serve import KEEP_THE_WORKERS, too_few_workers
+from .scaling import scale
 
-#: On a workload, its size before an edit that no `up` has passed yet. So it outlasts a killed run.
+KEEP_THE_WORKERS = "keep the workers, or lower the replicas in the same edit."
+#: On a workload, its size before an edit that no `up` has passed yet.
 _EARLIER_SIZE = PREFIX + "earlier-replicas"
+#: In the status ConfigMap, what the autoscaler knew of the groups before that edit.
+_EARLIER_SCALING = "earlier-scaling"
 
 
-class FewerWorkers:
-    def __init__(self, session: Session, instance: ServiceInstance) -> None:
-        self._session, self._instance = session, instance
-        #: The earlier size of each workload that loses pods.
-        self.sizes: dict[tuple[str, str], int] = {}
-        self._scaling: Json | None = None
-
-    def prepare(self) -> None:
-        """Before the engine changes anything."""
-        api, cluster = self._session.api, self._instance.cluster
-        groups = {pool.name: pool.group for pool in pools(cluster)}
-        # Each host of a multi-host group is a workload of its own.
-        kept = {rendered["metadata"]["name"] for rendered in workloads(self._instance).values()}
-        for workload in self._workloads():
-            if group := groups.get(group_of(workload)):
-                most = bounds(group)[1] if is_autoscaled(workload) else cluster.pods_of(group)
-                size = max(workload["spec"]["replicas"], _earlier_size(workload) or 0)
-                if size > most or (size and workload["metadata"]["name"] not in kept):
-                    self.sizes[key_of(workload)] = size
-        if not self.sizes:
-            return
-        self._refuse_if_needed()
-        self._scaling = api.get("ConfigMap", self._instance.own("scaling")) if cluster.autoscaling else None
-        for key, size in self.sizes.items():
-            api.patch(*key, {"metadata": {"annotations": {_EARLIER_SIZE: str(size)}}})
-
-    def put_back(self) -> None:
-        api = self._session.api
-        if self._scaling:
-            # Otherwise the autoscaler would remove them again. With its old mark, `status` sees no change by hand.
-            mark = {"annotations": {REVISION_ANNOTATION: mark_of(self._scaling)}}
-            api.patch(*key_of(self._scaling), {"metadata": mark, "data": self._scaling["data"]})
-        for key, size in self.sizes.items():
-            api.patch(*key, {"spec": {"replicas": size}})
-
-    def forget(self) -> None:
-        """Once an `up` has passed."""
-        for workload in self._workloads():
-            if _earlier_size(workload) is not None:
-                self._session.api.patch(*key_of(workload), {"metadata": {"annotations": {_EARLIER_SIZE: None}}})
-
-    def _workloads(self) -> list[Json]:
-        labels = {OWNER_LABEL: self._instance.owner, CLUSTER_LABEL: self._instance.name}
-        return find_workloads(self._session.api, labels)
-
-    def _refuse_if_needed(self) -> None:
-        """The agent knows what the code asks for. That holds for as long as the Serve config stays."""
-        instance = self._instance
-        report = observe(self._session.api, instance.name, has_agent=True).report
-        if not report or report["config"] != config_digest(instance.spec):
-            return
-        if cause := too_few_workers(report, instance.cluster):
-            raise RolloutError(f"{cause} Nothing was changed.", KEEP_THE_WORKERS)
+def earlier_size(workload: Json) -> int:
+    return int(dig(workload, "metadata", "annotations", _EARLIER_SIZE, default=0))
 
 
 def is_put_back(workload: Json) -> bool:
-    return bool(_earlier_size(workload) == workload["spec"]["replicas"])
+    return bool(earlier_size(workload)) and earlier_size(workload) == workload["spec"]["replicas"]
 
 
-def _earlier_size(workload: Json) -> int | None:
-    size = dig(workload, "metadata", "annotations", _EARLIER_SIZE)
-    return None if size is None else int(size)
+def note_sizes(api: Api, instance: Instance, snapshot: Snapshot, config: str) -> None:
+    """Marks each workload that the engine is about to shrink. `config` is the digest of the edit's Serve config."""
+    cluster, sizes = instance.cluster, {}
+    groups = {pool.name: pool.group for pool in pools(cluster)}
+    # Each host of a multi-host group is a workload of its own.
+    kept = {rendered["metadata"]["name"] for rendered in workloads(instance).values()}
+    for name, workload in snapshot.workloads.items():
+        if group := groups.get(group_of(workload)):
+            most = bounds(group)[1] if is_autoscaled(workload) else cluster.pods_of(group)
+            size = max(workload["spec"]["replicas"], earlier_size(workload))
+            sizes[name] = size if size > most or name not in kept else 0
+    # The agent knows what the code asks for. That holds for as long as the Serve config stays.
+    if any(sizes.values()) and snapshot.report and snapshot.report["config"] == config:
+        _refuse_too_few(snapshot.report, cluster, "Nothing was changed.")
+    is_first = any(sizes.values()) and not any(map(earlier_size, snapshot.workloads.values()))
+    if is_first and (scaling := api.get("ConfigMap", instance.own("scaling"))):
+        # With its old mark, `status` sees no change by hand.
+        change = {"metadata": {"annotations": {REVISION_ANNOTATION: mark_of(scaling)}}, "data": scaling["data"]}
+        api.patch("ConfigMap", instance.own("status"), {"data": {_EARLIER_SCALING: json.dumps(change)}})
+    _mark(api, snapshot, sizes)
+
+
+def accept(api: Api, instance: Instance, snapshot: Snapshot) -> None:
+    """Lets the workers go for good, once the generation is ready without them."""
+    if snapshot.report:
+        _refuse_too_few(snapshot.report, instance.cluster)
+    _mark(api, snapshot, {})
+
+
+def put_back(api: Api, cluster: str, snapshot: Snapshot) -> None:
+    # First, or the autoscaler would remove them again.
+    if change := dig(api.get("ConfigMap", f"{cluster}-status"), "data", _EARLIER_SCALING):
+        api.patch("ConfigMap", f"{cluster}-scaling", json.loads(change))
+    for workload in snapshot.workloads.values():
+        if earlier_size(workload) > workload["spec"]["replicas"]:
+            scale(api, workload, earlier_size(workload))
+
+
+def too_few_workers(report: Report, cluster: Cluster) -> str | None:
+    """Returns why the replicas do not fit, by what the agent knows of the code's own demands."""
+    if any(application["status"] == "DEPLOYING" for application in report["applications"].values()):
+        return None
+    demands = [
+        Demand(f"{name}.{key}", deployment["least"], deployment.get("resources", {}))
+        for name, application in report["applications"].items()
+        for key, deployment in application["deployments"].items()
+    ]
+    reason = shortfall(demands, cluster)
+    return reason and f"The edit leaves too few workers: {reason}."
+
+
+def _refuse_too_few(report: Report, cluster: Cluster, *state: str) -> None:
+    if cause := too_few_workers(report, cluster):
+        raise RolloutError(cause, KEEP_THE_WORKERS).leaving(*state)
+
+
+def _mark(api: Api, snapshot: Snapshot, sizes: dict[str, int]) -> None:
+    for name, workload in snapshot.workloads.items():
+        if (size := sizes.get(name, 0)) != earlier_size(workload):
+            api.patch(
+                workload["kind"], name, {"metadata": {"annotations": {_EARLIER_SIZE: str(size) if size else None}}}
+            )

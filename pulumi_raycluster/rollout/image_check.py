@@ -19,7 +19,6 @@ from .inventory import key_of, remove
 from .session import Session
 from .wait.diagnosis import Diagnosis, group_in_words, job_as_workload
 from .wait.faults import Fault, indented, users_part
-from .wait.readiness import Wanted
 
 #: On a workload whose images have passed: a digest of them as they are in the cluster, and one as they were rendered.
 _CHECKED = PREFIX + "checked-images"
@@ -112,7 +111,7 @@ class ImageCheck:
     def _wait(self, name: str, group: str, *, has_own_nodes: bool) -> None:
         session, spec = self._session, self._instance.spec
         job = job_as_workload(session.api, name, group)
-        diagnosis = _PullDiagnosis(session, Wanted(job, None), spec.unschedulable_timeout_seconds)
+        diagnosis = _PullDiagnosis(session, spec.unschedulable_timeout_seconds)
         for _ in session.clock.ticks(spec.timeout_seconds):
             pods = [Pod(pod) for pod in session.api.find("Pod", {JOB_NAME_LABEL: name})]
             pods = [pod for pod in pods if not pod.deleted]
@@ -123,7 +122,7 @@ class ImageCheck:
                 return
             elif pods[0].containers and all(map(_has_ended, pods[0].containers)):
                 return _judge(pods[0], group)
-            if fault := diagnosis.follow(Snapshot(job, pods, None)):
+            if fault := diagnosis.follow(Snapshot(job, pods)):
                 raise fault.error([], WrongImage if fault.kind == "image" else RolloutError)
             session.progress(f"trying the image of {group_in_words(group)}")
         raise RolloutError(

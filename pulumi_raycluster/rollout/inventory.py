@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from ..errors import RolloutError
 from ..kube.client import Api
-from ..kube.sidecar_status import read_request
+from ..kube.sidecar_status import read_status
 from ..kube.snapshot import Pod
 from ..render.gateway import ROUTE_KINDS
 from ..render.instance import GENERATION_LABEL, OWNER_LABEL, SERVICE_LABEL, Instance, is_stable, kind_of
@@ -16,7 +16,7 @@ from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL, PREFIX
 from ..spec.tree import Json, dig
 from .packed_code import is_outdated
-from .scaling import stop_now
+from .scaling import see_out
 from .session import Session
 
 Key = tuple[str, str]
@@ -86,19 +86,18 @@ def refuse_retained_address(api: Api, kind: str, name: str) -> None:
 
 
 def remove_leftover(session: Session, kind: str, name: str) -> None:
-    """A Ray that is still starting ignores SIGTERM, and would hold its node for its whole grace period."""
     workload = session.api.get(kind, name) if kind in WORKLOAD_KINDS else None
     remove(session, kind, name)
     if not workload:
         return
-    for _ in session.clock.ticks(_COLLECTION_SECONDS):
-        pods = [Pod(each) for each in session.api.find("Pod", workload["spec"]["selector"]["matchLabels"])]
-        # Until the garbage collector has come, a deleted pod would be replaced.
-        if not any(pod.alive for pod in pods):
-            for pod in pods:
-                if not pod.ray.get("started"):
-                    stop_now(session.api, pod)
-            return
+
+    def pods() -> list[Pod]:
+        found = map(Pod, session.api.find("Pod", workload["spec"]["selector"]["matchLabels"]))
+        # A Ray that is still starting ignores SIGTERM, and would hold its node for its whole grace period.
+        return [pod for pod in found if pod.alive or not pod.ray.get("started")]
+
+    # Until the garbage collector has come, a deleted pod would be replaced.
+    see_out(session, pods, _COLLECTION_SECONDS, f"removing {name}", hurries=lambda pod: pod.stopping)
 
 
 def sweep(session: Session, instance: Instance, objects: dict[Key, Json], wanted: set[Key]) -> None:
@@ -107,7 +106,7 @@ def sweep(session: Session, instance: Instance, objects: dict[Key, Json], wanted
     unrecorded = {key: each for key, each in objects.items() if not is_recorded(each)}
     unwanted = {key: each["metadata"]["labels"] for key, each in unrecorded.items() if key not in wanted}
     others = {labels[CLUSTER_LABEL] for labels in unwanted.values() if GENERATION_LABEL in labels} - {instance.name}
-    unfinished = {cluster for cluster in others if not read_request(api, cluster)}
+    unfinished = {cluster for cluster in others if not read_status(api, cluster).orders.request}
     for (kind, name), labels in unwanted.items():
         dropped_group = kind in WORKLOAD_KINDS and labels[CLUSTER_LABEL] == instance.name
         if dropped_group or is_outdated(unrecorded[kind, name], instance) or labels.get(CLUSTER_LABEL) in unfinished:

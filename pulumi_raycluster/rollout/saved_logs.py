@@ -11,11 +11,11 @@ import uuid
 from collections.abc import Iterator
 
 from ..agent.blanking import blank_out, without_colours
-from ..agent.protocol import COLLECTED_LOGS_KEY, CollectedLogs, LogEnd, within_size
+from ..agent.protocol import COLLECTED_LOGS_KEY, LOGS_REQUEST_KEY, CollectedLogs, LogEnd, within_size
 from ..kube.client import Api
 from ..kube.secrets import read_secret, secret_texts
-from ..kube.sidecar_status import send_logs_request
-from ..kube.snapshot import Pod, observe
+from ..kube.sidecar_status import send
+from ..kube.snapshot import Pod, take_snapshot
 from ..spec.owned import PREFIX
 from ..spec.tree import Json, dig
 from .session import Session
@@ -37,7 +37,7 @@ def holder_of(cluster: str) -> str:
 def save_logs(session: Session, cluster: str) -> list[LogEnd]:
     api = session.api
     session.progress("saving logs")
-    snapshot = observe(api, cluster, has_agent=True)
+    snapshot = take_snapshot(api, cluster)
     secrets = secret_texts(api, cluster, snapshot.pods)
     files = _from_agent(session, cluster) if snapshot.report and snapshot.report.get("collects_logs") else []
     logs = [*files, *_of_containers(api, snapshot.pods)]
@@ -73,7 +73,7 @@ def last_traceback(logs: list[LogEnd]) -> str | None:
 
 def _from_agent(session: Session, cluster: str) -> list[LogEnd]:
     api, request = session.api, uuid.uuid4().hex
-    send_logs_request(api, cluster, request)
+    send(api, cluster, {LOGS_REQUEST_KEY: request})
     try:
         for _ in session.clock.ticks(_AGENT_SECONDS):
             answer: CollectedLogs | None = json.loads(
@@ -83,7 +83,7 @@ def _from_agent(session: Session, cluster: str) -> list[LogEnd]:
                 return answer["logs"]
         return []
     finally:
-        send_logs_request(api, cluster, None)
+        send(api, cluster, {LOGS_REQUEST_KEY: None})
 
 
 def _of_containers(api: Api, pods: list[Pod]) -> Iterator[LogEnd]:

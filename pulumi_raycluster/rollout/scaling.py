@@ -4,16 +4,19 @@ To park a cluster is to scale it to nothing: it keeps its objects and frees its 
 """
 
 import json
+from collections import Counter
+from collections.abc import Callable, Mapping
 
+from ..agent.pods import LostPods
+from ..errors import RolloutError
 from ..kube.client import Api
-from ..kube.snapshot import Pod, find_pods, find_workloads
+from ..kube.snapshot import Pod, Snapshot, find_pods, find_workloads
 from ..render.instance import OWNER_LABEL, Instance
 from ..render.kueue import gang_among
 from ..render.schedulers import VOLCANO_KIND, volcano_group_name
 from ..render.workloads import is_autoscaled
 from ..spec.owned import CLUSTER_LABEL, PREFIX, SERVE_LABEL
 from ..spec.tree import Json, dig
-from .lost_pods import LostPodRemover
 from .session import Session
 
 _PARKED_SIZE = PREFIX + "parked-replicas"
@@ -29,6 +32,51 @@ _COST, _LOWEST = "controller.kubernetes.io/pod-deletion-cost", str(1 - 2**31)
 _SERVED = PREFIX + "served"
 
 
+class LostPodRemover:
+    """Kubernetes keeps a pod whose node is gone until the node returns or is removed, and holds up what waits."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._lost = session, LostPods()
+
+    def find(self, pods: list[Pod]) -> list[Pod]:
+        return self._lost.find(pods, self._session.clock.now())
+
+    def remove(self, pod: Pod) -> None:
+        self._session.warn(f"Pod {pod.name} was deleted by force, as its node {pod.node} does not answer.")
+        self._session.api.delete("Pod", pod.name, grace_seconds=0)
+
+
+def see_out(
+    session: Session,
+    surplus: Callable[[], list[Pod]],
+    seconds: float,
+    doing: str,
+    *,
+    hurries: Callable[[Pod], bool],
+    for_good: bool = False,
+) -> list[Pod] | None:
+    """Waits until there is no surplus pod, and returns those that were lost with their node. None is a time-out.
+
+    This is the one way in which `up` ends pods. One that it `hurries` gets no time to finish its work.
+    """
+    remover, lost = LostPodRemover(session), list[Pod]()
+    for _ in session.clock.ticks(seconds):
+        pods = [pod for pod in surplus() if not pod.ended]
+        for pod in remover.find(pods):
+            pods.remove(pod)
+            lost.append(pod)
+            # While that pod exists, waking the cluster starts no second head on the same keys.
+            if for_good or not pod.writes_to_redis:
+                remover.remove(pod)
+        if not pods:
+            return lost
+        for pod in filter(hurries, pods):
+            if pod.data["metadata"].get("deletionGracePeriodSeconds", _SHORTEST_GRACE + 1) > _SHORTEST_GRACE:
+                session.api.delete("Pod", pod.name, grace_seconds=_SHORTEST_GRACE)
+        session.progress(doing)
+    return None
+
+
 def park(
     session: Session,
     owner: str,
@@ -39,7 +87,7 @@ def park(
     remember: bool = True,
     for_good: bool = False,
 ) -> bool:
-    """Returns whether the head has surely stopped. Unless `gently`, pods get no time to finish their work.
+    """Scales a cluster to nothing, and returns whether its head has surely stopped.
 
     A kubelet keeps to the first grace period that it sees, so this tries to delete pods ahead of their controller. If
     the controller is first, a pod can take its whole grace period. If not, a Deployment may replace the pod for a
@@ -52,73 +100,68 @@ def park(
         for workload in found:
             if size := workload["spec"]["replicas"]:
                 # The autoscaler may have added one since, or a stepwise rollout have taken some.
-                size = max(size, size_when_awake(workload))
-                _resize(session, workload, 0, parked_size=str(size) if remember else None)
+                resize(api, workload, 0, parked_size=max(size, size_when_awake(workload)) if remember else None)
         return found
+
+    def pods() -> list[Pod]:
+        if any(map(is_autoscaled, workloads)):
+            scale_to_nothing()  # The autoscaler may have had one more round.
+        return find_pods(api, cluster) if workloads else []
+
+    def hurries(pod: Pod) -> bool:
+        return not gently and (pod.stopping or not within_surge)
 
     workloads = scale_to_nothing()
     for name, group in _volcano_groups(session, workloads) if remember else ():
         if reserved := group["spec"].get("minResources"):
             _reserve(session, name, None, parked=json.dumps(reserved))
-    graces = [dig(each, "spec", "template", "spec", "terminationGracePeriodSeconds", default=30) for each in workloads]
-    remover, head_stopped = LostPodRemover(session), True
-    for _ in session.clock.ticks(_EXIT_SECONDS + (max(graces, default=0) if gently else 0)):
-        if any(map(is_autoscaled, workloads)):
-            scale_to_nothing()  # The autoscaler may have had one more round.
-        pods = [pod for pod in find_pods(api, cluster) if not pod.ended] if workloads else []
-        for pod in remover.find(pods):
-            pods.remove(pod)
-            head_stopped = head_stopped and not pod.is_head
-            # While that pod exists, waking the cluster starts no second head on the same keys.
-            if for_good or not pod.writes_to_redis:
-                remover.remove(pod)
-        if not pods:
-            if within_surge or for_good:
-                wait_for_removal(session, cluster)
-            _wait_for_free_quota(session, workloads)
-            return head_stopped
-        for pod in pods if not gently else ():
-            if pod.stopping or not within_surge:
-                stop_now(api, pod)
-        session.progress(f"stopping {cluster}")
-    session.warn(f"Pods of {cluster} are still terminating, perhaps on a node that cannot be reached.")
-    return False
+    graces = [dig(it, "spec", "template", "spec", "terminationGracePeriodSeconds", default=30) for it in workloads]
+    seconds = _EXIT_SECONDS + (max(graces, default=0) if gently else 0)
+    if (lost := see_out(session, pods, seconds, f"stopping {cluster}", hurries=hurries, for_good=for_good)) is None:
+        session.warn(f"Pods of {cluster} are still terminating, perhaps on a node that cannot be reached.")
+        return False
+    if within_surge or for_good:
+        _wait_for_removal(session, cluster)
+    _wait_for_free_quota(session, workloads)
+    return not any(pod.is_head for pod in lost)
 
 
-def wait_for_removal(session: Session, cluster: str) -> None:
-    """A pod is still listed for a moment after it has ended. It holds nothing, so a finalizer is not waited out."""
-    for _ in session.clock.ticks(_REMOVAL_SECONDS):
-        if not any(pod.ended and pod.deleted for pod in find_pods(session.api, cluster)):
-            return
+def wait_for_exits(session: Session, cluster: str, workers: Mapping[str, int], seconds: float) -> None:
+    """Waits until no group has more pods than that, as one that is stopping still holds its GPUs."""
+
+    def surplus() -> list[Pod]:
+        pods = [pod for pod in find_pods(session.api, cluster) if not pod.ended]
+        counts = Counter(pod.group for pod in pods)
+        return [pod for pod in pods if counts[pod.group] > workers.get(pod.group, counts[pod.group])]
+
+    doing = f"stopping workers of {cluster}"
+    if see_out(session, surplus, seconds, doing, hurries=lambda pod: pod.stopping and is_leaving(pod)) is None:
+        raise RolloutError(f"Workers of {cluster} are still terminating after {seconds} seconds.")
+    _wait_for_removal(session, cluster)
 
 
-def stop_now(api: Api, pod: Pod) -> None:
-    if pod.data["metadata"].get("deletionGracePeriodSeconds", _SHORTEST_GRACE + 1) > _SHORTEST_GRACE:
-        api.delete("Pod", pod.name, grace_seconds=_SHORTEST_GRACE)
-
-
-def wake(session: Session, owner: str, cluster: str, sizes: dict[str, int] | None = None) -> None:
+def wake(session: Session, snapshot: Snapshot, sizes: Mapping[str, int] | None) -> None:
     """Brings workloads to `sizes`, by name, or else to the size that they were parked at."""
-    workloads = find_workloads(session.api, {OWNER_LABEL: owner, CLUSTER_LABEL: cluster})
-    for name, group in _volcano_groups(session, workloads):
+    for name, group in _volcano_groups(session, list(snapshot.workloads.values())):
         if reserved := dig(group, "metadata", "annotations", _PARKED_RESOURCES):
             _reserve(session, name, group["spec"].get("minResources") or json.loads(reserved), parked=None)
-    for workload in workloads:
-        parked = dig(workload, "metadata", "annotations", _PARKED_SIZE)
-        size = sizes.get(workload["metadata"]["name"]) if sizes else parked and int(parked)
-        if size is not None and is_autoscaled(workload):
+    for name, workload in snapshot.workloads.items():
+        size = size_when_awake(workload) if sizes is None else sizes.get(name, 0)
+        if is_autoscaled(workload) and (sizes is None or name in sizes):
             size = max(size, workload["spec"]["replicas"])
-        if size is not None and (parked or size != workload["spec"]["replicas"]):
-            _resize(session, workload, size, parked_size=None)
+        resize(session.api, workload, size, parked_size=None)
 
 
-def scale(api: Api, kind: str, name: str, size: int) -> None:
-    api.patch(kind, name, {"spec": {"replicas": size}})
+def scale(api: Api, workload: Json, size: int) -> None:
+    api.patch(workload["kind"], workload["metadata"]["name"], {"spec": {"replicas": size}})
 
 
-def scale_partly(session: Session, workload: Json, size: int, whole: int) -> None:
-    """For a step of a rollout. The rest of the workload counts as parked, so `wake` makes it whole."""
-    _resize(session, workload, size, parked_size=str(whole))
+def resize(api: Api, workload: Json, size: int, parked_size: int | None) -> None:
+    """Scales a workload, and notes the size that waking is to give it."""
+    mark = None if parked_size is None else str(parked_size)
+    if (size, mark) != (workload["spec"]["replicas"], dig(workload, "metadata", "annotations", _PARKED_SIZE)):
+        change = {"metadata": {"annotations": {_PARKED_SIZE: mark}}, "spec": {"replicas": size}}
+        api.patch(workload["kind"], workload["metadata"]["name"], change)
 
 
 def mark_as_leaving(api: Api, pod: Pod, *, leaving: bool = True) -> None:
@@ -162,7 +205,7 @@ def remove_named_workers(session: Session, instance: Instance) -> None:
         for pod in sorted(replacements):
             api.patch("Pod", pod, {"metadata": {"annotations": {_COST: _LOWEST}}})
         size = max(instance.cluster.pods_of(group), len(before - named))
-        scale(api, "Deployment", instance.workload_name(name), min(size, len(before)))
+        api.patch("Deployment", instance.workload_name(name), {"spec": {"replicas": min(size, len(before))}})
 
 
 def _pod_names(api: Api, cluster: str, group: str) -> set[str]:
@@ -178,8 +221,11 @@ def was_parked(workload: Json) -> bool:
     return bool(dig(workload, "metadata", "annotations", _PARKED_SIZE))
 
 
-def is_parked(workload: Json) -> bool:
-    return not workload["spec"]["replicas"] and not dig(workload, "status", "replicas")
+def _wait_for_removal(session: Session, cluster: str) -> None:
+    """A pod is still listed for a moment after it has ended. It holds nothing, so a finalizer is not waited out."""
+    for _ in session.clock.ticks(_REMOVAL_SECONDS):
+        if not any(pod.ended and pod.deleted for pod in find_pods(session.api, cluster)):
+            return
 
 
 def _wait_for_free_quota(session: Session, workloads: list[Json]) -> None:
@@ -200,8 +246,3 @@ def _volcano_groups(session: Session, workloads: list[Json]) -> list[tuple[str, 
 def _reserve(session: Session, name: str, resources: Json | None, parked: str | None) -> None:
     change = {"metadata": {"annotations": {_PARKED_RESOURCES: parked}}, "spec": {"minResources": resources}}
     session.api.patch(VOLCANO_KIND, name, change)
-
-
-def _resize(session: Session, workload: Json, size: int, parked_size: str | None) -> None:
-    change = {"metadata": {"annotations": {_PARKED_SIZE: parked_size}}, "spec": {"replicas": size}}
-    session.api.patch(workload["kind"], workload["metadata"]["name"], change)

@@ -1,7 +1,7 @@
 """What every step of a rollout works with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..kube.client import Api, Reader
 from ..kube.clock import Clock
@@ -16,6 +16,10 @@ class Session:
     progress: Callable[[str], None]
     warn: Callable[[str], None]
     watches: Watches | None = None
+
+    def under(self, heading: str) -> "Session":
+        """Returns a session whose lines of progress begin with `heading`."""
+        return replace(self, progress=lambda line: self.progress(heading + line))
 
     def reader(self) -> Reader:
         """For one wait, whose reads then cost the API server little. What it shows may be a moment old."""

@@ -3,6 +3,7 @@
 The public methods are the same for every kind of component. `kinds/` has a subclass for each kind.
 """
 
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -13,21 +14,23 @@ from ..kube.rights import check_rights
 from ..packing.code import Contents
 from ..render.instance import Instance
 from ..render.objects import all_objects, redis_cleanup
-from ..render.workloads import WORKLOAD_KINDS, workloads
+from ..render.workloads import WORKLOAD_KINDS
 from ..spec.groups import HEAD_GROUP
-from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json
 from . import packed_code
+from .goal import Engine, Goal
 from .image_check import ImageCheck
 from .inventory import Key, check_names_are_free, key_of, owned, refuse_retained_address, remove, remove_leftover, sweep
 from .other_policies import refuse_to_widen
+from .perform import component_of, converge
 from .provider_change import Provider, refuse_needless_replacement
 from .recorded import ReadRecord, create_as_provider, match_records
-from .scaling import park, remove_named_workers, scale
+from .routes import Routes
+from .scaling import remove_named_workers
 from .session import Session
-from .switch import Routes
-from .temporary_minimums import clear_worker_minimums, hold_worker_minimums
-from .wait.readiness import Ready, Wanted
+from .sizes import starting_sizes, worker_minimums
+from .state import State, observe
+from .wait.readiness import Ready
 
 #: The Kubernetes provider of this run, and the one in the state if it differs.
 Providers = tuple[Provider, Provider | None]
@@ -44,8 +47,10 @@ class Update(ABC, Generic[InstanceT]):
         self._existing: dict[Key, Json] = {}
         self._routes = Routes(session, instance)
         self._providers: Providers | None = None
-        #: Whether this run has stopped pods that served, and so must start them again if it gives up.
-        self.stopped = False
+        #: What this run asks of the sidecars goes by this id, so that no earlier answer passes for theirs.
+        self._request = uuid.uuid4().hex
+        #: Whether the engine has reached the workloads of a generation that is to replace another.
+        self.has_made_room = False
 
     def prepare(
         self, namespaces: Iterable[str] = (), *, is_new: bool = False, providers: Providers | None = None
@@ -77,44 +82,33 @@ class Update(ABC, Generic[InstanceT]):
         if manifest["kind"] in WORKLOAD_KINDS:
             self._before_pods()
         key = key_of(manifest)
-        if self._existing and key not in self._existing and not self.session.api.get(*key):
+        # A kept workload may have expired since the inventory was taken.
+        may_be_gone = key not in self._existing or key[0] in WORKLOAD_KINDS
+        if self._existing and may_be_gone and not self.session.api.get(*key):
             create_as_provider(self.session, manifest)
 
     def wait(self, records: Mapping[Key, ReadRecord]) -> Ready:
         """Once the engine has recorded the cluster's objects. An error ends with a line on what now serves."""
-        session, instance = self.session, self.instance
         try:
-            match_records(session, instance, records, front=False, provider=self._providers and self._providers[0])
-            self._before_pods()
-            self._stop_dropped_workloads()
-            if instance.spec.suspend:
-                park(session, instance.owner, instance.name, gently=True, remember=False)
-                return Ready()
-        except RolloutError as error:
-            raise self.give_up(str(error)) from None
-        try:
+            provider = self._providers and self._providers[0]
+            match_records(self.session, self.instance, records, front=False, provider=provider)
+            self._remove_changed_workloads()
             self._images.run()
             return self._bring_up()
         except RolloutError as error:
-            if isinstance(error, StillQueued) and not self._outgoing:
-                step = "It keeps its place in the queue. Next: run `up` again once it is admitted."
-                raise StillQueued(f"{error}\n{step}") from None
-            raise type(error)("\n".join(self._failed(error))) from None
+            raise self.give_up(error) from None
 
-    def give_up(self, cause: str) -> RolloutError:
-        """For a run that ends before the wait. Starts again what it has stopped, and adds that to the error."""
-        state = self._abort() if self.stopped else []
-        return RolloutError("\n".join([cause, *state]))
+    def give_up(self, error: RolloutError) -> RolloutError:
+        """Makes a failed run harmless, and adds to its error what now serves."""
+        if isinstance(error, StillQueued):
+            error.next_step = "run `up` again once it is admitted. It keeps its place in the queue."
+        return error
 
     def finish(self, records: Mapping[Key, ReadRecord], ready: Ready) -> None:
         """Once the engine has pointed the Services at this cluster."""
-        session, instance = self.session, self.instance
-        match_records(session, instance, records, front=True)
-        running = not instance.spec.suspend and not ready.queued
-        self._switch(running=running)
-        if running and instance.cluster.autoscaling and not instance.runs_to_an_end:
-            clear_worker_minimums(session, instance)
-        sweep(session, instance, self._existing, self._wanted)
+        match_records(self.session, self.instance, records, front=True)
+        self._switch(running=not self.instance.spec.suspend and not ready.queued)
+        sweep(self.session, self.instance, self._existing, self._wanted)
         self._routes.wait_for_nodes()
 
     @abstractmethod
@@ -125,9 +119,28 @@ class Update(ABC, Generic[InstanceT]):
     def _switch(self, *, running: bool) -> None:
         """Waits until clients reach this cluster, and retires any other."""
 
-    @property
-    def _outgoing(self) -> str | None:
-        """The cluster that this one replaces."""
+    def _observe(self) -> State:
+        return observe(self.session.api, component_of(self.instance), [self.instance.name])
+
+    def _advance(self, engine: Engine, state: State | None = None) -> State:
+        """Runs the loop until the next step is the engine's."""
+        state = state or self._observe()
+        return converge(self.session, self.instance, state, self._goal(engine, state), self._still_queued)
+
+    def _goal(self, engine: Engine, state: State) -> Goal:
+        instance = self.instance
+        minimums = worker_minimums(instance, state)
+        return Goal(
+            target=instance.name,
+            engine=engine,
+            request=self._request if instance.cluster.autoscaling else None,
+            sizes=starting_sizes(instance, minimums),
+            minimums=minimums,
+            suspended=instance.spec.suspend,
+        )
+
+    def _still_queued(self, workload: Json, reason: str) -> str | None:
+        """Raises RolloutError if the wait for Kueue is to end, or returns a warning."""
         return None
 
     @property
@@ -152,14 +165,6 @@ class Update(ABC, Generic[InstanceT]):
         """As late as can be, since --target or a policy may keep the engine from ever reaching a workload."""
         return
 
-    def _failed(self, error: RolloutError) -> list[str]:
-        """After a wait that has failed. Returns the lines of the whole error."""
-        return [str(error), *self._abort()]
-
-    def _abort(self) -> list[str]:
-        """Makes a failed cluster harmless, and returns lines on what now serves."""
-        return []
-
     def _check(self, namespaces: Iterable[str], *, is_new: bool) -> None:
         api, instance, cluster = self.session.api, self.instance, self.instance.cluster
         kinds = {kind for kind, _ in self._wanted} | {"ConfigMap", "Deployment"}
@@ -176,22 +181,11 @@ class Update(ABC, Generic[InstanceT]):
     def _make_way(self) -> None:
         remove_named_workers(self.session, self.instance)
 
-    def _wanted_pods(self) -> Wanted:
-        rendered = {each["metadata"]["name"]: each for each in workloads(self.instance).values()}
-        return Wanted(rendered, hold_worker_minimums(self.session, self.instance, self._outgoing))
-
-    def _dropped(self, *kinds: str) -> list[Json]:
-        """What the engine deletes only at the very end."""
-        return [self._existing[key] for key in sorted(self._existing.keys() - self._wanted) if key[0] in kinds]
-
-    def _stop_dropped_workloads(self) -> None:
-        """The cluster must pass without them, and their successors may need their nodes."""
-        for each in self._dropped(*WORKLOAD_KINDS):
-            kind, name = key_of(each)
-            if any((other, name) in self._wanted for other in WORKLOAD_KINDS):
-                remove(self.session, kind, name)  # It has changed its kind, and workloads are known by name.
-            elif each["metadata"]["labels"][CLUSTER_LABEL] == self.instance.name:
-                scale(self.session.api, kind, name, 0)
+    def _remove_changed_workloads(self) -> None:
+        """The engine deletes a workload that has changed its kind only at the very end, and they are known by name."""
+        for kind, name in sorted(self._existing.keys() - self._wanted):
+            if kind in WORKLOAD_KINDS and any((other, name) in self._wanted for other in WORKLOAD_KINDS):
+                remove(self.session, kind, name)
 
 
 AnyUpdate = Update[Any]

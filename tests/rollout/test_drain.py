@@ -2,11 +2,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-
 from pulumi_raycluster.rollout.generations import read_generations
-from pulumi_raycluster.rollout.session import Session
 from pulumi_raycluster.rollout.strategies import STRATEGIES
 from pulumi_raycluster.rollout.strategies.base import Rollout
+
+from pulumi_raycluster.rollout.session import Session
 from pulumi_raycluster.spec.kinds.service import Drain
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import service

@@ -1,4 +1,5 @@
 from pulumi_raycluster.rollout.generations import read_generations
+
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import service
 

@@ -1,10 +1,10 @@
 import json
 
 import pytest
+from pulumi_raycluster.rollout.temporary_minimums import clear_worker_minimums, hold_worker_minimums
 
 from pulumi_raycluster.errors import RolloutError
 from pulumi_raycluster.render.autoscaler import scaling
-from pulumi_raycluster.rollout.temporary_minimums import clear_worker_minimums, hold_worker_minimums
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import cluster, service
 

@@ -59,7 +59,9 @@ def _gate(passed, plan):
 def _planned(plan):
     record = load_record(json.loads(plan))
     fields = {key: record[key] for key in ("generation", "render_version", "revision")}
-    instance = restore("RayService", json.loads(record["spec"]), owner=OWNER, secrets={"generated-token": "t"}, **fields)
+    instance = restore(
+        "RayService", json.loads(record["spec"]), owner=OWNER, secrets={"generated-token": "t"}, **fields
+    )
     return Planned(Mode.UP, instance, record=record)
 
 
@@ -137,7 +139,9 @@ class Engine:
     async def apply_cluster(self, planned):
         name = planned.instance.name
         self.stages = [Stage(self._state, "shared"), Stage(self._state, name)]
-        if not self._apply(self.stages[0], shared_objects) or not self._apply(self.stages[1], cluster_objects_for_pulumi):
+        if not self._apply(self.stages[0], shared_objects) or not self._apply(
+            self.stages[1], cluster_objects_for_pulumi
+        ):
             return False
         self._record("holds", self._state.holds | {name})
         return True
@@ -228,7 +232,7 @@ def _keeping(ignored, earlier, manifest):
         for step in path:
             value = value.get(step) if value else None
         applied = merged(applied, _nested(path, None))
-        manifest = merged(applied, _nested(path, value)) if path is ignored[0] else merged(manifest, _nested(path, value))
+        manifest = merged(merged(manifest, _nested(path, None)), _nested(path, value))
         earlier = merged(earlier, _nested(path, None))
     return manifest, _with_removals(earlier, applied)
 

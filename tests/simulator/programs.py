@@ -5,8 +5,10 @@ from tests.specs import application, service
 CANARY = {"seconds": 3, "share": 0.2, "min_requests": 10}
 
 
-def program(release="good", strategy="blue_green", *, size=3, autoscaled=False, user_config=None, checked=True, **fields):
-    """`release` is the image's tag, so another one needs new pods. `serve.py` says which tags are bad."""
+def program(
+    release="good", strategy="blue_green", *, size=3, autoscaled=False, user_config=None, checked=True, **fields
+):
+    """`release` is the image's tag. `serve.py` says which tags are bad."""
     model = {"name": "Model", "ray_actor_options": {"num_gpus": 1}}
     if user_config:
         model["user_config"] = user_config

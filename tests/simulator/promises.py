@@ -37,7 +37,9 @@ class Limits:
         return Limits(
             size=size,
             gpus=max(self.gpus, size + surge),
-            replicas=0 if strategy == "recreate" or program.get("suspend") else min(self.replicas, replicas_of(program)),
+            replicas=0
+            if strategy == "recreate" or program.get("suspend")
+            else min(self.replicas, replicas_of(program)),
             unavailable=max(self.unavailable, steps.get("max_unavailable", 0)),
         )
 

@@ -95,7 +95,9 @@ class Head:
             spec, used = group["spec"], {replica.pod for replica in self.serve.replicas}
             size = max(len(self.serve.replicas), floors.get(spec["groupName"], 0), spec["minReplicas"])
             size = min(size, spec["maxReplicas"])
-            workers = sorted((pod for pod in pods if name_of(pod) != self.serve.head), key=lambda it: name_of(it) in used)
+            workers = sorted(
+                (pod for pod in pods if name_of(pod) != self.serve.head), key=lambda it: name_of(it) in used
+            )
             workers = [pod for pod in workers if not is_deleted(pod)]
             for pod in workers[: max(0, len(workers) - size)]:
                 server.delete("Pod", name_of(pod))
@@ -143,7 +145,9 @@ class Ray:
             return True
         serve, proxy = self.find(name_of(pod))
         # A worker's proxy fails its health check until it has seen a replica.
-        return bool(proxy and not proxy.unwanted_since and (proxy.pod == serve.head or serve.running or proxy.busy_until))
+        return bool(
+            proxy and not proxy.unwanted_since and (proxy.pod == serve.head or serve.running or proxy.busy_until)
+        )
 
     def is_busy(self, pod):
         serve, proxy = self.find(pod)

@@ -87,7 +87,9 @@ class World(Clock):
 
     def session(self):
         run = self._run or Run()
-        return Session(DeployerApi(self.server, self._write), self, run.progress.append, run.warnings.append, self._watches)
+        return Session(
+            DeployerApi(self.server, self._write), self, run.progress.append, run.warnings.append, self._watches
+        )
 
     def _pulumi(self, command, disturbance, continue_on_error):
         run = self._run = Run(disturbance)

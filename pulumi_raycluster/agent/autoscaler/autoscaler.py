@@ -74,9 +74,7 @@ class UpdateRunner:
             self._changed.wait(0.2)
             self._changed.clear()
             self._read()
-        if self._request and self._now() - self._requested_at < self._request["seconds"]:
-            return self._scaling, self._request["floors"]
-        return self._scaling, {}
+        return self._scaling, self._floors()
 
     def run(self, update: Callable[[], Any]) -> Any:
         self._read()
@@ -108,6 +106,7 @@ class UpdateRunner:
             scaling=self._scaling["digest"] if self._scaling else None,
             problem=problem,
             paused=paused,
+            holds_floors=bool(self._floors()),
         )
         if report == self._written and self._now() - self._written_at < protocol.HEARTBEAT_SECONDS:
             return
@@ -118,6 +117,11 @@ class UpdateRunner:
             logging.warning("cannot report: %s", error)
         else:
             self._written, self._written_at = report, self._now()
+
+    def _floors(self) -> dict[str, int]:
+        if self._request and self._now() - self._requested_at < self._request["seconds"]:
+            return self._request["floors"]
+        return {}
 
     def _read(self) -> None:
         # The ConfigMap is absent for a moment on each edit, since Pulumi replaces it.

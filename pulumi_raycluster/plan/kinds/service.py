@@ -1,9 +1,8 @@
 """A RayService takes an edit in place if its pods can, and otherwise in another generation."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import NoReturn, Protocol, cast
+from typing import NoReturn, cast
 
 from ...errors import RolloutError
 from ...render.kinds.service import ServiceInstance
@@ -22,29 +21,12 @@ from ..replica_restarts import listed_deployments, newly_listed, restarting_edit
 from ..safety import weaker_service
 from ..serve_capacity import outages, reductions
 from ..standby import Standby, load_standby
+from ..strategies import STRATEGIES, Strategy
 from ..summary import NO_RESTART, Edit, Summary, clause, creation
-
-
-class StrategyRules(Protocol):
-    """What a plan must know of a strategy. `rollout/strategies/` has the strategies."""
-
-    #: Whether it ever starts another generation.
-    starts_pods: bool
-    #: Whether the old generation keeps running until the new one has the traffic.
-    side_by_side: bool
-
-    def describe(self, old: ServiceInstance, new: ServiceInstance) -> Summary:
-        """What a move to another generation costs, and what clients notice of it."""
-
-    def objection(self, old: ServiceInstance, new: ServiceInstance) -> str | None:
-        """Why it cannot make that move, and what to do about it."""
 
 
 class ServicePlanner(Planner):
     kind = "RayService"
-
-    def __init__(self, strategies: Mapping[str, StrategyRules]) -> None:
-        self._strategies = strategies
 
     def choose(self, earlier: PlanRecord | None, after: Json, assumed: Json, neighbours: Neighbours) -> Pick:
         before = json.loads(earlier["spec"]) if earlier else None
@@ -60,7 +42,7 @@ class ServicePlanner(Planner):
         if before and len(picked) > len(table) and not self._strategy(after).starts_pods:
             self._refuse_new_pods(before, assumed)
         strategy, known = self._strategy(assumed), [each["generation"] for each in (table[:1] if stay else table)]
-        competes = strategy.starts_pods and strategy.side_by_side and picked[0]["generation"] not in known
+        competes = strategy.starts_pods and not strategy.stops_old_first and picked[0]["generation"] not in known
         if before and competes and dig(before, "cluster", "queue") and spec.cluster.queue:
             _refuse_new_priority(before, assumed)
         return Pick(picked[0]["render_version"], picked[0]["generation"], picked)
@@ -124,7 +106,7 @@ class ServicePlanner(Planner):
             unguarded = ["a new user_config reaches every request at once, with no canary"]
             weakens += unguarded if generation == serving else []
         rollout = strategy.describe(served, new)
-        if strategy.side_by_side:
+        if not strategy.stops_old_first:
             rollout = rollout.with_losses(drain_gaps(served, new.spec.drain))
         if generation != serving and (objection := strategy.objection(served, new)):
             raise SpecError(f"RayService {after['name']!r}", [Problem(("strategy",), objection)])
@@ -137,8 +119,8 @@ class ServicePlanner(Planner):
             downtime = rollout.downtime or bool(replicas)
             summary = Summary("may roll", not_known(edit.risky_unknowns), effects, rollout.needs, downtime)
         elif returns:
-            state = "which still serves" if strategy.side_by_side else "which starts again if it was stopped"
-            effects = [NO_RESTART if strategy.side_by_side else "", reasons, *effects]
+            state = "which starts again if it was stopped" if strategy.stops_old_first else "which still serves"
+            effects = ["" if strategy.stops_old_first else NO_RESTART, reasons, *effects]
             summary = replace(in_place, outcome=f"back to generation {generation}, {state}", reason="", effects=effects)
         elif reasons:
             summary = in_place
@@ -150,7 +132,7 @@ class ServicePlanner(Planner):
         summary = replace(summary, effects=[*summary.effects, *reductions(old.serve, new.serve)], weakens=weakens)
         summary = summary.with_losses(list(outages(old.serve, new.serve)))
         # Such a generation must serve without an emptied group before it gets the traffic.
-        return edit.with_losses(summary, proven_first=generation != serving and strategy.side_by_side)
+        return edit.with_losses(summary, proven_first=generation != serving and not strategy.stops_old_first)
 
     def _refuse_new_pods(self, before: Json, after: Json) -> NoReturn:
         old, new = self._restore(before), self._restore(after)
@@ -162,9 +144,9 @@ class ServicePlanner(Planner):
     def _restore(self, data: Json) -> ServiceInstance:
         return cast(ServiceInstance, restore(self.kind, data))
 
-    def _strategy(self, data: Json) -> StrategyRules:
+    def _strategy(self, data: Json) -> Strategy:
         """One that is not known yet counts as the default."""
-        return self._strategies[self._restore(data).spec.strategy]
+        return STRATEGIES[self._restore(data).spec.strategy]
 
 
 def _back_to(standby: Standby, rollout: Summary, new: ServiceInstance) -> Summary:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from ...agent.job_protocol import JOB_LABEL
 from ...errors import RolloutError
 from ...kube.client import Api
-from ...render.instance import GENERATION_LABEL, OWNER_LABEL, SERVICE_LABEL, is_stable
+from ...render.instance import GENERATION_LABEL, OWNER_LABEL, SERVICE_LABEL
 from ...spec.owned import CLUSTER_LABEL
 from ...spec.problems import nearest
 from ...spec.tree import Json, dig
-from ..generations import selected_by
 from ..recorded import DESTROYING
+from ..state import Component, selections
 
 _KINDS = {SERVICE_LABEL: "RayService", JOB_LABEL: "RayJob", CLUSTER_LABEL: "RayCluster"}
 
@@ -18,35 +18,27 @@ _KINDS = {SERVICE_LABEL: "RayService", JOB_LABEL: "RayJob", CLUSTER_LABEL: "RayC
 @dataclass
 class FoundComponent:
     namespace: str
-    name: str
-    owner: str
-    kind: str
+    identity: Component
     #: The number of each cluster that is a generation, and None for a plain one.
     clusters: dict[str, int | None] = field(default_factory=dict)
     services: list[Json] = field(default_factory=list)
 
     @property
-    def serves(self) -> bool:
-        return self.kind == "RayService"
+    def name(self) -> str:
+        return self.identity.name
 
     @property
-    def has_runs(self) -> bool:
-        return self.kind == "RayJob"
+    def kind(self) -> str:
+        return _KINDS[self.identity.label]
 
     @property
     def ordered(self) -> list[str]:
         return sorted(self.clusters, key=lambda name: self.clusters[name] or 0)
 
     @property
-    def selected(self) -> list[str]:
-        """The clusters that clients are led to. There are two only in the middle of a switch."""
-        chosen = {selected_by(each) for each in self.services if is_stable(each)}
-        return [name for name in self.ordered if name in chosen or not self.serves]
-
-    @property
     def current(self) -> str:
         """The cluster that has the traffic, or else the latest."""
-        return (self.selected or self.ordered)[-1]
+        return next((name for name in selections(self.services).values() if name in self.clusters), self.ordered[-1])
 
 
 def find_components(api: Api) -> list[FoundComponent]:
@@ -59,13 +51,14 @@ def find_components(api: Api) -> list[FoundComponent]:
         labels, namespace = each["metadata"].get("labels", {}), each["metadata"]["namespace"]
         if OWNER_LABEL not in labels or not (label := next((key for key in _KINDS if key in labels), None)):
             continue
-        name, kind = labels[label], _KINDS[label]
-        component = found.setdefault((namespace, name), FoundComponent(namespace, name, labels[OWNER_LABEL], kind))
+        name = labels[label]
+        identity = Component(name, label, labels[OWNER_LABEL])
+        component = found.setdefault((namespace, name), FoundComponent(namespace, identity))
         if each["kind"] == "Service":
             component.services.append(each)
         if GENERATION_LABEL in labels:
             component.clusters[labels[CLUSTER_LABEL]] = int(labels[GENERATION_LABEL])
-        elif not component.serves and not dig(each, "metadata", "annotations", DESTROYING):
+        elif label != SERVICE_LABEL and not dig(each, "metadata", "annotations", DESTROYING):
             component.clusters[name] = None
     # A retained Service is all that is left of a destroyed component.
     return [each for _, each in sorted(found.items()) if each.clusters]

@@ -16,8 +16,8 @@ from ..wait.queue import queue_reason
 _MOST_EVENTS = 5
 
 
-def recent_problems(api: Api, cluster: str, snapshot: Snapshot, events: list[Json], *, serves: bool) -> Iterator[str]:
-    if serves:
+def recent_problems(api: Api, cluster: str, snapshot: Snapshot, events: list[Json]) -> Iterator[str]:
+    if snapshot.has_agent:
         # A parked generation has no head, and its last report says why it was parked.
         yield from _agent_problems(snapshot.report or read_report(api, cluster), current=bool(snapshot.report))
     if snapshot.head and snapshot.head.queued:

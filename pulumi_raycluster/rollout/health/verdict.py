@@ -1,73 +1,113 @@
-"""Why a component is not healthy, by the tests that `up` waits on, from the cluster alone."""
+"""Why a component is not healthy, by the state that `up` acts on, from the cluster alone."""
 
-import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
-from ...agent.protocol import HEARTBEAT_SECONDS, SCALING_KEY, Report, ScalerReport
+from ...agent.protocol import HEARTBEAT_SECONDS, Report, ScalerReport
 from ...kube.client import Api
-from ...kube.snapshot import Pod, Snapshot, has_autoscaler
+from ...kube.rights import missing_rights
+from ...kube.snapshot import Snapshot
 from ...plan.revisions import mark_of
 from ...render.instance import OWNER_LABEL
-from ...render.workloads import WORKLOAD_KINDS, is_autoscaled
 from ...spec.tree import dig
-from ..fewer_workers import is_put_back
-from ..inventory import key_of
-from ..lost_pods import replace_head_command
-from ..scaling import size_when_awake
-from ..wait.readiness import Wanted, WantedScaling
-from ..wait.serve import WantedService
+from ..state import Generation, observe
+from ..wait.diagnosis import replace_head_command
+from .acceptance import unaccepted_routes
 from .components import FoundComponent
-from .declaration import DeclaredObject
+from .declaration import read_declaration
 from .drift import differences
+from .runs import RunOverview
 from .way_in import is_for_clients, read_routes
 
 #: Wide, since it compares the head's clock with this machine's.
 _STALE_SECONDS = 6 * HEARTBEAT_SECONDS
 
 
-def drift_of(api: Api, owner: str, declared: list[DeclaredObject], unreadable: Collection[str]) -> Iterator[str]:
-    for kind in sorted({each["kind"] for each in declared} - set(unreadable)):
-        listed = api.find(kind, {OWNER_LABEL: owner}, metadata_only=kind == "Secret")
-        live = {each["metadata"]["name"]: each for each in listed}
-        for each in (each for each in declared if each["kind"] == kind):
-            if not (found := live.get(each["name"])):
-                yield f"{kind} {each['name']!r} is missing."
-            elif mark_of(found) == each["mark"]:
-                yield from (f"{kind} {each['name']!r} {difference}." for difference in differences(each["body"], found))
+@dataclass(frozen=True)
+class Verdict:
+    """What a kind makes of an inspection."""
+
+    #: Why the component is not healthy.
+    causes: list[str]
+    #: For each cluster, its state in a word or two, what it lacks, and its share of a service's requests.
+    states: dict[str, str]
+    missing: dict[str, list[str]] = field(default_factory=dict)
+    shares: dict[str, float] = field(default_factory=dict)
+    runs: list[RunOverview] = field(default_factory=list)
 
 
-def closed_ways(api: Api, component: FoundComponent, cluster: str, pods: list[Pod]) -> list[str]:
-    names = [each["metadata"]["name"] for each in component.services if is_for_clients(each)]
-    routes = read_routes(api, component.owner, names)
-    return [problem for route in routes if (problem := route.problem(cluster, pods, serves=component.serves))]
+class Inspection:
+    """A component's state and its declaration, with the tests that the kinds share."""
+
+    def __init__(self, api: Api, component: FoundComponent) -> None:
+        self.api, self.component = api, component
+        self.state = observe(api, component.identity, component.clusters)
+        self.declaration = read_declaration(api, component.name, component.identity.owner)
+        passed = dig(self.declaration.front, "cluster")
+        is_lost = not self.state.serving and passed in component.clusters
+        #: The cluster that the verdict is about.
+        self.current = self.state[passed if is_lost else component.current]
+        self._declared = self.declaration.objects_of(self.current.name)
+        kinds = sorted({found["kind"] for found in self._declared} | {"EndpointSlice"})
+        #: The rights that are missing, by kind.
+        self.unreadable = missing_rights(api, dict.fromkeys(kinds, ("list",)))
+
+    def drift(self) -> Iterator[str]:
+        for kind in sorted({declared["kind"] for declared in self._declared} - set(self.unreadable)):
+            listed = self.api.find(kind, {OWNER_LABEL: self.component.identity.owner}, metadata_only=kind == "Secret")
+            live = {found["metadata"]["name"]: found for found in listed}
+            for declared in (declared for declared in self._declared if declared["kind"] == kind):
+                subject = f"{kind} {declared['name']!r}"
+                if not (found := live.get(declared["name"])):
+                    yield f"{subject} is missing."
+                elif mark_of(found) == declared["mark"]:
+                    yield from (f"{subject} {difference}." for difference in differences(declared["body"], found))
+
+    def missing(self, generation: Generation) -> list[str]:
+        """Returns what `up` would be waiting for."""
+        name, snapshot = generation.name, generation.snapshot
+        if not any(generation.sizes.values()):
+            return [] if dig(self.declaration.clusters, name, "suspended") else [f"{name} has no pods."]
+        pending = [f"{name} is not ready: {generation.missing}."] if generation.missing else []
+        return [*_lost_head(self.api.namespace, snapshot), *pending, *_silent_sidecars(snapshot)]
+
+    def state_of(self, generation: Generation, running: str) -> str:
+        """For the cluster that clients are led to. `running` is the kind's word for one that runs."""
+        if is_queued(generation):
+            return "queued"
+        is_suspended = dig(self.declaration.clusters, generation.name, "suspended", default=True)
+        return "suspended" if is_suspended and not any(generation.sizes.values()) else running
+
+    def closed_ways(self, service: str) -> Iterator[str]:
+        """Yields why a request would not arrive. `service` ends the name of the Service that there must be."""
+        component, owner = self.component, self.component.identity.owner
+        names = [found["metadata"]["name"] for found in component.services if is_for_clients(found)]
+        if (usual := f"{component.name}-{service}") not in names:
+            yield f"Service {usual!r} is missing."
+        if self.state_of(self.current, "running") != "running" or "EndpointSlice" in self.unreadable:
+            return
+        # In the middle of a switch, the Services lead to two generations.
+        selected = {self.current.name, *self.state.services.values()}
+        pods = [pod for name in selected for pod in self.state[name].snapshot.pods]
+        yield from filter(
+            None, (route.problem(self.current.name, pods) for route in read_routes(self.api, owner, names))
+        )
+        yield from unaccepted_routes(self.api, owner, self._declared, list(self.unreadable))
 
 
-def wanted_now(api: Api, cluster: str, snapshot: Snapshot, declared: list[DeclaredObject], *, serves: bool) -> Wanted:
-    """What `up` would wait for. There is no run to answer, so the sidecars' last answers count as the right ones."""
-    bodies = {(each["kind"], each["name"]): each for each in declared if each["kind"] in WORKLOAD_KINDS}
-    workloads = {}
-    for name, live in snapshot.workloads.items():
-        entry = bodies.get(key_of(live))
-        current = entry if entry and entry["mark"] == mark_of(live) else None
-        size = dig(current, "body", "spec", "replicas", default=size_when_awake(live))
-        if is_put_back(live):
-            size = live["spec"]["replicas"]
-        workloads[name] = {**live, "spec": {**live["spec"], "replicas": size}}
-    scaling = _scaling(api, cluster, snapshot) if has_autoscaler(snapshot.workloads) else None
-    if not serves:
-        return Wanted(workloads, scaling)
-    return WantedService(workloads, scaling, dig(snapshot.report, "request"), dig(snapshot.report, "config"))
+def is_queued(generation: Generation) -> bool:
+    return bool(generation.snapshot.head and generation.snapshot.head.queued)
 
 
-def lost_head(namespace: str, snapshot: Snapshot) -> Iterator[str]:
+def _lost_head(namespace: str, snapshot: Snapshot) -> Iterator[str]:
     if head := snapshot.lost_head:
         by_hand = f"Once you are sure that the node is off, run `{replace_head_command(namespace, head)}`."
         step = "Kubernetes is about to replace the pod." if head.fails_over else by_hand
         yield f"The head is on node {head.node}, which does not answer. {step}"
 
 
-def silent_sidecars(snapshot: Snapshot) -> Iterator[str]:
+def _silent_sidecars(snapshot: Snapshot) -> Iterator[str]:
     """`up` knows that a report is new by the answer to its request, and this by its time."""
     reports: dict[str, Report | ScalerReport | None] = {"agent": snapshot.report, "autoscaler": snapshot.scaler}
     for sidecar, report in reports.items():
@@ -75,14 +115,3 @@ def silent_sidecars(snapshot: Snapshot) -> Iterator[str]:
             beat = datetime.strptime(report["heartbeat"], "%Y-%m-%dT%H:%M:%S%z")
             if (datetime.now(timezone.utc) - beat).total_seconds() > _STALE_SECONDS:
                 yield f"The {sidecar} has not reported since {report['heartbeat']}."
-
-
-def _scaling(api: Api, cluster: str, snapshot: Snapshot) -> WantedScaling:
-    described = json.loads(dig(api.get("ConfigMap", f"{cluster}-scaling"), "data", SCALING_KEY, default="{}"))
-    scaled = {name for name, each in snapshot.workloads.items() if is_autoscaled(each)}
-    bounds = {
-        each["deployment"]: (each["spec"]["minReplicas"], each["spec"]["maxReplicas"])
-        for each in described.get("groups", [])
-        if each["deployment"] in scaled
-    }
-    return WantedScaling(dig(snapshot.scaler, "request"), dig(snapshot.scaler, "scaling"), bounds)

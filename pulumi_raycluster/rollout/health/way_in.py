@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ...agent.protocol import AGENT_ADDRESS_VARIABLE
 from ...kube.client import Api
 from ...kube.snapshot import Pod
 from ...render.instance import OWNER_LABEL, is_stable
@@ -21,14 +22,13 @@ class Route:
     #: The addresses of each ready pod that it leads to.
     pods: dict[str, list[str]] = field(default_factory=dict)
 
-    def problem(self, cluster: str, pods: list[Pod], *, serves: bool) -> str | None:
-        """`serves` says that the package runs Serve on the pods, and so knows the ports that it listens on."""
+    def problem(self, cluster: str, pods: list[Pod]) -> str | None:
         ours = {pod.name: pod for pod in pods}
         if not self.spec:
             return f"Service {self.service!r} is missing."
         if not self.pods or self.pods.keys() - ours.keys():
             return f"Service {self.service!r} does not lead to ready pods of {cluster} alone."
-        for port in (each for each in self.spec["ports"] if serves and each.get("name") in _SERVES_OWN):
+        for port in (port for port in self.spec["ports"] if port.get("name") in _SERVES_OWN):
             target = port.get("targetPort", port["port"])
             if not all(_may_listen(ours[name], target) for name in self.pods):
                 return f"Service {self.service!r} leads to port {target}, which the pods of {cluster} do not have."
@@ -53,8 +53,10 @@ def is_for_clients(service: Json) -> bool:
 
 
 def _may_listen(pod: Pod, port: int | str) -> bool:
-    """A sidecar of the user's need not list its ports."""
+    """Only where the package runs Serve does it know the ports, and a sidecar of the user's need not list its own."""
     spec = pod.data["spec"]
+    if not any(variable["name"] == AGENT_ADDRESS_VARIABLE for variable in pod.ray_container.get("env", [])):
+        return True
     containers = spec["containers"] + [each for each in spec.get("initContainers", []) if "restartPolicy" in each]
     if {each["name"] for each in containers} - {pod.ray_container["name"], AGENT_CONTAINER, AUTOSCALER_CONTAINER}:
         return True

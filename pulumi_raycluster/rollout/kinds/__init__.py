@@ -1,4 +1,4 @@
-"""Each kind of component's plan and its part in one `up`."""
+"""Each kind of component's plan, its part in one `up`, and its verdict in `status`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,15 +8,14 @@ from ...plan.kinds.job import JobPlanner
 from ...plan.kinds.service import ServicePlanner
 from ...plan.planner import Planner
 from ..session import Session
-from ..strategies import STRATEGIES
 from ..update import AnyUpdate
-from .cluster import ClusterUpdate
-from .job import JobUpdate
-from .service import ServiceUpdate
+from .cluster import ClusterUpdate, cluster_verdict
+from .job import JobUpdate, job_verdict
+from .service import ServiceUpdate, service_verdict
 
 PLANNERS: dict[str, Planner] = {
     "RayCluster": ClusterPlanner(),
-    "RayService": ServicePlanner(STRATEGIES),
+    "RayService": ServicePlanner(),
     "RayJob": JobPlanner(),
 }
 UPDATES: dict[str, Callable[[Session, Any], AnyUpdate]] = {
@@ -24,3 +23,4 @@ UPDATES: dict[str, Callable[[Session, Any], AnyUpdate]] = {
     "RayService": ServiceUpdate,
     "RayJob": JobUpdate,
 }
+VERDICTS = {"RayCluster": cluster_verdict, "RayService": service_verdict, "RayJob": job_verdict}

@@ -1,29 +1,41 @@
 """A RayCluster is done when its pods have joined Ray. A failed one keeps its pods, for the user to look at."""
 
+from ...errors import StillQueued
 from ...render.kinds.cluster import ClusterInstance
 from ...spec.tree import Json
+from ..goal import Engine
+from ..health.verdict import Inspection, Verdict
 from ..update import Update
-from ..wait.loop import start_pods, wait_until_ready
-from ..wait.queue import LeftQueued
 from ..wait.readiness import Ready
 
 
 class ClusterUpdate(Update[ClusterInstance]):
     def _bring_up(self) -> Ready:
-        start_pods(self.session, self.instance, wanted := self._wanted_pods())
         try:
-            return wait_until_ready(self.session, self.instance, wanted, self._still_queued)
-        except LeftQueued as reason:
-            self.session.warn(f"is queued, and starts by itself once it is admitted: {reason}")
+            self._advance(Engine.APPLIED)
+        except StillQueued as error:
+            if self.instance.spec.wait:
+                raise
+            self.session.warn(f"is queued, and starts by itself once it is admitted: {error.cause}")
             return Ready(queued=True)
+        return Ready()
+
+    def _switch(self, *, running: bool) -> None:
+        if running:
+            self._routes.wait_for_endpoints()
+            if self.instance.cluster.autoscaling:
+                self._advance(Engine.DONE)
 
     def _awaited(self, *, is_first: bool = False) -> set[str]:
         return super()._awaited(is_first=is_first) if self.instance.spec.wait else set()
 
     def _still_queued(self, _workload: Json, reason: str) -> None:
         if not self.instance.spec.wait:
-            raise LeftQueued(reason)
+            raise StillQueued(reason)
 
-    def _switch(self, *, running: bool) -> None:
-        if running:
-            self._routes.wait_for_endpoints()
+
+def cluster_verdict(inspection: Inspection) -> Verdict:
+    cluster = inspection.current
+    missing = inspection.missing(cluster)
+    causes = [*inspection.drift(), *missing, *inspection.closed_ways("head-svc")]
+    return Verdict(causes, {cluster.name: inspection.state_of(cluster, "running")}, {cluster.name: missing})

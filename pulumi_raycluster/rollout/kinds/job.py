@@ -9,10 +9,13 @@ from ...render.kinds.job import JobInstance
 from ...render.runner import RUN_REVISION
 from ...spec.owned import RUNNER_CONTAINER
 from ...spec.tree import Json, dig
+from ..health.runs import run_overview, run_problems
+from ..health.verdict import Inspection, Verdict
 from ..inventory import Key
 from ..recorded import ReadRecord
 from ..runs.record import Runs, is_active
 from ..runs.wait import RunWait
+from ..scaling import park
 from ..session import Session
 from ..update import Update
 from ..wait.faults import indented, users_part
@@ -63,6 +66,9 @@ class JobUpdate(Update[JobInstance]):
                 api.delete("Job", name)
 
     def _bring_up(self) -> Ready:
+        if self.instance.spec.suspend:
+            park(self.session, self.instance.owner, self.instance.name, gently=True, remember=False)
+            return Ready()
         self._remove_outdated_runners()
         self._runs.release()
         if self.instance.spec.schedule or not (name := self._run_to_follow()):
@@ -131,3 +137,13 @@ class JobUpdate(Update[JobInstance]):
 
 def _revision_of(job: Json) -> int:
     return int(dig(job, "metadata", "annotations", RUN_REVISION, default=0))
+
+
+def job_verdict(inspection: Inspection) -> Verdict:
+    component = inspection.component
+    reader = Runs(inspection.api, component.name, component.identity.owner)
+    record = reader.read()
+    runs = list(map(run_overview, record["runs"]))
+    state = f"run {runs[-1]['state']}" if runs and runs[-1]["seconds"] is None else "idle"
+    causes = [*inspection.drift(), *run_problems(reader, record, inspection.current.snapshot)]
+    return Verdict(causes, {component.name: state}, runs=runs)

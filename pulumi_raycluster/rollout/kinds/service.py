@@ -1,57 +1,58 @@
-"""A RayService is done when a generation runs its applications and has the traffic. Its strategy takes it there."""
+"""A RayService is done when a generation runs its applications and has the traffic."""
 
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
-from ...errors import Refused, RequestsFailed, RolloutError, StillQueued, Unreachable
-from ...kube.sidecar_status import send_request
-from ...kube.snapshot import observe
+from ...errors import DoesNotFit, Refused, RequestsFailed, RolloutError, StillQueued, Unreachable
+from ...kube.rights import missing_rights
 from ...plan.kinds.service import refuse_move
-from ...render.agent import checks_digest, config_digest
+from ...plan.steps import Move, limits_of
+from ...plan.strategies import OLD_AGENT, OTHER_STRATEGY, STRATEGIES
+from ...render.agent import config_digest
 from ...render.gateway import ROUTE_KINDS
 from ...render.instance import OWNER_LABEL, SERVICE_LABEL, is_stable
 from ...render.kinds.service import ServiceInstance
-from ...render.workloads import WORKLOAD_KINDS
-from ...spec.owned import CLUSTER_LABEL
-from ...spec.tree import Json
-from ..expiry import cancel_expiry, kept_until
-from ..fewer_workers import FewerWorkers
-from ..generations import read_generations, read_serving
-from ..inventory import key_of
+from ...render.workloads import group_of, workloads
+from ...spec.stepwise import step_obstacles
+from ...spec.tree import Json, dig
+from .. import fewer_workers
+from ..goal import Engine, Goal, Keeping
+from ..health.verdict import Inspection, Verdict, is_queued
+from ..perform import converge
 from ..saved_logs import drop_saved_logs, has_saved_logs, holder_of, last_traceback, save_logs
-from ..scaling import park
 from ..session import Session
-from ..strategies import STRATEGIES
-from ..strategies.base import Rollout
-from ..switch import Switch
-from ..temporary_minimums import replica_minimums
+from ..state import Generation, State
 from ..update import Update
 from ..wait.gateway import try_changed_routes, try_transformed_route, wait_until_accepted
+from ..wait.queue import beside_old_generation
 from ..wait.readiness import Ready
-from ..wait.serve import WantedService
-
-_RESTORE_SECONDS = 90
+from ..wait.serve import serve_warnings
 
 
 class ServiceUpdate(Update[ServiceInstance]):
     def __init__(self, session: Session, instance: ServiceInstance) -> None:
         super().__init__(session, instance)
         self._strategy = STRATEGIES[instance.spec.strategy]
-        self._making_room = threading.Lock()
-        self._has_room = False
-        self._fewer_workers = FewerWorkers(session, instance)
+        #: The generation that had the traffic when the run began, if that is not the wanted one.
+        self._previous: Generation | None = None
+        self._in_steps = False
+        self._at_workloads = threading.Lock()
 
-    @cached_property
-    def _rollout(self) -> Rollout:
-        """With the roles that the generations had when this run began."""
-        return Rollout(self.session, self.instance, read_generations(self.session.api, self.instance))
+    def before_update(self, manifest: Json) -> None:
+        super().before_update(manifest)
+        if manifest["kind"] in ROUTE_KINDS:
+            try_transformed_route(self.session, self.instance, manifest)
 
-    @property
-    def _outgoing(self) -> str | None:
-        return self._rollout.generations.outgoing
+    def give_up(self, error: RolloutError) -> RolloutError:
+        """Goes back to the generation that serves. Its last good config must not wait for the logs to be saved."""
+        if isinstance(error, StillQueued) and not self._previous:
+            return super().give_up(error)
+        state = None if self._previous or not self._has_served() else self._go_back(error)
+        if not isinstance(error, StillQueued | Unreachable):
+            self._save_logs(error)
+        return error.leaving(state or self._go_back(error))
 
     @property
     def _needs_jobs(self) -> bool:
@@ -61,108 +62,154 @@ class ServiceUpdate(Update[ServiceInstance]):
     def _check(self, namespaces: Iterable[str], *, is_new: bool) -> None:
         self._refuse_move(namespaces)
         super()._check(namespaces, is_new=is_new)
-        self._strategy.prepare(self._rollout)
-
-    def give_up(self, cause: str) -> RolloutError:
-        self.stopped = self.stopped or bool(self._fewer_workers.sizes)
-        return super().give_up(cause)
-
-    def before_update(self, manifest: Json) -> None:
-        super().before_update(manifest)
-        if manifest["kind"] in ROUTE_KINDS:
-            try_transformed_route(self.session, self.instance, manifest)
 
     def _make_way(self) -> None:
-        try_changed_routes(self.session, self.instance)
-        generations = self._rollout.generations
-        # Strays are parked first, so that a run which is killed here leaves none running for good.
-        self._strategy.retire(self._rollout)
-        self._strategy.settle(self._rollout)
-        kept = [each for (kind, _), each in self._existing.items() if kind in WORKLOAD_KINDS and kept_until(each)]
-        if generations.standby != generations.candidate:
-            kept = [each for each in kept if each["metadata"]["labels"][CLUSTER_LABEL] != generations.standby]
-            # Parked first, so that a run which ends early leaves no pod that nothing would remove.
-            if generations.candidate in {each["metadata"]["labels"][CLUSTER_LABEL] for each in kept}:
-                park(self.session, self.instance.owner, self.instance.name)
-        cancel_expiry(self.session, kept)
-        if not generations.candidate and not self.instance.spec.suspend:
-            self._fewer_workers.prepare()
-        for key in map(key_of, kept):
-            if not self.session.api.get(*key):
-                del self._existing[key]
+        instance, state = self.instance, self._observe()
+        if state.serving and state.serving.name != instance.name:
+            self._previous = state.serving
+            self._choose_way(state, state.serving)
+        try_changed_routes(self.session, instance)
+        state = self._advance(Engine.WAITING, state)
+        if state.serving and not self._previous and not instance.spec.suspend:
+            fewer_workers.note_sizes(self.session.api, instance, state.serving.snapshot, config_digest(instance.spec))
         super()._make_way()
 
     def _before_pods(self) -> None:
-        with self._making_room:
-            if not self._has_room:
-                self.stopped = self._rollout.generations.rolls and not self._strategy.side_by_side
-                self._strategy.make_room(self._rollout)
-                self._has_room = True
+        with self._at_workloads:
+            if self._previous and not self.has_made_room:
+                self.has_made_room = True
+                self._advance(Engine.AT_WORKLOADS)
 
     def _bring_up(self) -> Ready:
-        return self._strategy.bring_up(self._rollout, self._ask)
-
-    def _ask(self) -> WantedService:
-        """Tells the sidecars what to run."""
-        api, spec, pods = self.session.api, self.instance.spec, self._wanted_pods()
-        config, minimums = config_digest(spec), replica_minimums(api, self._outgoing)
-        request = send_request(api, self.instance.name, config, minimums, checks_digest(spec))
-        return WantedService(
-            pods.workloads,
-            pods.scaling,
-            request,
-            config,
-            spec.checks,
-            shrunk_to=spec.cluster if self._fewer_workers.sizes else None,
-        )
-
-    def _failed(self, error: RolloutError) -> list[str]:
-        session, instance = self.session, self.instance
-        if isinstance(error, StillQueued | Unreachable):
-            return super()._failed(error)
-        # A generation that has traffic keeps its pods, and must not wait to get its last good config back.
-        state = [] if self._rollout.generations.candidate else self._abort()
         try:
-            logs = save_logs(session, instance.name)
-        except RolloutError as trouble:
-            logs = []
-            session.warn(f"The logs of {instance.name} could not be saved. {trouble}")
-        state = state or self._abort(keep_seconds=instance.spec.keep_failed_seconds)
-        cause, step_follows, step = str(error).rpartition("\nNext: ")
-        if isinstance(error, RequestsFailed) and (traceback := last_traceback(logs)):
-            cause += f"\n{traceback}"
-        command = (
-            f"pulumi-raycluster logs {instance.spec.name} -n {instance.namespace} --generation {instance.generation}"
-        )
-        return [cause + step_follows + step, *([f"The logs are saved: `{command} --saved`"] if logs else []), *state]
-
-    def _abort(self, keep_seconds: float = 0) -> list[str]:
-        # Parking a generation that has traffic would be an outage, so the roles are read again.
-        try:
-            generations = replace(
-                self._rollout.generations, serving=read_serving(self.session.api, self.instance.spec.name)
-            )
-        except RolloutError:
-            state = f"{self._outgoing} is DOWN" if self.stopped else "No traffic was moved"
-            return [f"{state}, and {self.instance.name} could not be parked. The next `up` will park it."]
-        if generations.candidate:
-            return [self._strategy.abort(replace(self._rollout, generations=generations), keep_seconds)]
-        try:
-            self._fewer_workers.put_back()
-            workers = " Its workers are put back." if self._fewer_workers.sizes else ""
-        except RolloutError:
-            workers = " Its workers could NOT be put back: revert the edit."
-        return [f"{self.instance.name} keeps the traffic, {self._restore_config()}.{workers}"]
+            state = self._advance(Engine.APPLIED)
+        except DoesNotFit as error:
+            old = self._observe().serving
+            if not self.instance.spec.stepwise.fall_back or not old or old.forwarded or old.workers != old.whole:
+                raise
+            self.session.warn(f"This rollout goes on as blue/green. {error.cause}")
+            self._in_steps = False
+            state = self._advance(Engine.APPLIED)
+        snapshot = state[self.instance.name].snapshot
+        for warning in serve_warnings(snapshot):
+            self.session.warn(warning)
+        applications = dig(snapshot.report, "applications", default={})
+        return Ready({name: application["status"] for name, application in applications.items()})
 
     def _switch(self, *, running: bool) -> None:
-        switch = Switch(self.session, self.instance, self._routes, self._dropped("Service"), running)
-        generations = self._strategy.switch(self._rollout, switch)
-        self._strategy.retire(replace(self._rollout, generations=generations))
-        self._fewer_workers.forget()
-        if has_saved_logs(self._existing.get(("Secret", holder_of(self.instance.name)))):
-            drop_saved_logs(self.session.api, self.instance.name)
+        session, instance, state = self.session, self.instance, self._observe()
+        if not state.serving or state.serving.name != instance.name:
+            raise RolloutError(
+                f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or edited "
+                "by hand.",
+                "run `pulumi up --refresh` without --target.",
+            )
         if running:
-            wait_until_accepted(self.session, self.instance)
+            try:
+                self._routes.wait_for_endpoints()
+            except RolloutError as error:
+                raise error.leaving("No older generation was stopped.") from None
+        self._advance(Engine.DONE)
+        if has_saved_logs(self._existing.get(("Secret", holder_of(instance.name)))):
+            drop_saved_logs(session.api, instance.name)
+        if running:
+            wait_until_accepted(session, instance)
+
+    def _goal(self, engine: Engine, state: State) -> Goal:
+        spec, old, goal = self.instance.spec, self._previous, super()._goal(engine, state)
+        goal = replace(
+            goal,
+            request=self._request,
+            stops_old_first=self._strategy.stops_old_first,
+            canary_share=spec.canary.share if spec.canary else None,
+            standby_stays=bool(spec.keep_previous_seconds) and not spec.suspend and not old,
+        )
+        if old and self._in_steps:
+            sizes, deployments = goal.sizes or {}, workloads(self.instance).values()
+            workers = {group_of(it): sizes[it["metadata"]["name"]] for it in deployments if it["kind"] == "Deployment"}
+            return replace(goal, workers=workers, limits=limits_of(spec.stepwise, state[old.name].whole, workers))
+        if old and spec.keep_previous_seconds and not spec.suspend:
+            return replace(goal, keeping=Keeping(old.name, spec.keep_previous_seconds, standby=True))
+        return goal
+
+    def _choose_way(self, state: State, old: Generation) -> None:
+        """Refuses what the strategy cannot do, for a run that skipped the preview or what only the cluster tells."""
+        spec, target = self.instance.spec, state[self.instance.name]
+        if not self._strategy.starts_pods:
+            raise RolloutError(
+                f"strategy 'none' forbids new pods, and this edit needs them: {old.name} cannot take it.",
+                "undo the edit, or set strategy to 'blue_green' or 'recreate'.",
+            )
+        if self._strategy.stops_old_first:
+            # If the engine cannot create a workload, no Gate runs to start the old generation again.
+            if objections := list(filter(None, map(self.session.api.objection, workloads(self.instance).values()))):
+                raise RolloutError("\n".join(objections), "correct `pod_template`. Nothing was stopped.")
+        elif self._strategy.in_steps and not spec.suspend and not target.standby:
+            resumes = state.stepping == target and target.at_step
+            self._in_steps = resumes or any(pod.is_worker for pod in old.snapshot.live_pods) or old.at_step
+            if self._in_steps and not resumes and (obstacle := self._step_obstacle(old)):
+                if not spec.stepwise.fall_back:
+                    cause = f"The strategy 'stepwise' cannot work, as {obstacle}."
+                    raise RolloutError(cause, f"change that, or {OTHER_STRATEGY}.")
+                self.session.warn(f"This rollout is blue/green, as {obstacle}.")
+                self._in_steps = False
+
+    def _step_obstacle(self, old: Generation) -> str | None:
+        spec, snapshot = self.instance.spec, old.snapshot
+        for _, reason in step_obstacles(spec):
+            return reason
+        if not snapshot.report or not old.answers:
+            return f"{old.name} is not serving"
+        if obstacle := snapshot.report.get("step_obstacle", OLD_AGENT):
+            return obstacle
+        if len(old.sizes) > len(old.workers) + 1:
+            return f"{old.name} has a gang or a multi-host group"
+        for right in missing_rights(self.session.api, {"Pod": ("patch",)}).values():
+            return f"the deployer lacks the right {right!r}"
+        workers = {name: spec.cluster.pods_of(group) for name, group in spec.cluster.workers.items()}
+        move = Move(workers, old.whole, limits_of(spec.stepwise, old.whole, workers), not old.head_answers)
+        return None if move.rounds({}, old.whole) else move.obstacle
+
+    def _still_queued(self, workload: Json, reason: str) -> str | None:
+        if not self._previous or self._strategy.stops_old_first:
+            return None
+        return beside_old_generation(self.session.api, self._previous.snapshot, workload, reason)
+
+    def _has_served(self) -> bool:
+        return any(kind == "Service" and is_stable(found) for (kind, _), found in self._existing.items())
+
+    def _go_back(self, error: RolloutError) -> str:
+        """Runs the loop with the goal of what serves now, and returns a line on the state that it leaves."""
+        spec, name = self.instance.spec, self.instance.name
+        keeps = spec.keep_failed_seconds and not isinstance(error, StillQueued | Unreachable)
+        try:
+            before = self._observe()
+            goal = Goal(
+                target=before.serving.name if before.serving else None,
+                engine=Engine.DONE,
+                failed_request=self._request,
+                keeping=Keeping(name, spec.keep_failed_seconds, standby=False) if keeps else None,
+                standby_stays=True,
+            )
+            return _outcome(before, converge(self.session, self.instance, before, goal, lambda *_: None), name)
+        except RolloutError as trouble:
+            left = "The next `up` goes on from there."
+            if self._previous and self._strategy.stops_old_first:
+                left = f"{self._previous.name} may be DOWN until the next `up`."
+            return f"Going back has failed too: {trouble.cause}\n{left}"
+
+    def _save_logs(self, error: RolloutError) -> None:
+        instance = self.instance
+        try:
+            logs = save_logs(self.session, instance.name)
+        except RolloutError as trouble:
+            self.session.warn(f"The logs of {instance.name} could not be saved. {trouble}")
+            return
+        if isinstance(error, RequestsFailed) and (traceback := last_traceback(logs)):
+            error.evidence = f"{error.evidence}\n{traceback}".lstrip("\n")
+        if logs:
+            command = f"pulumi-raycluster logs {instance.spec.name} -n {instance.namespace}"
+            error.leaving(f"The logs are saved: `{command} --generation {instance.generation} --saved`")
 
     def _refuse_move(self, namespaces: Iterable[str]) -> None:
         """For a run that skipped the preview. `namespaces` are all that the service was ever asked to be in."""
@@ -171,22 +218,51 @@ class ServiceUpdate(Update[ServiceInstance]):
             api, services = self.session.api.within(namespace), []
             with suppress(Refused):  # A deployer that may not look there has deployed nothing there.
                 services = api.find("Service", {OWNER_LABEL: instance.owner}, metadata_only=True)
-            for each in filter(is_stable, services):
-                served = {"name": each["metadata"]["labels"][SERVICE_LABEL], "namespace": namespace}
+            for service in filter(is_stable, services):
+                served = {"name": service["metadata"]["labels"][SERVICE_LABEL], "namespace": namespace}
                 refuse_move(served, {"name": instance.spec.name, "namespace": instance.namespace})
 
-    def _restore_config(self) -> str:
-        session, name = self.session, self.instance.name
-        with suppress(RolloutError):
-            request = send_request(session.api, name, None, {})
-            for _ in session.clock.ticks(_RESTORE_SECONDS):
-                snapshot = observe(session.api, name, has_agent=True)
-                if not (report := snapshot.report):
-                    break
-                if report["request"] == request and report["running"] and not snapshot.shortages():
-                    return "with its last good Serve config"
-                failure = report["failure"]
-                if report["request"] == request and failure and failure["config"] == report["config"]:
-                    return "but its last good Serve config fails too. Its agent keeps trying that config"
-                session.progress("reverting to the last good Serve config")
-        return "but its last good Serve config is not running yet"
+
+def service_verdict(inspection: Inspection) -> Verdict:
+    state, generations = inspection.state, inspection.state.generations
+    missing = {name: inspection.missing(generation) for name, generation in generations.items()}
+    causes = [*inspection.drift(), *missing[inspection.current.name]]
+    if new := state.stepping:
+        unfinished = f"A stepwise rollout is unfinished: {new.name} has {state.share(new):.0%} of the traffic."
+        causes = [f"{unfinished} If no `pulumi up` is running, run one to continue, or revert the edit to go back."]
+    causes += inspection.closed_ways("serve-svc") if state.serving else ["No Service leads to any generation."]
+
+    def word(generation: Generation) -> str:
+        role = state.role(generation)
+        if role == "serving" or is_queued(generation) or (role == "stepping" and state.share(generation)):
+            return inspection.state_of(generation, "serving")
+        if role in ("candidate", "stepping"):
+            return "starting" if missing[generation.name] else "candidate"
+        return role
+
+    states = {name: word(generation) for name, generation in generations.items()}
+    shares = {name: state.share(generation) * generation.has_head for name, generation in generations.items()}
+    return Verdict(causes, states, missing, shares)
+
+
+def _outcome(before: State, after: State, failed: str) -> str:
+    """Words what going back has done."""
+    serving, generation = after.serving, after[failed]
+    if serving == generation:
+        report, workers = generation.snapshot.report, ""
+        if report and report["failure"] and report["failure"]["config"] == report["config"]:
+            config = "but its last good Serve config fails too. Its agent keeps trying that config"
+        elif report and report["running"] and not generation.snapshot.shortages():
+            config = "with its last good Serve config"
+        else:
+            config = "but its last good Serve config is not running yet"
+        if generation.loses_workers:
+            workers = " Its workers are put back."
+        return f"{failed} keeps the traffic, {config}.{workers}"
+    line = f"{failed} keeps its pods until {generation.kept_until}" if generation.kept_until else f"{failed} is parked"
+    if not serving:
+        return f"{line}."
+    if before.stepping:
+        return f"{line}, and {serving.name} has all the traffic again."
+    is_woken = serving.has_head and not before[serving.name].has_head
+    return f"{line}, and {serving.name} {'is starting again' if is_woken else 'keeps the traffic'}."

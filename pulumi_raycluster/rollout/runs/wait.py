@@ -7,15 +7,14 @@ from ...agent.blanking import blank_out, without_colours
 from ...agent.job_protocol import Run, find_run
 from ...agent.protocol import GANG_LABEL
 from ...errors import RolloutError
-from ...kube.snapshot import Snapshot, observe
+from ...kube.snapshot import Snapshot, take_snapshot
 from ...render.kinds.job import JobInstance
-from ...render.workloads import is_autoscaled, workloads
 from ...spec.owned import RUNNER_CONTAINER
 from ..session import Session
 from ..wait.diagnosis import Diagnosis, job_as_workload
 from ..wait.faults import NEVER, Fault
 from ..wait.queue import queue_reason
-from ..wait.readiness import Wanted, missing_pods
+from ..wait.readiness import missing_pods
 from .logs import RunLogs
 from .record import Runs
 
@@ -27,11 +26,9 @@ _MOST_COLUMNS = 200
 class RunWait:
     def __init__(self, session: Session, instance: JobInstance, runs: Runs, name: str) -> None:
         self._session, self._instance, self._runs, self._name = session, instance, runs, name
-        fixed = {each["metadata"]["name"]: each for each in workloads(instance).values() if not is_autoscaled(each)}
-        self._wanted = Wanted(fixed, None)
         patience = NEVER if instance.cluster.scheduler else instance.spec.unschedulable_timeout_seconds
-        self._diagnosis = Diagnosis(session, self._wanted, patience)
-        self._runner_diagnosis: Diagnosis | None = None
+        self._diagnosis = Diagnosis(session, patience)
+        self._runner_diagnosis = Diagnosis(session, instance.spec.unschedulable_timeout_seconds)
         self._reader = session.reader()
         self._logged_at = -math.inf
 
@@ -64,13 +61,13 @@ class RunWait:
         if run["state"] == "running":
             self._show_last_line(attempt)
             return None
-        snapshot = observe(self._reader, self._instance.name, has_agent=False)
+        snapshot = take_snapshot(self._reader, self._instance.name)
         if run["state"] == "queued":
             session.progress(f"queued{attempt}: {self._queue_reason(snapshot)}")
         elif run["state"] == "clearing":
             session.progress(f"stopping the last cluster{attempt}")
         else:
-            session.progress(f"{missing_pods(self._wanted, snapshot) or 'waiting for Ray'}{attempt}")
+            session.progress(f"{missing_pods(snapshot) or 'waiting for Ray'}{attempt}")
             return self._diagnosis.follow(snapshot)
         return None
 
@@ -90,9 +87,7 @@ class RunWait:
 
     def _runner_fault(self) -> Fault | None:
         job = job_as_workload(self._session.api, self._name, RUNNER_CONTAINER)
-        patience = self._instance.spec.unschedulable_timeout_seconds
-        self._runner_diagnosis = self._runner_diagnosis or Diagnosis(self._session, Wanted(job, None), patience)
-        return self._runner_diagnosis.follow(Snapshot(job, self._runs.runner_pods(self._name), None))
+        return self._runner_diagnosis.follow(Snapshot(job, self._runs.runner_pods(self._name)))
 
     def _stop(self, run: Run | None, fault: Fault) -> None:
         if run:

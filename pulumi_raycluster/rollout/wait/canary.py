@@ -1,18 +1,16 @@
 """Tries a ready generation on a share of the requests of the one that serves, and judges it."""
 
 import math
+import time
 import uuid
 
-from ...agent.protocol import Counts, Tally, TrafficSplit, host_and_port, total
+from ...agent.protocol import CANARY_KEY, Counts, Tally, TrafficSplit, host_and_port, total
 from ...errors import RequestsFailed
-from ...kube.sidecar_status import read_report, send_canary, send_ping
-from ...kube.snapshot import Snapshot, find_pods, observe
+from ...kube.sidecar_status import read_report, send, send_ping
+from ...kube.snapshot import Snapshot, find_pods, take_snapshot
 from ...render.kinds.service import ServiceInstance
 from ...spec.guards import Canary
-from ...spec.kinds.service import Drain
 from ...spec.tree import dig
-from ..drain import wait_until_idle
-from ..generations import Generations
 from ..session import Session
 from .faults import indented, users_part
 
@@ -20,42 +18,27 @@ _RENEWAL_SECONDS = 1
 _LAST_REPLY_SECONDS = 30
 #: Before the end, errors count as a breach only when chance cannot explain them.
 _FEWEST_ERRORS, _DEVIATIONS = 3, 3
-_CORRECT = "Next: correct the application, or revert the edit."
+_CORRECT = "correct the application, or revert the edit."
 
 
-def run_canary(session: Session, instance: ServiceInstance, generations: Generations) -> None:
-    """Raises RequestsFailed with the numbers, once the new generation has no request left."""
-    canary, old = instance.spec.canary, generations.outgoing
-    # A standby has answered real requests already, and a return to it is urgent.
-    if not canary or not old or generations.candidate in (None, generations.standby):
-        return
-    if not any(pod.serving for pod in find_pods(session.api, old)):
-        session.warn(f"There is no canary, as {old} is not serving and so has no requests to share.")
-        return
-    if breach := judge(session, instance, canary, old):
-        at_once = Drain(load_balancer_delay_seconds=0, deadline_seconds=instance.spec.drain.deadline_seconds)
-        wait_until_idle(session, instance.name, at_once, generations)
-        raise RequestsFailed(breach)
-
-
-def judge(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> str | None:
-    """Returns why the canary has failed, if it has."""
+def judge(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> None:
+    """Raises RequestsFailed with the numbers if the canary fails."""
     try:
-        return _watch(session, instance, canary, old)
+        _watch(session, instance, canary, old)
     finally:
-        send_canary(session.api, old, None)
+        send(session.api, old, {CANARY_KEY: None})
 
 
-def _watch(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> str | None:
+def _watch(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> None:
     def numbers() -> str:
         return f"{instance.name} has {_failing(tally['new'])}, and {old} has {_failing(tally['old'])}"
 
     tally, beat, serve = Tally(canary=uuid.uuid4().hex, old=total([]), new=total([])), -1, instance.serve
     head, head_lost = _head_of(session, old), False
     for elapsed in session.clock.ticks(canary.seconds):
-        snapshot, tally = observe(session.api, instance.name, has_agent=True), _latest(session, old, tally)
+        snapshot, tally = take_snapshot(session.api, instance.name), _latest(session, old, tally)
         if problem := _health_problem(snapshot):
-            return f"The canary failed, as {problem[0]}: {numbers()}.\n{problem[1]}{_CORRECT}"
+            raise RequestsFailed(f"The canary failed, as {problem[0]}: {numbers()}.", _CORRECT, evidence=problem[1])
         if is_breach(tally, canary, final=False):
             break
         if (due := int(elapsed / _RENEWAL_SECONDS)) > beat:
@@ -66,7 +49,8 @@ def _watch(session: Session, instance: ServiceInstance, canary: Canary, old: str
             urls = [
                 f"{serve.scheme}://{host_and_port(pod.ip, serve.http_port)}" for pod in snapshot.pods if pod.serving
             ]
-            send_canary(session.api, old, TrafficSplit(id=tally["canary"], beat=beat, share=canary.share, urls=urls))
+            split = TrafficSplit(id=tally["canary"], beat=beat, share=canary.share, urls=urls)
+            send(session.api, old, {CANARY_KEY: {**split, "generation": instance.name, "sent_at": time.time()}})
             old_rate = f"{old} has {_rate(tally['old']):.1%}"
             counts = f"{tally['new']['errors']}/{tally['new']['requests']}"
             session.progress(f"canary {counts} failing, {beat}/{canary.seconds:g}s; {old_rate}")
@@ -76,17 +60,18 @@ def _watch(session: Session, instance: ServiceInstance, canary: Canary, old: str
         session.warn(f"The canary counted no reply below 500 as a failure, as an older release made {old}.")
     if is_breach(tally, canary, final=True):
         limit = f"`max_error_rate` allows a difference of {canary.max_error_rate * 100:g}%"
-        return f"The canary failed after {elapsed:.0f} seconds: {numbers()}; {limit}.\n{_CORRECT}"
+        raise RequestsFailed(f"The canary failed after {elapsed:.0f} seconds: {numbers()}; {limit}.", _CORRECT)
     if head_lost and tally["new"]["requests"] < canary.min_requests:
-        step = f"Next: run `up` again. If {old} is down by then, the traffic moves with no canary."
-        return f"The canary cannot be judged, as {old} lost its head after too few requests: {numbers()}.\n{step}"
+        step = f"run `up` again. If {old} is down by then, the traffic moves with no canary."
+        cause = f"The canary cannot be judged, as {old} lost its head after too few requests: {numbers()}."
+        raise RequestsFailed(cause, step)
     if head_lost:
         session.warn(f"The canary ended early, as {old} lost its head. It passed on what was counted: {numbers()}.")
     if tally["new"]["requests"] < canary.min_requests:
-        step = "Next: raise the canary's `seconds` or `share`, or lower its `min_requests`."
-        return f"The canary cannot be judged on fewer than {canary.min_requests} requests: {numbers()}.\n{step}"
+        step = "raise the canary's `seconds` or `share`, or lower its `min_requests`."
+        cause = f"The canary cannot be judged on fewer than {canary.min_requests} requests: {numbers()}."
+        raise RequestsFailed(cause, step)
     session.progress(f"canary passed: {numbers()}")
-    return None
 
 
 def _head_of(session: Session, cluster: str) -> tuple[str, int] | None:
@@ -112,7 +97,7 @@ def _closed(session: Session, old: str, tally: Tally) -> tuple[Tally, bool]:
             "waiting": 0,
         }
 
-    send_canary(session.api, old, None)
+    send(session.api, old, {CANARY_KEY: None})
     ping, heard = send_ping(session.api, old), False
     for _ in session.clock.ticks(_LAST_REPLY_SECONDS):
         heard = dig(read_report(session.api, old), "ping") == ping
@@ -156,7 +141,7 @@ def _health_problem(snapshot: Snapshot) -> tuple[str, str] | None:
     for name, app in snapshot.report["applications"].items():
         if app["status"] in ("UNHEALTHY", "DEPLOY_FAILED"):
             evidence = users_part("\n".join(each["message"] for each in app["deployments"].values()))
-            return f"application {name!r} is {app['status']}", f"{indented(evidence)}\n" if evidence else ""
+            return f"application {name!r} is {app['status']}", indented(evidence)
     return None
 
 

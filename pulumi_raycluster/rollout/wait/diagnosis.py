@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ...kube.client import Api
 from ...kube.snapshot import Pod, Snapshot
@@ -10,10 +10,9 @@ from ...render.runner import JOB_NAME_LABEL
 from ...spec.groups import HEAD_GROUP
 from ...spec.owned import AUTOSCALER_CONTAINER, GROUP_LABEL, RUNNER_CONTAINER
 from ...spec.tree import Json, dig
-from ..lost_pods import replace_head_command
 from ..session import Session
 from .faults import NEVER, Fault
-from .readiness import Wanted
+from .readiness import bounds
 
 _EVENT_SECONDS = 3
 #: How long a missing Secret or a full quota may be a passing state, as when another controller is at work.
@@ -34,14 +33,21 @@ _NODE_COMING = ("TriggeredScaleUp", "Nominated")
 class Diagnosis:
     """Follows the faults of one wait."""
 
-    def __init__(self, session: Session, wanted: Wanted, unschedulable_seconds: float) -> None:
-        self._api, self._clock, self._wanted = session.api, session.clock, wanted
+    def __init__(
+        self,
+        session: Session,
+        unschedulable_seconds: float,
+        more_faults: Callable[[Snapshot], Iterable[Fault]] = lambda _: (),
+    ) -> None:
+        self._api, self._clock, self._more_faults = session.api, session.clock, more_faults
         self._reader, self._unschedulable_seconds = session.reader(), unschedulable_seconds
         self._since: dict[str, float] = {}
         self._restarts: dict[tuple[str, str], int] | None = None
         self._events: list[Json] = []
         self._events_at = -math.inf
+        #: Under autoscaling, the pods of each group that have died, and the size of the largest group.
         self._dead: dict[str, set[str]] = {}
+        self._autoscaled_size = 0
         #: The most nodes that the scheduler has counted, and the most pods that have had one.
         self._most_nodes = self._most_scheduled = 0
         #: The workloads whose pods Kubernetes has refused.
@@ -74,19 +80,20 @@ class Diagnosis:
 
     def _find(self, snapshot: Snapshot) -> Iterator[Fault]:
         waiting: list[Pod] = []
-        for name in self._wanted.workloads.keys() & snapshot.workloads.keys():
-            workload = snapshot.workloads[name]
+        for workload in snapshot.workloads.values():
             pods = [pod for pod in snapshot.pods_of(workload) if pod.alive]
-            if len(pods) < max(self._wanted.size(name), workload["spec"]["replicas"]):
+            if len(pods) < workload["spec"]["replicas"]:
                 yield from self._refused_pods(workload, others_leaving=any(pod.stopping for pod in snapshot.pods))
             # Pods of the template before this one are on their way out, and so are their faults.
             if dig(workload, "status", "updatedReplicas", default=0) >= len(pods):
-                waiting += [p for p in pods if not self._wanted.joined(snapshot, p) or p.is_head or not p.ready]
+                waiting += [pod for pod in pods if not snapshot.has_joined(pod) or pod.is_head or not pod.ready]
         yield from self._unschedulable(snapshot, waiting)
+        if snapshot.orders.scaler_request:
+            self._autoscaled_size = max(1, *(bounds(snapshot, workload)[0] for workload in snapshot.workloads.values()))
         for pod in waiting:
             yield from self._pod(pod)
-        yield from self._wanted.own_faults(self._api, snapshot)
-        yield from _autoscaler_faults(self._api, self._wanted, snapshot)
+        yield from self._more_faults(snapshot)
+        yield from _autoscaler_faults(self._api, snapshot)
 
     def _refused_pods(self, workload: Json, *, others_leaving: bool) -> Iterator[Fault]:
         name, conditions = workload["metadata"]["name"], dig(workload, "status", "conditions", default=[])
@@ -176,11 +183,10 @@ class Diagnosis:
             deaths += 1  # Kubernetes counts it only at the next start.
         if not deaths:
             return
-        if self._wanted.scaling and not pod.is_head:
+        if self._autoscaled_size and not pod.is_head:
             # The autoscaler replaces such a pod, so the deaths of a group add up. All may die once with the head.
             self._dead.setdefault(pod.group, set()).add(pod.name)
-            least = max((self._wanted.size(each) for each in self._wanted.workloads), default=1)
-            deaths = max(deaths, len(self._dead[pod.group]) // least)
+            deaths = max(deaths, len(self._dead[pod.group]) // self._autoscaled_size)
         where = f"Container {container['name']!r} of {group_in_words(pod.group)}"
         if ended.get("reason") == "OOMKilled":
             cause = f"{where} was killed for using more than its memory limit."
@@ -207,6 +213,10 @@ class Diagnosis:
         return [each for each in self._events if each["involvedObject"].get("uid") == subject["metadata"]["uid"]]
 
 
+def replace_head_command(namespace: str, head: Pod) -> str:
+    return f"kubectl delete pod -n {namespace} {head.name} --force"
+
+
 def job_as_workload(api: Api, name: str, group: str) -> dict[str, Json]:
     """To a diagnosis, a Job is a workload of one pod."""
     metadata = dig(api.get("Job", name), "metadata", default={"name": name, "uid": ""})
@@ -214,14 +224,14 @@ def job_as_workload(api: Api, name: str, group: str) -> dict[str, Json]:
     return {name: {"metadata": metadata, "spec": spec, "status": {"updatedReplicas": 1}}}
 
 
-def _autoscaler_faults(api: Api, wanted: Wanted, snapshot: Snapshot) -> Iterator[Fault]:
-    report, head = snapshot.scaler, snapshot.head
-    if not wanted.scaling or not head or not head.ray.get("started"):
+def _autoscaler_faults(api: Api, snapshot: Snapshot) -> Iterator[Fault]:
+    request, report, head = snapshot.orders.scaler_request, snapshot.scaler, snapshot.head
+    if not request or not snapshot.has_autoscaler or not head or not head.ray.get("started"):
         return
     step = f"read `kubectl logs -n {api.namespace} {head.name} -c {AUTOSCALER_CONTAINER}`, or turn `autoscaling` off."
     if report and report["problem"]:
         yield Fault("autoscaler", "The autoscaler fails:", step, _FAILING_AUTOSCALER_SECONDS, report["problem"].strip)
-    elif not report or report["request"] != wanted.scaling.request:
+    elif not report or report["request"] != request["id"]:
         cause, patience = "The autoscaler does not report:", _SILENT_AUTOSCALER_SECONDS
         yield Fault("silent autoscaler", cause, step, patience, lambda: api.log(head.name, AUTOSCALER_CONTAINER))
 

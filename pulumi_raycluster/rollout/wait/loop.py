@@ -1,18 +1,21 @@
-"""Waits until a cluster is all that was asked for, or finds why it never will be."""
+"""Waits until a cluster is all that it was told to be, or finds why it never will be."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from ...agent.blanking import blank_out
 from ...errors import DoesNotFit, RequestsFailed, RolloutError, StillQueued
 from ...kube.secrets import secret_texts
-from ...kube.snapshot import find_pods
+from ...kube.snapshot import Snapshot, find_pods, take_snapshot
 from ...render.instance import Instance
-from ...render.workloads import is_autoscaled
-from ..lost_pods import LostPodRemover
-from ..scaling import retry_pods, wake
+from ...spec.tree import dig
+from ..scaling import LostPodRemover, retry_pods
 from ..session import Session
 from .diagnosis import Diagnosis
 from .faults import NEVER, Fault
 from .queue import Admission, StillQueuedHandler
-from .readiness import Ready, Wanted
+from .readiness import is_rejected, missing
+from .serve import serve_faults
 
 #: Pulumi's table leaves about 14 columns for progress in a terminal of 130, so the first words must tell.
 _HEADLINES = {
@@ -25,35 +28,26 @@ _HEADLINES = {
     "config": "cannot start",
     "crash": "crashing",
 }
-
-
 _ERRORS = {"check": RequestsFailed, "replicas": RequestsFailed, "fit": DoesNotFit}
 
 
-def start_pods(session: Session, instance: Instance, wanted: Wanted) -> None:
-    # In a queue, the autoscaler starts the workers outside the gang once the gang runs.
-    later = [name for name, each in wanted.workloads.items() if instance.cluster.queue and is_autoscaled(each)]
-    sizes = {name: 0 if name in later else wanted.size(name) for name in wanted.workloads}
-    wake(session, instance.owner, instance.name, sizes)
-
-
-def wait_until_ready(session: Session, instance: Instance, wanted: Wanted, still_queued: StillQueuedHandler) -> Ready:
-    """Raises RolloutError with the cause and the next step."""
+def wait_until_ready(
+    session: Session, instance: Instance, cluster: str, request: str | None, still_queued: StillQueuedHandler
+) -> None:
+    """Raises RolloutError with the cause and the next step. `request` is this run's, if it has made one."""
     timeout, secrets = instance.spec.timeout_seconds, instance.secret_texts
     # To a batch scheduler, a gang that fits no node is waiting its turn.
     patience = NEVER if instance.cluster.scheduler else instance.spec.unschedulable_timeout_seconds
-    diagnosis, admission = Diagnosis(session, wanted, patience), Admission(session, wanted, still_queued)
-    missing, queued, retried = None, None, set[str]()
-    remover = LostPodRemover(session)
-    for snapshot in wanted.snapshots(session, instance.name, timeout, diagnosis.is_nearly_final):
-        if not (missing := wanted.pending(snapshot)):
-            applications = snapshot.report["applications"] if snapshot.report else {}
-            for warning in wanted.warnings(snapshot):
-                session.warn(warning)
-            return Ready({name: app["status"] for name, app in applications.items()})
+    diagnosis = Diagnosis(session, patience, partial(serve_faults, session.api, instance, request))
+    admission, remover = Admission(session, still_queued), LostPodRemover(session)
+    lacking, queued, retried = None, None, set[str]()
+    for snapshot, lacking in _snapshots(session, cluster, request, timeout, diagnosis.is_nearly_final):
+        if not lacking:
+            return
         lost = remover.find(snapshot.pods)
-        for pod in (pod for pod in lost if not pod.is_head):
-            remover.remove(pod)
+        for pod in lost:
+            if not pod.is_head:
+                remover.remove(pod)
         admission.clear_the_way(snapshot)
         if queued := admission.follow(snapshot):
             session.progress(f"queued: {queued}")
@@ -63,22 +57,47 @@ def wait_until_ready(session: Session, instance: Instance, wanted: Wanted, still
             retried.add(name)
             retry_pods(session, snapshot.workloads[name])
         if fault:
-            raise fault.error(_all_secrets(session, instance), _ERRORS.get(fault.kind, RolloutError))
-        session.progress(blank_out(_progress(missing, diagnosis.faults), secrets))
+            raise fault.error(_all_secrets(session, instance, cluster), _ERRORS.get(fault.kind, RolloutError))
+        session.progress(blank_out(_progress(lacking, diagnosis.faults), secrets))
     if queued:
         raise StillQueued(f"Still queued after {timeout:g} seconds: {queued}")
-    secrets = _all_secrets(session, instance)
-    causes = dict.fromkeys(str(fault.error(secrets)) for fault in diagnosis.faults[:3])
-    logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={instance.name}"
-    step = f"Next: raise `timeout_seconds`, or read `{logs}`."
-    raise RolloutError("\n".join([f"Not ready after {timeout:g} seconds: {missing}.", *(causes or [step])]))
+    secrets = _all_secrets(session, instance, cluster)
+    errors = [fault.error(secrets) for fault in diagnosis.faults[:3]]
+    logs = f"kubectl logs -n {instance.namespace} -l ray.io/cluster={cluster}"
+    raise RolloutError(
+        f"Not ready after {timeout:g} seconds: {lacking}.",
+        errors[0].next_step if errors else f"raise `timeout_seconds`, or read `{logs}`.",
+        evidence="\n".join(dict.fromkeys(f"{error.cause}\n{error.evidence}".rstrip() for error in errors)),
+    )
 
 
-def _all_secrets(session: Session, instance: Instance) -> list[str]:
+def _snapshots(
+    session: Session, cluster: str, request: str | None, seconds: float, is_faulty: Callable[[], bool]
+) -> Iterator[tuple[Snapshot, str | None]]:
+    """Yields each with what it lacks. One that ends the wait or has a pod deleted is never from a watch."""
+
+    def lacks(snapshot: Snapshot) -> str | None:
+        has_failed = is_rejected(snapshot) and dig(snapshot.orders.request, "id") == request
+        return missing(snapshot) or ("the application has failed" if has_failed else None)
+
+    reader, untried = session.reader(), 0
+    for _ in session.clock.ticks(seconds):
+        snapshot = take_snapshot(reader, cluster)
+        # Deployments that scale to zero start one after another, and each gets the whole time-out.
+        untried, before = len(dig(snapshot.report, "untried", default=[])), untried
+        if untried == before - 1:
+            yield from _snapshots(session, cluster, request, seconds, is_faulty)
+            return
+        if not (lacking := lacks(snapshot)) or is_faulty() or any(pod.cut_off for pod in snapshot.pods):
+            lacking = lacks(snapshot := take_snapshot(session.api, cluster))
+        yield snapshot, lacking
+
+
+def _all_secrets(session: Session, instance: Instance, cluster: str) -> list[str]:
     """With those of the user's own Secrets, which are worth reading only for an error."""
-    return instance.secret_texts + secret_texts(session.api, instance.name, find_pods(session.api, instance.name))
+    return instance.secret_texts + secret_texts(session.api, cluster, find_pods(session.api, cluster))
 
 
-def _progress(missing: str, faults: list[Fault]) -> str:
-    fault = next((each for each in faults if each.kind in _HEADLINES), None)
-    return f"{_HEADLINES[fault.kind]}: {fault.cause.removesuffix(':')}" if fault else missing
+def _progress(lacking: str, faults: list[Fault]) -> str:
+    fault = next((fault for fault in faults if fault.kind in _HEADLINES), None)
+    return f"{_HEADLINES[fault.kind]}: {fault.cause.removesuffix(':')}" if fault else lacking

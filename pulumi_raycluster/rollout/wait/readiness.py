@@ -1,15 +1,21 @@
-"""Whether a cluster is all that was asked for, and if not, what it is waiting for."""
+"""Whether a cluster is all that it was told to be, and if not, what it lacks. `up` and `status` both ask this."""
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ...kube.client import Api
-from ...kube.snapshot import Pod, Snapshot, observe
-from ...render.workloads import group_of
-from ...spec.owned import NODE_TYPE_LABEL
+from ...agent.protocol import GANG_LABEL, Report
+from ...kube.snapshot import Pod, Snapshot, is_head
+from ...render.workloads import group_of, is_autoscaled
 from ...spec.tree import Json, dig
-from ..session import Session
-from .faults import Fault
+
+_STAGES = [
+    "node lost",
+    "queued",
+    "scheduling",
+    "pulling the image",
+    "running init containers",
+    "restarting",
+    "starting Ray",
+]
 
 
 @dataclass(frozen=True)
@@ -22,123 +28,84 @@ class Ready:
     queued: bool = False
 
 
-@dataclass(frozen=True)
-class WantedScaling:
-    #: The request and the description of the groups that the autoscaler must have acted on.
-    request: str
-    digest: str
-    #: The least and the most pods of each autoscaled workload.
-    bounds: dict[str, tuple[int, int]]
+def missing(snapshot: Snapshot) -> str | None:
+    """Returns one line on what is missing, or None when nothing is. An empty or stale status never passes."""
+    if not snapshot.head_workload:
+        return "creating pods: head"
+    pods, step = missing_pods(snapshot), snapshot.orders.step
+    if not snapshot.has_agent:
+        return pods or _missing_autoscaler(snapshot)
+    if step and not step["capacity"]:
+        # With no replica yet, all that can be shown is that the code imports.
+        applications = dig(snapshot.report, "applications", default={}).values()
+        is_imported = applications and all(application["deployments"] for application in applications)
+        return pods or (None if is_imported and has_taken_up_step(snapshot) else "importing the applications")
+    if not snapshot.head or not snapshot.head.ray.get("started"):
+        return pods or "starting Ray: head"
+    return (
+        "; ".join(filter(None, [pods, _missing_serve(snapshot)]))
+        or ", ".join(map(str, snapshot.shortages()))
+        or _missing_autoscaler(snapshot)
+        or _missing_in_gang(snapshot)
+        or ("starting replicas" if step and not has_taken_up_step(snapshot) else None)
+    )
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """A cluster whose pods have all joined Ray. A kind of component that asks for more has a subclass."""
-
-    #: The rendered workloads, by name.
-    workloads: dict[str, Json]
-    scaling: WantedScaling | None
-
-    has_agent = False
-
-    def pending(self, snapshot: Snapshot) -> str | None:
-        """One line on what is missing, or None when nothing is. An empty or stale status never passes."""
-        return missing_pods(self, snapshot) or missing_autoscaler(self, snapshot)
-
-    def joined(self, snapshot: Snapshot, pod: Pod) -> bool:
-        return pod.ready
-
-    def turns_left(self, snapshot: Snapshot) -> int:
-        """Of what starts one after another. Each gets the whole time-out."""
-        return 0
-
-    def own_faults(self, api: Api, snapshot: Snapshot) -> Iterable[Fault]:
-        """Beyond those of the pods and the autoscaler."""
-        return ()
-
-    def warnings(self, snapshot: Snapshot) -> Iterable[str]:
-        """What the user should know of a cluster that passes."""
-        return ()
-
-    def snapshots(
-        self, session: Session, cluster: str, seconds: float, is_faulty: Callable[[], bool]
-    ) -> Iterator[Snapshot]:
-        """One that ends the wait or has a pod deleted is never from the watches, which may have stalled."""
-        reader, turns = session.reader(), 0
-        for _ in session.clock.ticks(seconds):
-            snapshot = observe(reader, cluster, has_agent=self.has_agent)
-            if (left := self.turns_left(snapshot)) == turns - 1:
-                yield from self.snapshots(session, cluster, seconds, is_faulty)
-                return
-            turns = left
-            is_waiting = self.pending(snapshot) and not is_faulty() and not any(pod.cut_off for pod in snapshot.pods)
-            yield snapshot if is_waiting else observe(session.api, cluster, has_agent=self.has_agent)
-
-    def bounds(self, name: str) -> tuple[int, int]:
-        size = self.workloads[name]["spec"]["replicas"]
-        return (self.scaling.bounds if self.scaling else {}).get(name, (size, size))
-
-    def size(self, name: str) -> int:
-        """How many of the workload's pods must join."""
-        return self.bounds(name)[0]
-
-    def group(self, name: str) -> str:
-        return group_of(self.workloads[name])
-
-    def is_head(self, name: str) -> bool:
-        return bool(self.workloads[name]["spec"]["selector"]["matchLabels"][NODE_TYPE_LABEL] == "head")
+def is_rejected(snapshot: Snapshot) -> bool:
+    """Whether the last request's config or checks have failed. The agent then runs its last good config, if any."""
+    request, report = snapshot.orders.request, snapshot.report
+    if not request or not report or report["request"] != request["id"]:
+        return False
+    verdict, failure = report["verdict"], report["failure"]
+    if verdict and verdict["request"] == request["id"] and verdict["problem"]:
+        return True
+    return bool(failure and failure["config"] == request["config"])
 
 
-def missing_pods(wanted: Wanted, snapshot: Snapshot) -> str | None:
-    workers, in_ray, notes = 0, 0, []
-    for name, rendered in wanted.workloads.items():
-        (least, most), live = wanted.bounds(name), snapshot.workloads.get(name)
-        pods = [pod for pod in snapshot.pods_of(rendered) if pod.alive]
-        current = _is_current(live)
-        waiting = [pod for pod in pods if not (current and wanted.joined(snapshot, pod))]
-        counts = (len(pods), dig(live, "status", "replicas", default=0))
-        if not current:
-            stage = "replacing pods" if snapshot.pods_of(rendered) else "creating pods"
-        elif len(pods) < least and any(pod.cut_off for pod in snapshot.pods_of(rendered)):
+def has_taken_up_step(snapshot: Snapshot) -> bool:
+    """Whether Serve, every proxy and any autoscaler follow the last step."""
+    is_paused = dig(snapshot.scaler, "paused") or not snapshot.has_autoscaler
+    return bool(is_paused) and dig(snapshot.report, "step", "id") == dig(snapshot.orders.step, "id", default="")
+
+
+def bounds(snapshot: Snapshot, workload: Json) -> tuple[int, int]:
+    """Returns how many of the workload's pods must join, and how many there may be."""
+    size, name = workload["spec"]["replicas"], workload["metadata"]["name"]
+    groups = [group["spec"] for group in dig(snapshot.scaling, "groups", default=[]) if group["deployment"] == name]
+    if not groups or not is_autoscaled(workload) or snapshot.orders.step:
+        return size, size
+    request, report = snapshot.orders.scaler_request, snapshot.scaler
+    has_lapsed = report and report["request"] == dig(request, "id") and not report.get("holds_floors", True)
+    floor = 0 if has_lapsed else dig(request, "floors", group_of(workload), default=0)
+    return min(max(groups[0]["minReplicas"], floor), groups[0]["maxReplicas"]), groups[0]["maxReplicas"]
+
+
+def missing_pods(snapshot: Snapshot) -> str | None:
+    wanted, joined, notes = 0, 0, []
+    for workload in sorted(snapshot.workloads.values(), key=is_head, reverse=True):
+        least, most = bounds(snapshot, workload)
+        all_pods, is_current = snapshot.pods_of(workload), _is_current(workload)
+        pods = [pod for pod in all_pods if pod.alive]
+        waiting = [pod for pod in pods if not (is_current and snapshot.has_joined(pod))]
+        counts = (len(pods), dig(workload, "status", "replicas", default=0))
+        if not is_current:
+            stage = "replacing pods" if all_pods else "creating pods"
+        elif len(pods) < least and any(pod.cut_off for pod in all_pods):
             stage = "node lost"
         elif min(counts) < least or max(counts) > most:
             stage = "creating pods" if len(pods) <= most else "stopping pods"
         elif len(pods) - len(waiting) < least:
-            stage = min((stage_of(pod) for pod in waiting), key=_STAGES.index)
+            stage = min(map(stage_of, waiting), key=_STAGES.index)
         else:
             stage = ""
-        if wanted.is_head(name) and stage:
-            return f"{stage}: head"
-        if not wanted.is_head(name):
-            workers, in_ray = workers + least, in_ray + min(least, len(pods) - len(waiting))
-            notes += [f"{wanted.group(name)}: {stage}"] if stage else []
-    return f"{in_ray}/{workers} workers joined ({', '.join(dict.fromkeys(notes))})" if notes else None
-
-
-def missing_autoscaler(wanted: Wanted, snapshot: Snapshot) -> str | None:
-    asked, report = wanted.scaling, snapshot.scaler
-    if not asked:
-        return None
-    met = report and (report["request"], report["scaling"], report["problem"]) == (asked.request, asked.digest, None)
-    return None if met else "autoscaler has not answered"
-
-
-def _is_current(workload: Json | None) -> bool:
-    """The controller has seen the latest spec, and every pod that it counts is made from that."""
-    if not workload or dig(workload, "status", "observedGeneration", default=0) < workload["metadata"]["generation"]:
-        return False
-    return bool(workload["status"].get("updatedReplicas", 0) == workload["status"].get("replicas", 0))
-
-
-_STAGES = [
-    "node lost",
-    "queued",
-    "scheduling",
-    "pulling the image",
-    "running init containers",
-    "restarting",
-    "starting Ray",
-]
+        if is_head(workload):
+            if stage:
+                return f"{stage}: head"
+            continue
+        wanted, joined = wanted + least, joined + min(least, len(pods) - len(waiting))
+        if stage:
+            notes.append(f"{group_of(workload)}: {stage}")
+    return f"{joined}/{wanted} workers joined ({', '.join(dict.fromkeys(notes))})" if notes else None
 
 
 def stage_of(pod: Pod) -> str:
@@ -154,3 +121,63 @@ def stage_of(pod: Pod) -> str:
     if reason == "CrashLoopBackOff" or dig(pod.ray, "state", "terminated"):
         return "restarting"
     return "starting Ray" if dig(pod.ray, "state", "running") else "pulling the image"
+
+
+def unready_in_gang(snapshot: Snapshot) -> list[Pod]:
+    return [pod for pod in snapshot.live_pods if pod.label(GANG_LABEL) and not pod.ready]
+
+
+def _is_current(workload: Json) -> bool:
+    """Whether the controller has seen the latest spec, and every pod that it counts is made from that."""
+    if dig(workload, "status", "observedGeneration", default=0) < workload["metadata"]["generation"]:
+        return False
+    return bool(workload["status"].get("updatedReplicas", 0) == workload["status"].get("replicas", 0))
+
+
+def _missing_autoscaler(snapshot: Snapshot) -> str | None:
+    if not snapshot.has_autoscaler:
+        return None
+    report, asked = snapshot.scaler, (dig(snapshot.orders.scaler_request, "id"), dig(snapshot.scaling, "digest"))
+    has_answered = report and not report["problem"] and (report["request"], report["scaling"]) == asked
+    return None if has_answered else "autoscaler has not answered"
+
+
+def _missing_serve(snapshot: Snapshot) -> str | None:
+    report, request = snapshot.report, snapshot.orders.request
+    if not report or report["request"] != dig(request, "id"):
+        return "agent has not answered"
+    wanted = None if is_rejected(snapshot) else dig(request, "config")
+    if report["problem"] or not report["config"] or wanted not in (None, report["config"]):
+        return "starting Serve"
+    if untried := report.get("untried"):
+        return f"trying {'.'.join(untried[0])} once, as it scales to zero ({len(untried)} left)"
+    if not report["running"]:
+        return _applications(report)
+    verdict, checks = report["verdict"], dig(request, "check_count", default=0) if wanted else 0
+    passed = verdict["passed"] if verdict and verdict["request"] == report["request"] else 0
+    if passed < checks:
+        return f"check {passed + 1}/{checks} running"
+    # Serve reports RUNNING before a worker's proxy listens.
+    return None if any(pod.serving for pod in snapshot.pods) else "no proxy is ready yet"
+
+
+def _applications(report: Report) -> str:
+    lines = []
+    for name, application in report["applications"].items():
+        running = sum(deployment["running"] for deployment in application["deployments"].values())
+        target = sum(deployment["target"] for deployment in application["deployments"].values())
+        status = application["status"]
+        if status != "RUNNING" or running < target:
+            state = "scaling up" if status == "RUNNING" else status.lower().replace("_", " ")
+            lines.append(f"{running}/{target} replicas: {name} {state}" if target else f"{state}: {name}")
+    return ", ".join(lines) or "deploying applications"
+
+
+def _missing_in_gang(snapshot: Snapshot) -> str | None:
+    report, unready = snapshot.report, unready_in_gang(snapshot)
+    if not unready or not report or not report.get("readies_gang") or report.get("proxy_location") == "HeadOnly":
+        return None
+    # A worker's proxy fails its health check until it has seen a replica.
+    applications = report["applications"].values()
+    has_replica = any(found["running"] for app in applications for found in app["deployments"].values())
+    return f"no proxy is ready yet on {unready[0].name}" if has_replica else None

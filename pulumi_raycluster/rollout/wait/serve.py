@@ -1,125 +1,58 @@
-"""What a service's generation must show beyond its pods, by its agent's report, and the faults in that report."""
+"""The faults and the warnings in the report of a service's agent."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import cast
 
-from ...agent.protocol import GANG_LABEL, Report
+from ...agent.protocol import Report, Request
 from ...kube.client import Api
-from ...kube.snapshot import Pod, Snapshot
+from ...kube.snapshot import Snapshot
+from ...render.instance import Instance
 from ...spec.cluster import Cluster
+from ...spec.components import RayServiceSpec
 from ...spec.guards import Check
-from ...spec.offers import Demand, shortfall
 from ...spec.owned import AGENT_CONTAINER, SERVE_LABEL
 from ...spec.placeholders import secret_key
-from ...spec.tree import dig, map_leaves
+from ...spec.tree import map_leaves
+from ..fewer_workers import KEEP_THE_WORKERS, earlier_size, too_few_workers
 from .faults import NEVER, Fault
-from .readiness import Wanted, missing_autoscaler, missing_pods
+from .readiness import has_taken_up_step, missing_pods, unready_in_gang
 
 _CORRECT = "correct the application, or revert the edit."
 _MAKE_ROOM = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
 _SILENT_AGENT_SECONDS = 30
 #: As long as Serve itself waits before it says that a replica cannot be scheduled.
 _PLACING_SECONDS = 30
-KEEP_THE_WORKERS = "keep the workers, or lower the replicas in the same edit."
+#: Ray's own lists follow a new node within this time.
+_LISTING_SECONDS = 10
 
 
-@dataclass(frozen=True)
-class WantedService(Wanted):
-    #: The request that the agent must have met, and the config that it must run.
-    request: str
-    config: str
-    checks: Sequence[Check] = ()
-    #: Set if this run takes workers from it while it serves, so that a replica with no place will get none.
-    shrunk_to: Cluster | None = field(default=None, kw_only=True)
-
-    has_agent = True
-
-    def pending(self, snapshot: Snapshot) -> str | None:
-        missing = "; ".join(filter(None, [missing_pods(self, snapshot), _missing_serve(self, snapshot)]))
-        missing = missing or ", ".join(map(str, snapshot.shortages()))
-        if not missing and self.shrunk_to and snapshot.report:
-            missing = too_few_workers(snapshot.report, self.shrunk_to) or ""
-        return missing or missing_autoscaler(self, snapshot) or _missing_in_gang(snapshot)
-
-    def joined(self, snapshot: Snapshot, pod: Pod) -> bool:
-        """A worker is Ready only if it has a proxy, so the agent's word counts."""
-        return snapshot.in_ray(pod)
-
-    def turns_left(self, snapshot: Snapshot) -> int:
-        return len(dig(snapshot.report, "untried", default=[]))
-
-    def own_faults(self, api: Api, snapshot: Snapshot) -> Iterator[Fault]:
-        return _serve_faults(api, self, snapshot)
-
-    def warnings(self, snapshot: Snapshot) -> Iterator[str]:
-        if not (report := snapshot.report):
-            return
-        yield from report.get("warnings", [])
-        if unready := _unready_in_gang(snapshot):
-            why = "no replica has run yet" if report.get("readies_gang") else "its agent cannot have Serve start one"
-            yield (
-                f"{unready[0].name} is not Ready, as it has no proxy and {why}. Kueue evicts such a gang after a "
-                "while if `waitForPodsReady` is on. See docs/queues.md."
-            )
-        waiting = any(pod.label(SERVE_LABEL) == "true" and not pod.is_head for pod in snapshot.pods)
-        if waiting and report.get("proxy_location") == "HeadOnly":
-            yield (
-                "Serve's mode puts its only proxy on the head, so the workers are never Ready and the disruption "
-                "budget does not protect them. Set `proxy_location` to 'HeadOnly' in the Serve config."
-            )
-
-
-def _unready_in_gang(snapshot: Snapshot) -> list[Pod]:
-    return [pod for pod in snapshot.live_pods if pod.label(GANG_LABEL) and not pod.ready]
-
-
-def _missing_in_gang(snapshot: Snapshot) -> str | None:
-    report, unready = snapshot.report, _unready_in_gang(snapshot)
-    if not unready or not report or not report.get("readies_gang") or report.get("proxy_location") == "HeadOnly":
-        return None
-    # A worker's proxy fails its health check until it has seen a replica.
-    running = any(each["running"] for app in report["applications"].values() for each in app["deployments"].values())
-    return f"no proxy is ready yet on {unready[0].name}" if running else None
-
-
-def _missing_serve(wanted: WantedService, snapshot: Snapshot) -> str | None:
-    report = snapshot.report
-    if not snapshot.head or not snapshot.head.ray.get("started"):
-        return None if missing_pods(wanted, snapshot) else "starting Ray: head"
-    if not report or report["request"] != wanted.request:
-        return "agent has not answered"
-    if report["config"] != wanted.config or report["problem"]:
-        return "starting Serve"
-    if untried := report.get("untried"):
-        return f"trying {'.'.join(untried[0])} once, as it scales to zero ({len(untried)} left)"
-    if not report["running"]:
-        return _applications(report)
-    verdict = report["verdict"]
-    passed = verdict["passed"] if verdict and verdict["request"] == wanted.request else 0
-    if passed < len(wanted.checks):
-        return f"check {passed + 1}/{len(wanted.checks)} running"
-    # Serve reports RUNNING before a worker's proxy listens.
-    return None if any(pod.serving for pod in snapshot.pods) else "no proxy is ready yet"
-
-
-def _applications(report: Report) -> str:
-    lines = []
-    for name, app in report["applications"].items():
-        running = sum(each["running"] for each in app["deployments"].values())
-        target = sum(each["target"] for each in app["deployments"].values())
-        if app["status"] != "RUNNING" or running < target:
-            state = "scaling up" if app["status"] == "RUNNING" else app["status"].lower().replace("_", " ")
-            lines.append(f"{running}/{target} replicas: {name} {state}" if target else f"{state}: {name}")
-    return ", ".join(lines) or "deploying applications"
-
-
-def _serve_faults(api: Api, wanted: WantedService, snapshot: Snapshot) -> Iterator[Fault]:
-    report, head = snapshot.report, snapshot.head
-    if not head or head.cut_off:
+def serve_warnings(snapshot: Snapshot) -> Iterator[str]:
+    """What the user should know of a generation that passes."""
+    if not (report := snapshot.report):
         return
-    if not report or report["request"] != wanted.request:
+    yield from report.get("warnings", [])
+    if unready := unready_in_gang(snapshot):
+        why = "no replica has run yet" if report.get("readies_gang") else "its agent cannot have Serve start one"
+        yield (
+            f"{unready[0].name} is not Ready, as it has no proxy and {why}. Kueue evicts such a gang after a "
+            "while if `waitForPodsReady` is on. See docs/queues.md."
+        )
+    waiting = any(pod.label(SERVE_LABEL) == "true" and not pod.is_head for pod in snapshot.pods)
+    if waiting and report.get("proxy_location") == "HeadOnly":
+        yield (
+            "Serve's mode puts its only proxy on the head, so the workers are never Ready and the disruption "
+            "budget does not protect them. Set `proxy_location` to 'HeadOnly' in the Serve config."
+        )
+
+
+def serve_faults(api: Api, instance: Instance, our_request: str | None, snapshot: Snapshot) -> Iterator[Fault]:
+    """`instance` is what this run has asked for under `our_request`. The cluster may be another generation."""
+    request, report, head = snapshot.orders.request, snapshot.report, snapshot.head
+    if not request or not head or head.cut_off:
+        return
+    if not report or report["request"] != request["id"]:
         if any(each["name"] == AGENT_CONTAINER and "running" in each["state"] for each in head.containers):
             step = "the head pod must reach the API server, with the rights of its generation's Role."
             cause = "The agent on the head does not report:"
@@ -127,9 +60,10 @@ def _serve_faults(api: Api, wanted: WantedService, snapshot: Snapshot) -> Iterat
             patience = 5 * _SILENT_AGENT_SECONDS if report else _SILENT_AGENT_SECONDS
             yield Fault("agent", cause, step, patience, lambda: api.log(head.name, AGENT_CONTAINER))
         return
-    yield from _check_faults(wanted, report)
-    failure = report["failure"]
-    if failure and failure["config"] == wanted.config:
+    is_ours, failure = request["id"] == our_request, report["failure"]
+    if is_ours and request["checks"]:
+        yield from _check_faults(cast(RayServiceSpec, instance.spec).checks, report)
+    if failure and failure["config"] == (request["config"] if is_ours else report["config"]):
         heading, _, detail = failure["message"].partition(": ")
         unimportable = re.search(r"ModuleNotFoundError|AttributeError: module|ImportError", detail)
         step = "check `import_path`, and that the image or `files` holds the module and what it imports."
@@ -142,33 +76,35 @@ def _serve_faults(api: Api, wanted: WantedService, snapshot: Snapshot) -> Iterat
     if report["problem"] and head.ray.get("started"):
         step = f"read the log of pod {head.name}."
         yield Fault("ray", "The agent cannot configure Serve:", step, NEVER, report["problem"].strip)
-    if wanted.shrunk_to:
-        yield from _no_room(wanted, snapshot, report, wanted.shrunk_to)
-    yield from _application_faults(wanted, report)
+    if is_ours and any(map(earlier_size, snapshot.workloads.values())):
+        yield from _no_room(request, snapshot, report, instance.cluster)
+    yield from _application_faults(request, report)
+    if snapshot.orders.step:
+        yield from _step_faults(snapshot, report, snapshot.orders.step["capacity"])
     for each in snapshot.shortages() if report["running"] else ():
         message = report["applications"][each.application]["deployments"][each.deployment]["message"]
         cause = f"Deployment {each.deployment!r} of application {each.application!r} lacks replicas:"
         yield Fault(cause, cause, _MAKE_ROOM, NEVER, (message or "Serve has not replaced them yet.").strip)
 
 
-def too_few_workers(report: Report, cluster: Cluster) -> str | None:
-    """By what the agent knows of the code's own demands."""
-    if any(app["status"] == "DEPLOYING" for app in report["applications"].values()):
-        return None
-    demands = [
-        Demand(f"{application}.{name}", deployment["least"], deployment.get("resources", {}))
-        for application, app in report["applications"].items()
-        for name, deployment in app["deployments"].items()
-    ]
-    reason = shortfall(demands, cluster)
-    return reason and f"The edit leaves too few workers: {reason}."
+def _step_faults(snapshot: Snapshot, report: Report, capacity: float) -> Iterator[Fault]:
+    if obstacle := report.get("step_obstacle"):
+        yield Fault("fit", f"The rollout cannot be made in steps, as {obstacle}.", "choose another `strategy`.", 0)
+    if not (step := report.get("step")) or not has_taken_up_step(snapshot):
+        return
+    if step["failing"]:
+        cause = f"Further replicas of the deployment {step['failing']!r} keep failing to start."
+        yield Fault("replicas", cause, _CORRECT, 0)
+    if step["lacks"] and not missing_pods(snapshot):
+        cause = f"The step to {capacity:.0%} does not fit: {step['lacks']}. Every deployment needs a replica."
+        yield Fault("fit", cause, "raise `stepwise.max_surge`, or choose another `strategy`.", _LISTING_SECONDS)
 
 
-def _no_room(wanted: WantedService, snapshot: Snapshot, report: Report, cluster: Cluster) -> Iterator[Fault]:
-    if report["config"] == wanted.config and (cause := too_few_workers(report, cluster)):
+def _no_room(request: Request, snapshot: Snapshot, report: Report, cluster: Cluster) -> Iterator[Fault]:
+    if report["config"] == request["config"] and (cause := too_few_workers(report, cluster)):
         yield Fault("room", cause, KEEP_THE_WORKERS, 0)
     # The agent does not know of a placement group's bundles, and one of an earlier release knows no demands at all.
-    for shortage in [] if missing_pods(wanted, snapshot) else snapshot.shortages():
+    for shortage in [] if missing_pods(snapshot) else snapshot.shortages():
         deployment = report["applications"][shortage.application]["deployments"][shortage.deployment]
         cause = f"The edit leaves too few workers: a replica of {shortage.deployment} has no place."
         if "to be scheduled" in deployment["message"]:
@@ -177,9 +113,9 @@ def _no_room(wanted: WantedService, snapshot: Snapshot, report: Report, cluster:
             yield Fault(f"room {cause}", cause, KEEP_THE_WORKERS, _PLACING_SECONDS)
 
 
-def _application_faults(wanted: WantedService, report: Report) -> Iterator[Fault]:
+def _application_faults(request: Request, report: Report) -> Iterator[Fault]:
     # A check wakes an application that scales to zero, and so does the size of the generation that has the traffic.
-    may_be_woken = wanted.checks or report["drain"]
+    may_be_woken = request["checks"] or report["drain"]
     for name, app in report["applications"].items():
         deployments = app["deployments"].values()
         evidence = "\n".join(each["message"] for each in deployments if each["message"]) or app["message"]
@@ -193,13 +129,11 @@ def _application_faults(wanted: WantedService, report: Report) -> Iterator[Fault
             yield Fault(f"application {name}", cause, step, 0 if is_final else NEVER, evidence.strip)
 
 
-def _check_faults(wanted: WantedService, report: Report) -> Iterator[Fault]:
+def _check_faults(checks: Sequence[Check], report: Report) -> Iterator[Fault]:
     verdict = report["verdict"]
-    if not verdict or verdict["request"] != wanted.request or not verdict["problem"]:
+    if not verdict or verdict["request"] != report["request"] or not verdict["problem"]:
         return
-    check = map_leaves(
-        wanted.checks[verdict["passed"]].model_dump(), lambda _, it: "[secret]" if secret_key(it) else it
-    )
+    check = map_leaves(checks[verdict["passed"]].model_dump(), lambda _, it: "[secret]" if secret_key(it) else it)
     lines = [f"> {name}: {value}" for name, value in check["headers"].items()]
     if (body := check["body"]) is not None:
         lines += [f"> {line}" for line in (body if isinstance(body, str) else json.dumps(body)).splitlines()[:5]]

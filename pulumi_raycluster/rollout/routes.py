@@ -1,15 +1,9 @@
 """The switch of traffic. Pulumi changes the Services' selectors, and this sees that through to every node."""
 
-from dataclasses import dataclass
-
 from ..errors import RolloutError
 from ..kube.snapshot import find_pods
-from ..render.instance import Instance, is_stable
-from ..render.kinds.service import ServiceInstance
+from ..render.instance import Instance
 from ..render.objects import all_objects
-from ..spec.owned import CLUSTER_LABEL
-from ..spec.tree import Json
-from .generations import Generations, read_generations
 from .health.way_in import Route, is_for_clients, read_routes
 from .session import Session
 
@@ -36,16 +30,15 @@ class Routes:
         session, cluster = self._session, self._instance.name
         for _ in session.clock.ticks(_ENDPOINT_SECONDS):
             routes, pods = self._read(), find_pods(session.api, cluster)
-            problems = {each.service: each.problem(cluster, pods, serves=self._instance.has_agent) for each in routes}
+            problems = {each.service: each.problem(cluster, pods) for each in routes}
             astray = [name for name, problem in problems.items() if problem]
             if not astray:
                 if routes != self._before:
                     self._applied_at = session.clock.now() + _NODE_SECONDS
                 return
             session.progress("moving traffic")
-        kept = " No older generation was stopped." if self._instance.has_generations else ""
         step = f"read `kubectl describe service -n {self._instance.namespace} {astray[0]}`."
-        raise RolloutError(f"{problems[astray[0]]}{kept}\nNext: {step}")
+        raise RolloutError(str(problems[astray[0]]), step)
 
     def wait_for_nodes(self) -> None:
         if (left := self._applied_at - self._session.clock.now()) > 0:
@@ -53,28 +46,3 @@ class Routes:
 
     def _read(self) -> list[Route]:
         return read_routes(self._session.api, self._instance.owner, self._names)
-
-
-@dataclass(frozen=True)
-class Switch:
-    session: Session
-    instance: ServiceInstance
-    routes: Routes
-    #: Services that the same edit removes. The engine deletes them last, and they would hold the old generation.
-    dropped: list[Json]
-    #: Whether the generation has pods for the Services to lead to.
-    running: bool
-
-    def complete(self) -> Generations:
-        api, name = self.session.api, self.instance.name
-        for each in filter(is_stable, self.dropped):
-            api.patch("Service", each["metadata"]["name"], {"spec": {"selector": {CLUSTER_LABEL: name}}})
-        generations = read_generations(api, self.instance)
-        if generations.serving != [name]:
-            raise RolloutError(
-                f"{name} is ready, but the Services lead elsewhere: they were left out by --target, or edited by "
-                "hand.\nNext: run `pulumi up --refresh` without --target."
-            )
-        if self.running:
-            self.routes.wait_for_endpoints()
-        return generations

@@ -1,0 +1,116 @@
+"""How a service moves from one generation to the next: each strategy as data, with its line in the preview."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from ..render.kinds.service import ServiceInstance
+from ..render.versions import Feature
+from ..render.workloads import workloads
+from ..spec.placeholders import UNKNOWN
+from ..spec.stepwise import step_obstacles
+from ..spec.tree import dig
+from .capacity import capacity, join, needs
+from .steps import Move, limits_of
+from .summary import Summary, clause, growth_note, hurdles
+
+OLD_AGENT = "an older release of this package made the generation that serves"
+OTHER_STRATEGY = "set `strategy` to 'blue_green' or 'recreate' for this edit"
+
+
+@dataclass(frozen=True)
+class Strategy:
+    #: What a move from the first generation to the second costs, and what clients notice of it.
+    describe: Callable[[ServiceInstance, ServiceInstance], Summary]
+    starts_pods: bool = True
+    #: All pods may be unavailable, and none may be spare.
+    stops_old_first: bool = False
+    #: The limits are those of `stepwise`. Otherwise all pods may be spare, and none may be unavailable.
+    in_steps: bool = False
+
+    def objection(self, old: ServiceInstance, new: ServiceInstance) -> str | None:
+        """Returns why it cannot make that move, and what to do about it."""
+        if self.in_steps and not new.spec.stepwise.fall_back and (obstacle := _obstacle(old, new)):
+            return f"'stepwise' cannot work, as {obstacle}; change that, or {OTHER_STRATEGY}"
+        return None
+
+
+def _blue_green(old: ServiceInstance, new: ServiceInstance) -> Summary:
+    cost = clause("{} until the switch" + growth_note(new), needs(capacity(new)))
+    effects = [_shared_claims(old, new), hurdles(new)]
+    if seconds := new.spec.keep_previous_seconds:
+        held = clause(", which holds {}", needs(capacity(old)).replace(" more", ""))
+        effects.append(f"keeps the old generation warm for {seconds:g} seconds{held}")
+    return Summary("blue/green", effects=effects, needs=cost)
+
+
+def _recreate(old: ServiceInstance, new: ServiceInstance) -> Summary:
+    cost = clause("{}" + growth_note(new), needs(capacity(new), capacity(old)))
+    effects = ["the service is DOWN until the new pods are ready", hurdles(new)]
+    return Summary("recreate", effects=effects, needs=cost, downtime=True)
+
+
+def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
+    move = _move(old, new)
+    if obstacle := _obstacle(old, new):
+        whole = _blue_green(old, new)
+        return replace(whole, effects=[f"not in steps, as {obstacle}", *whole.effects])
+    if not (rounds := move.rounds({}, move.falling)):
+        refusal = f"`up` refuses it unless autoscaling has added workers to the old generation, as {move.obstacle}"
+        return Summary("stepwise", effects=[refusal])
+    peak: dict[str, Fraction] = {}
+    for step, falling in zip(rounds, [move.falling, *(step.falling for step in rounds)], strict=False):
+        parts = capacity(new, workers=step.rising), capacity(old, workers=falling)
+        peak = {unit: max(peak.get(unit, Fraction(0)), parts[0][unit] + parts[1][unit]) for unit in parts[0]}
+    lowest = move.lowest_capacity(rounds)
+    effects = [
+        f"{len(rounds)} step{'' if len(rounds) == 1 else 's'}"
+        + (" at the starting size, and autoscaling pauses meanwhile" if new.cluster.autoscaling else ""),
+        "both versions answer meanwhile",
+        f"capacity falls to {float(lowest):.0%}" if lowest < 1 else "capacity stays at 100%",
+        _shared_claims(old, new),
+        hurdles(new) + (", at every step" if new.spec.canary else ""),
+    ]
+    return Summary("stepwise", effects=effects, needs=clause("{} until the end", needs(peak, capacity(old))))
+
+
+def _move(old: ServiceInstance, new: ServiceInstance) -> Move:
+    falling, rising = (
+        {name: cluster.pods_of(group) for name, group in cluster.workers.items()}
+        for cluster in (old.cluster, new.cluster)
+    )
+    return Move(rising, falling, limits_of(new.spec.stepwise, falling, rising), not old.spec.serve_on_head)
+
+
+def _obstacle(old: ServiceInstance, new: ServiceInstance) -> str | None:
+    for _, reason in (*step_obstacles(new.spec), *step_obstacles(old.spec)):
+        return reason
+    if not old.has(Feature.STEERS_CONTROLLER):
+        return OLD_AGENT
+    move = _move(old, new)
+    # Under autoscaling, only `up` knows the sizes.
+    return None if old.cluster.autoscaling or move.rounds({}, move.falling) else move.obstacle
+
+
+def _shared_claims(old: ServiceInstance, new: ServiceInstance) -> str:
+    shared = join(sorted(_lone_claims(old) & _lone_claims(new)))
+    return clause("both generations mount the claim {}, which fails if it attaches to one node only", shared)
+
+
+def _lone_claims(instance: ServiceInstance) -> set[str]:
+    """Those that one pod mounts. A preview cannot read a claim, but one that several pods share will take more."""
+    pods = Counter[str]()
+    for workload in workloads(instance).values():
+        volumes = workload["spec"]["template"]["spec"]["volumes"]
+        claims = {dig(volume, "persistentVolumeClaim", "claimName") for volume in volumes}
+        pods.update(dict.fromkeys(filter(None, claims), workload["spec"]["replicas"]))
+    return {claim for claim, count in pods.items() if count == 1 and UNKNOWN not in claim}
+
+
+STRATEGIES = {
+    "blue_green": Strategy(_blue_green),
+    "stepwise": Strategy(_stepwise, in_steps=True),
+    "recreate": Strategy(_recreate, stops_old_first=True),
+    "none": Strategy(lambda *_: Summary("is refused"), starts_pods=False),
+}

@@ -1,0 +1,202 @@
+"""Decide: from the state and the goal to the next action. docs/architecture.md has these rules as a table.
+
+The first rule that applies wins, and then the state is read again. So each rule may assume that none above it applies.
+Capacity comes before traffic, and traffic goes before capacity, which is why any write may be a run's last.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from ..errors import RolloutError
+from ..plan.steps import Move, Round, Sizes, capacity_of
+from . import actions as do
+from .goal import Engine, Goal
+from .state import Generation, State
+
+Actions = Iterator[do.Action]
+
+#: The old generation must answer some requests, to be compared with.
+_MOST_TRIED = 0.9
+
+
+def decide(state: State, goal: Goal) -> do.Action | None:
+    """Returns None when the goal is reached, or when the next step is the engine's."""
+    return next(_rules(state, goal), None)
+
+
+def _rules(state: State, goal: Goal) -> Actions:
+    serving, stepping = state.serving, state.stepping
+    # The generation whose traffic the target is to take.
+    old = serving if serving and serving.name != goal.target else None
+    in_steps = bool(old) and goal.limits is not None
+
+    for service, selected in state.services.items():
+        if serving and selected not in (serving.name, goal.target):
+            yield do.Point(serving.name, service)
+    if serving and stepping:
+        resumes = in_steps and stepping.name == goal.target and stepping.at_step
+        if not resumes and not (old and goal.stops_old_first):
+            yield from _step_back(serving, stepping)
+    if goal.target:
+        yield from _release(state[goal.target], is_serving=bool(serving) and not old, in_steps=in_steps)
+    for generation in state.generations.values():
+        if generation not in (serving, stepping) and generation.name != goal.target:
+            yield from _free(generation, goal)
+        if generation.share_address and not generation.at_step and not _is_forwarded_to(state, generation):
+            yield do.CloseShare(generation.name)
+    if not goal.target or goal.engine < Engine.AT_WORKLOADS:
+        return
+
+    target = state[goal.target]
+    if old and goal.stops_old_first and (old.running or old.at_step):
+        yield do.Stop(old.name, remember=True)
+    # The new generation must know that it starts with nothing before its head does.
+    if in_steps and not target.at_step:
+        yield do.BeginSteps(target.name, float(capacity_of(target.workers, goal.workers)))
+    if goal.engine < Engine.APPLIED:
+        return
+
+    if goal.suspended:
+        if target.running:
+            yield do.Stop(target.name, remember=False)
+    elif goal.sizes is None:
+        yield from _put_back(target, goal)
+    elif goal.engine < Engine.DONE:
+        if goal.request and target.request != goal.request:
+            yield do.Ask(target.name)
+        if old and goal.limits is not None:
+            yield from _step_forward(old, target, goal, goal.limits)
+        else:
+            yield from _start_whole(state, target, goal, goal.sizes)
+    elif target.has_minimums:
+        yield do.DropMinimums(target.name)
+
+
+def _release(target: Generation, *, is_serving: bool, in_steps: bool) -> Actions:
+    """Undoes what an earlier run, or an earlier part of this one, holds the target to."""
+    if target.expires and not (target.standby or is_serving):
+        yield do.Retire(target.name)  # It has failed, and gets another try on fresh pods.
+    if target.expires or (target.standby and is_serving):
+        yield do.CancelExpiry(target.name, in_use=is_serving)
+    if target.forward and not is_serving:
+        yield do.BeginSteps(target.name, target.capacity or 0)
+    if target.at_step and not in_steps:
+        yield do.EndSteps(target.name)
+
+
+def _free(generation: Generation, goal: Goal) -> Actions:
+    """For a generation that has no traffic and is to get none."""
+    keeping = goal.keeping
+    if keeping and keeping.generation == generation.name and generation.has_head and not generation.at_step:
+        if not generation.kept_until:
+            yield do.Keep(generation.name, keeping.seconds, keeping.standby)
+    elif goal.standby_stays and generation.standby and generation.kept_until:
+        return
+    elif generation.running or generation.at_step or generation.expires or generation.standby:
+        yield do.Retire(generation.name)
+
+
+def _put_back(target: Generation, goal: Goal) -> Actions:
+    if target.lost_workers:
+        yield do.SettleWorkers(target.name, put_back=True)
+    if target.parked:
+        yield do.Scale(target.name, None)
+    if target.request and target.request == goal.failed_request:
+        yield do.Withdraw(target.name)
+
+
+def _start_whole(state: State, target: Generation, goal: Goal, sizes: Mapping[str, int]) -> Actions:
+    if target.parked or not _has_sizes(target, sizes):
+        yield do.Scale(target.name, sizes)
+    if not _is_ready(target, goal):
+        yield do.AwaitReady(target.name, target.workers)
+    if target.loses_workers:
+        yield do.SettleWorkers(target.name, put_back=False)
+    # One that has answered real requests already needs no canary, and a return to it is urgent.
+    if state.serving and not target.standby and target.name not in state.services.values():
+        yield from _judge(target, goal, goal.canary_share)
+
+
+def _step_forward(old: Generation, new: Generation, goal: Goal, limits: Mapping[str, list[int]]) -> Actions:
+    """Until the new generation is whole. The engine's switch then gives it the rest of the traffic."""
+    forward = old.forward
+    if not forward or not new.share_address or new.share_address not in forward["url"] or forward["limits"] != limits:
+        yield do.OpenShare(old.name, new.name, limits)
+    if not old.confirmed:
+        yield do.Confirm(old.name, old.forwarded)
+    move = Move(goal.workers, old.whole, limits, keeps_worker=not old.head_answers)
+    if not (step := _next_round(move, new, old)):
+        raise RolloutError(f"No step is possible, as {move.obstacle}.", "raise `stepwise.max_surge`.")
+    yield from _grow(new, old, step.rising, move.rising, goal)
+    if goal.canary_share and step.share:
+        # Under the canary's lease, while the old generation can still take the step back at once.
+        later = max(old.forwarded, min(float(step.share), _MOST_TRIED))
+        yield from _judge(new, goal, later if old.forwarded else min(float(step.share), goal.canary_share))
+    if capacity_of(step.rising, move.rising) == 1:
+        if goal.sizes and not _has_sizes(new, goal.sizes):
+            yield do.Scale(new.name, goal.sizes)
+        return
+    if old.forwarded != float(step.share):
+        yield do.SetShare(old.name, float(step.share))
+    yield do.Shrink(old.name, step.falling)
+
+
+def _step_back(old: Generation, new: Generation) -> Actions:
+    """The same steps with the two exchanged, until the old generation is whole and alone."""
+    move = Move(old.whole, new.whole, old.forward["limits"] if old.forward else {})
+    can_share = old.forwarded and old.answers and new.answers and new.at_step
+    if can_share and not old.is_whole and (step := _next_round(move, old, new)):
+        yield from _grow(old, new, step.rising, move.rising, None)
+        if old.forwarded > float(1 - step.share):
+            yield do.SetShare(old.name, float(1 - step.share))
+        if not old.confirmed:
+            yield do.Confirm(old.name, old.forwarded)
+        yield do.Shrink(new.name, step.falling, or_loses_share=True)
+    if old.forwarded:
+        yield do.SetShare(old.name, 0)
+    if new.running and old.workers != old.whole:
+        yield do.Retire(new.name)
+    yield do.EndSteps(old.name, regrow=True)
+
+
+def _grow(rising: Generation, falling: Generation, workers: Sizes, whole: Sizes, goal: Goal | None) -> Actions:
+    # A pod that is stopping still holds its GPUs.
+    for generation in (falling, rising):
+        if generation.exiting:
+            yield do.Shrink(generation.name, generation.workers)
+    capacity = float(capacity_of(workers, whole))
+    has_workers = rising.workers == dict.fromkeys(rising.workers, 0) | workers
+    if not has_workers or rising.capacity != capacity or rising.leaving or not rising.has_head:
+        yield do.Grow(rising.name, workers, whole)
+    if not _is_ready(rising, goal):
+        yield do.AwaitReady(rising.name, workers)
+
+
+def _judge(target: Generation, goal: Goal, share: float | None) -> Actions:
+    trial = f"{goal.request} with {sum(target.workers.values()) if target.at_step else 'all'} workers"
+    if share and target.judged != trial:
+        yield do.Judge(target.name, share, trial)
+
+
+def _next_round(move: Move, rising: Generation, falling: Generation) -> Round | None:
+    rounds = move.rounds(rising.workers, falling.workers)
+    return rounds[0] if rounds else None
+
+
+def _is_ready(generation: Generation, goal: Goal | None) -> bool:
+    """The failure of an earlier run's request does not count: the generation has gone back to its last good config."""
+    has_failed = generation.rejected and goal is not None and generation.request == goal.request
+    return not generation.missing and not has_failed
+
+
+def _has_sizes(generation: Generation, sizes: Mapping[str, int]) -> bool:
+    for name in {*sizes, *generation.sizes}:
+        size, wanted = generation.sizes.get(name), sizes.get(name, 0)
+        may_be_more = name in generation.autoscaled and name in sizes
+        if size is None or size < wanted or (size > wanted and not may_be_more):
+            return False
+    return True
+
+
+def _is_forwarded_to(state: State, generation: Generation) -> bool:
+    forwards = [other.forward for other in state.generations.values() if other.forward]
+    return any(forward["generation"] == generation.name for forward in forwards)

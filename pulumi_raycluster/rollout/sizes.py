@@ -1,0 +1,46 @@
+"""The size at which a cluster must run before `up` passes it."""
+
+from collections import Counter
+
+from ..render.autoscaler import bounds
+from ..render.instance import Instance
+from ..render.pools import pools
+from ..render.workloads import group_of, is_autoscaled, workloads
+from ..spec.scheduling import EXTRA
+from .scaling import size_when_awake
+from .state import State
+
+
+def worker_minimums(instance: Instance, state: State) -> dict[str, int]:
+    """Returns the workers that the autoscaler must keep until then, idle or not, by group."""
+    cluster, old = instance.cluster, state.serving
+    if not cluster.autoscaling:
+        return {}
+    groups = {pool.name: pool.group for pool in pools(cluster)}
+    minimums = {name: cluster.pods_of(group) for name, group in groups.items()}
+    # The starting sizes count until a run has passed with them, and has dropped them.
+    if earlier := state[instance.name].snapshot.orders.scaler_request:
+        minimums = {name: min(size, earlier["floors"].get(name, 0)) for name, size in minimums.items()}
+    # A new generation starts at the size that the old one has grown to.
+    grown = Counter[str]()
+    for workload in old.snapshot.workloads.values() if old and old.name != instance.name else ():
+        name = group_of(workload)
+        grown[name if name in cluster.workers else name.removesuffix(EXTRA)] += size_when_awake(workload)
+    for name, size in grown.items():
+        if cluster.queue and name + EXTRA in groups:
+            name, size = name + EXTRA, size - cluster.least_pods(groups[name])
+        minimums[name] = max(minimums.get(name, 0), size)
+    return minimums
+
+
+def starting_sizes(instance: Instance, minimums: dict[str, int]) -> dict[str, int]:
+    """Returns the pods of each workload, by its name."""
+    groups, sizes = {pool.name: pool.group for pool in pools(instance.cluster)}, {}
+    for workload in workloads(instance).values():
+        size = workload["spec"]["replicas"]
+        # In a queue, the autoscaler starts the workers outside the gang once the gang runs.
+        if is_autoscaled(workload) and not instance.cluster.queue:
+            least, most = bounds(groups[group_of(workload)])
+            size = min(max(least, minimums[group_of(workload)]), most)
+        sizes[workload["metadata"]["name"]] = size
+    return sizes

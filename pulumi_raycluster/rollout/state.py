@@ -1,0 +1,242 @@
+"""Observe: all that `up` and `status` know of a component's clusters, as one value that is read from Kubernetes."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from ..agent.protocol import Forward
+from ..kube.client import Reader
+from ..kube.snapshot import Snapshot, find_pods, find_workloads, snapshot_of
+from ..plan.steps import Sizes
+from ..render.instance import OWNER_LABEL, is_stable
+from ..render.stepwise import share_service_name
+from ..render.workloads import group_of, is_autoscaled
+from ..spec.owned import CLUSTER_LABEL
+from ..spec.tree import Json, dig
+from .expiry import is_standby, kept_until
+from .fewer_workers import earlier_size
+from .scaling import is_leaving, size_when_awake, was_parked
+from .wait.readiness import has_taken_up_step, is_rejected, missing
+
+Role = Literal["serving", "stepping", "canary", "candidate", "draining", "standby", "kept", "parked"]
+Phase = Literal["switching", "stepping", "canary", "starting", "draining", "steady"]
+
+#: Wide, since it compares the clock of the machine that runs `up` with this one's.
+_CANARY_SECONDS = 60
+
+
+class Component(NamedTuple):
+    """What finds a component's objects."""
+
+    name: str
+    label: str
+    owner: str
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One Ray cluster. A RayCluster has one, and a service one for each version."""
+
+    name: str
+    #: The pods asked of each workload, by its name, and the workloads whose size the autoscaler sets.
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    autoscaled: frozenset[str] = frozenset()
+    #: The workers asked of each group, and those that it has when it is neither parked nor at a step.
+    workers: Sizes = field(default_factory=dict)
+    whole: Sizes = field(default_factory=dict)
+    has_head: bool = False
+    #: Whether it asks for any pod, or still has one.
+    running: bool = False
+    #: Whether a run has taken pods from it that it is to get back.
+    parked: bool = False
+    #: Whether a surplus worker is still stopping, and whether any is told to send its clients away.
+    exiting: bool = False
+    leaving: bool = False
+    #: Whether an edit takes workers from it that no run has passed with, and whether they are gone by now.
+    loses_workers: bool = False
+    lost_workers: bool = False
+
+    #: The last request to its sidecars, and the revision of the program that made it.
+    request: str | None = None
+    revision: int = 0
+    has_minimums: bool = False
+    #: What it lacks of all that it was told, and whether that request's config or checks have failed.
+    missing: str | None = None
+    rejected: bool = False
+    #: Whether any of its pods takes requests, and whether the head does.
+    answers: bool = False
+    head_answers: bool = False
+    #: The trial that it has last passed as a canary, and the generation that it hands a canary's share to.
+    judged: str | None = None
+    canary: tuple[str, float] | None = None
+
+    #: Its fraction of the replicas while it is at a step, and whether its last step has reached every pod.
+    capacity: float | None = None
+    confirmed: bool = True
+    has_all_replicas: bool = True
+    #: The share of its requests that it hands on. The generation that gets them has a Service for that.
+    forward: Forward | None = None
+    share_address: str | None = None
+
+    #: Whether any workload goes at a deadline, when all of them do, and whether it served before that.
+    expires: bool = False
+    kept_until: str | None = None
+    standby: bool = False
+
+    snapshot: Snapshot = field(default=Snapshot({}, []), compare=False, repr=False)
+
+    @property
+    def at_step(self) -> bool:
+        return self.capacity is not None
+
+    @property
+    def forwarded(self) -> float:
+        return self.forward["share"] if self.forward else 0
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has given up nothing to a stepwise rollout, or has it all back."""
+        return self.workers == self.whole and self.capacity in (None, 1) and self.has_all_replicas and not self.leaving
+
+
+@dataclass(frozen=True)
+class State:
+    generations: Mapping[str, Generation]
+    #: The generation that each stable Service leads to. The first is the one that carries the requests.
+    services: Mapping[str, str]
+
+    def __getitem__(self, name: str) -> Generation:
+        return self.generations.get(name) or Generation(name)
+
+    @property
+    def serving(self) -> Generation | None:
+        return next((self[name] for name in self.services.values()), None)
+
+    @property
+    def stepping(self) -> Generation | None:
+        """The generation that the serving one hands its requests to, a few more at each step."""
+        serving = self.serving
+        return self[serving.forward["generation"]] if serving and serving.running and serving.forward else None
+
+    def role(self, generation: Generation) -> Role:
+        serving = self.serving
+        if generation == serving:
+            return "serving"
+        if not generation.running:
+            return "parked"
+        if generation == self.stepping:
+            return "stepping"
+        if serving and serving.canary and serving.canary[0] == generation.name:
+            return "canary"
+        if generation.kept_until:
+            return "standby" if generation.standby else "kept"
+        was_replaced = serving and generation.request and generation.revision <= serving.revision
+        return "draining" if was_replaced else "candidate"
+
+    def share(self, generation: Generation) -> float:
+        """Its fraction of the requests."""
+        if not (serving := self.serving):
+            return 0
+        handed_on = dict([serving.canary]) if serving.canary else {}
+        if self.stepping and not handed_on:
+            handed_on = {self.stepping.name: serving.forwarded}
+        return 1 - sum(handed_on.values()) if generation == serving else handed_on.get(generation.name, 0)
+
+    @property
+    def phase(self) -> Phase:
+        roles = set(map(self.role, self.generations.values()))
+        if len(set(self.services.values())) > 1:
+            return "switching"
+        if "stepping" in roles:
+            return "stepping"
+        if "canary" in roles:
+            return "canary"
+        if "candidate" in roles:
+            return "starting"
+        return "draining" if "draining" in roles else "steady"
+
+
+def observe(api: Reader, component: Component, expected: Iterable[str] = ()) -> State:
+    """Reads the state. It has the generations that are `expected` even if they have no workload."""
+    labels = {component.label: component.name, OWNER_LABEL: component.owner}
+    workloads, services = find_workloads(api, labels), api.find("Service", labels)
+    pods = find_pods(api, component.name, component.label)
+    addresses = {service["metadata"]["name"]: service["spec"].get("clusterIP") for service in services}
+    generations = {}
+    for name in sorted({*expected, *map(_cluster_of, workloads)}):
+        own = [workload for workload in workloads if _cluster_of(workload) == name]
+        # Without a workload of ours, a pod with that label is another owner's.
+        own_pods = [pod for pod in pods if own and pod.label(CLUSTER_LABEL) == name]
+        snapshot = snapshot_of(api, name, own, own_pods)
+        generations[name] = _generation(name, snapshot, addresses.get(share_service_name(name)))
+    return State(generations, {name: to for name, to in selections(services).items() if to in generations})
+
+
+def selections(services: list[Json]) -> dict[str, str]:
+    """Returns the generation that each stable Service leads to, with the Serve Service first."""
+    found = {service["metadata"]["name"]: dig(service, "spec", "selector", CLUSTER_LABEL) for service in services}
+    stable = [service["metadata"]["name"] for service in services if is_stable(service)]
+    stable.sort(key=lambda name: (not name.endswith("-serve-svc"), name))
+    return {name: found[name] for name in stable if found[name]}
+
+
+def _cluster_of(workload: Json) -> str:
+    return str(workload["metadata"]["labels"][CLUSTER_LABEL])
+
+
+def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Generation:
+    workloads, orders, step = list(snapshot.workloads.values()), snapshot.orders, snapshot.orders.step
+    groups = {group_of(workload): workload for workload in workloads if workload["kind"] == "Deployment"}
+    workers = {group: workload["spec"]["replicas"] for group, workload in groups.items()}
+    # A lost head with Redis is left in place, so that no second one starts on its keys.
+    pods = [pod for pod in snapshot.pods if not pod.ended and not (pod.deleted and pod.cut_off and pod.writes_to_redis)]
+    deadlines = list(map(kept_until, workloads))
+    return Generation(
+        name=name,
+        sizes={key: workload["spec"]["replicas"] for key, workload in snapshot.workloads.items()},
+        autoscaled=frozenset(key for key, workload in snapshot.workloads.items() if is_autoscaled(workload)),
+        workers=workers,
+        whole={group: size_when_awake(workload) for group, workload in groups.items()},
+        has_head=bool(dig(snapshot.head_workload, "spec", "replicas")),
+        running=bool(pods) or any(workload["spec"]["replicas"] for workload in workloads),
+        parked=any(map(was_parked, workloads)),
+        exiting=any(sum(pod.group == group for pod in pods) > size for group, size in workers.items()),
+        leaving=any(map(is_leaving, snapshot.live_pods)) or bool(step and (step["leaving"] or step["drains"])),
+        loses_workers=any(map(earlier_size, workloads)),
+        lost_workers=any(earlier_size(workload) > workload["spec"]["replicas"] for workload in workloads),
+        request=dig(orders.request or orders.scaler_request, "id"),
+        revision=dig(orders.request, "revision", default=0),
+        has_minimums=bool(dig(orders.scaler_request, "seconds")),
+        missing=missing(snapshot),
+        rejected=is_rejected(snapshot),
+        answers=any(pod.serving for pod in pods),
+        head_answers=bool(snapshot.head and snapshot.head.serving),
+        judged=orders.judged,
+        canary=_canary(snapshot),
+        capacity=step["capacity"] if step else None,
+        confirmed=not step or has_taken_up_step(snapshot),
+        has_all_replicas=not step or _runs_at_least(snapshot, step["replicas"]),
+        forward=step["forward"] if step else None,
+        share_address=share_address,
+        expires=any(deadlines),
+        kept_until=deadlines[0] if deadlines and all(deadlines) else None,
+        standby=bool(workloads) and all(map(is_standby, workloads)),
+        snapshot=snapshot,
+    )
+
+
+def _canary(snapshot: Snapshot) -> tuple[str, float] | None:
+    """A killed run leaves its canary behind, which the agent then lets lapse."""
+    canary = snapshot.orders.canary
+    if canary and time.time() - canary.get("sent_at", 0) < _CANARY_SECONDS:
+        return canary["generation"], canary["share"]
+    return None
+
+
+def _runs_at_least(snapshot: Snapshot, replicas: dict[str, dict[str, int]]) -> bool:
+    return all(
+        dig(snapshot.report, "applications", application, "deployments", name, "running", default=0) >= count
+        for application, counts in replicas.items()
+        for name, count in counts.items()
+    )

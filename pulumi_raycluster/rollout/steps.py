@@ -1,0 +1,231 @@
+"""A generation's part in a stepwise rollout: how it hands on requests, grows and shrinks."""
+
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any, cast
+
+from ..agent.protocol import STEP_KEY, Deployment, Forward, Step, StepReport, host_and_port
+from ..errors import DoesNotFit, RolloutError
+from ..kube.sidecar_status import send
+from ..kube.snapshot import Pod, Snapshot, is_head, take_snapshot
+from ..plan.steps import Move, Sizes, capacity_of
+from ..render.kinds.service import ServiceInstance
+from ..render.stepwise import share_service, share_service_name
+from ..render.workloads import group_of
+from ..spec.tree import dig
+from .goal import Goal
+from .scaling import is_leaving, mark_as_leaving, resize, wait_for_exits
+from .session import Session
+from .state import Generation, State
+from .wait.readiness import has_taken_up_step
+
+#: Long enough for a head that restarts.
+_ANSWER_SECONDS = 180
+#: A replica's bundles and actors go a moment after it.
+_RELEASE_SECONDS = 10
+#: For the controllers to see one change before the next.
+_CACHE_SECONDS = 0.5
+_MORE_SURGE = "raise `stepwise.max_surge`, or choose another `strategy`."
+
+
+def heading(state: State, goal: Goal) -> str:
+    """Says how far a stepwise rollout has got, ahead of each line of progress."""
+    old, new = state.serving, state.stepping
+    if not old or not new or not old.forward:
+        return ""
+
+    def describe(generation: Generation, share: float) -> str:
+        count = sum(deployment["running"] for deployment in _deployments(generation.snapshot))
+        return f"{generation.name} {share:.0%}, {count} replica{'' if count == 1 else 's'}"
+
+    step = "back"
+    if new.name == goal.target:
+        move = Move(goal.workers, old.whole, old.forward["limits"], keeps_worker=not old.head_answers)
+        count, left = len(move.rounds({}, old.whole) or []), len(move.rounds(new.workers, old.workers) or [])
+        step = f"step {max(count - left, 0) + 1}/{count}"
+    return f"{step} ({describe(new, old.forwarded)}; {describe(old, 1 - old.forwarded)}): "
+
+
+def replica_counts(generation: Generation) -> dict[str, dict[str, int]]:
+    """Returns the whole size of each deployment, by application. One that is fixed may be autoscaled in the next."""
+    if step := generation.snapshot.orders.step:
+        return step["replicas"]  # It has shrunk since.
+    return {
+        name: {key: deployment["target"] for key, deployment in application["deployments"].items()}
+        for name, application in dig(generation.snapshot.report, "applications", default={}).items()
+    }
+
+
+class Steps:
+    def __init__(self, session: Session, wanted: ServiceInstance, generation: Generation) -> None:
+        """The time-outs are those of `wanted`, which the program declares."""
+        self._session, self._wanted, self._generation, self.name = session, wanted, generation, generation.name
+        self._drain, self._step = wanted.spec.drain, generation.snapshot.orders.step
+
+    def send(self, **changes: Any) -> None:
+        seconds = self._drain.deadline_seconds
+        first = Step(
+            id="", capacity=0, replicas={}, stop_seconds=seconds, leaving=[], vacating=[], drains=False, forward=None
+        )
+        self._step = cast(Step, {**(self._step or first), **changes, "id": uuid.uuid4().hex})
+        send(self._session.api, self.name, {STEP_KEY: self._step})
+
+    def end(self) -> None:
+        self._keep_all_but([])
+        send(self._session.api, self.name, {STEP_KEY: None})
+
+    def open_share(self, new: "Steps", limits: Mapping[str, list[int]]) -> None:
+        """Holds this generation at its size, so that a fraction of it means something."""
+        api, wanted, head = self._session.api, self._wanted, new._generation.snapshot.head_workload
+        if not head:
+            raise RolloutError(f"The head of {new.name} is missing.", "run `pulumi up --refresh`.")
+        api.create(share_service(wanted, head))
+        address = dig(api.get("Service", share_service_name(new.name)), "spec", "clusterIP")
+        url = f"{wanted.serve.scheme}://{host_and_port(address, wanted.serve.http_port)}"
+        forward = Forward(generation=new.name, url=url, share=self._generation.forwarded, limits=dict(limits))
+        replicas = replica_counts(self._generation)
+        new.send(replicas=replicas, drains=False)
+        self.send(forward=forward, replicas=replicas, capacity=dig(self._step, "capacity", default=1))
+
+    def set_share(self, share: float) -> None:
+        self.send(forward={**dig(self._step, "forward"), "share": share})
+
+    def confirm(self) -> None:
+        if not self._wait(lambda _: True, _ANSWER_SECONDS, f"waiting for {self.name}"):
+            url = dig(self._step, "forward", "url")
+            reach = f"check that its pods may reach {url}, and " if url else ""
+            raise RolloutError(
+                f"{self.name} has not confirmed the current step of the rollout in {_ANSWER_SECONDS} seconds.",
+                f"{reach}read `kubectl logs -n {self._wanted.namespace} {self.name}-head-0 -c agent`.",
+            )
+
+    def grow(self, workers: Sizes, whole: Sizes) -> None:
+        self._keep_all_but([])
+        self.send(capacity=float(capacity_of(workers, whole)), leaving=[], vacating=[], drains=False)
+        self._resize(workers, whole)
+
+    def shrink(self, workers: Sizes) -> None:
+        whole, now = self._generation.whole, self._generation.workers
+        if surplus := {group: size - workers[group] for group, size in now.items() if size > workers[group]}:
+            self._stop_replicas(float(capacity_of(workers, whole)))
+            self._free(*self._choose(workers, surplus))
+            self._resize(workers, whole)
+        wait_for_exits(self._session, self.name, workers, _ANSWER_SECONDS)
+
+    def _snapshot(self) -> Snapshot:
+        return take_snapshot(self._session.api, self.name)
+
+    def _resize(self, workers: Sizes, whole: Sizes) -> None:
+        """The rest of a group counts as parked, so that waking makes it whole."""
+        for workload in self._generation.snapshot.workloads.values():
+            group = group_of(workload)
+            size, most = (1, 1) if is_head(workload) else (workers.get(group, 0), whole.get(group, 0))
+            resize(self._session.api, workload, size, parked_size=most if size < most else None)
+
+    def _keep_all_but(self, leaving: list[str]) -> None:
+        for pod in self._snapshot().live_pods:
+            if is_leaving(pod) != (pod.name in leaving):
+                mark_as_leaving(self._session.api, pod, leaving=pod.name in leaving)
+
+    def _stop_replicas(self, capacity: float) -> None:
+        if not capacity:
+            # A request that waits for its turn at a replica would never get one.
+            self._wait(lambda step: not step["own_requests"], self._drain.deadline_seconds, "ending requests")
+        self.send(capacity=capacity)
+        self.confirm()
+
+    def _choose(self, workers: Sizes, surplus: Sizes) -> tuple[list[Pod], Snapshot]:
+        """Picks the least used workers, once the surplus replicas have stopped."""
+        seconds = self._drain.deadline_seconds + _ANSWER_SECONDS
+        for _ in self._session.clock.ticks(_RELEASE_SECONDS):
+            if not (snapshot := self._wait(lambda step: step["occupied"] is not None, seconds, "stopping replicas")):
+                raise RolloutError(f"The surplus replicas of {self.name} have not stopped in {seconds:g} seconds.")
+            pods = [pod for group in surplus for pod in _least_used(snapshot, group, workers[group])]
+            if not any(pod.name in _occupied(snapshot) for pod in pods):
+                break
+        assert snapshot
+        return pods, snapshot
+
+    def _free(self, pods: list[Pod], snapshot: Snapshot) -> None:
+        """Their proxies carry requests for other pods too, so those end first. Then any replica that is left moves."""
+        session, names = self._session, [pod.name for pod in pods]
+        occupied = [pod for pod in pods if pod.name in _occupied(snapshot)]
+        # Serve moves a replica off a drained node, and not a shard.
+        can_move = dig(snapshot.report, "step", "can_vacate") and all(_replicas_on(snapshot, pod) for pod in occupied)
+        if occupied and not (can_move and _has_room(snapshot, pods)):
+            raise DoesNotFit(_in_the_way(self.name, snapshot, occupied[0]), _MORE_SURGE)
+        self._keep_all_but(names)
+        self.send(leaving=names)
+        # Only the Services that clients use are followed by load balancers.
+        delay = self._drain.load_balancer_delay_seconds if dig(self._step, "forward") else 0
+        deadline, listed = self._drain.deadline_seconds, ", ".join(names)
+        earliest = session.clock.now() + min(delay, deadline)
+        if not self._wait(lambda step: step["drain"]["idle"], deadline, f"draining {listed}") and deadline:
+            session.warn(f"{listed} reached the drain deadline of {deadline:g} seconds; open requests are cut.")
+        session.clock.sleep(max(_CACHE_SECONDS, earliest - session.clock.now()))
+        if occupied:
+            self.send(vacating=[pod.name for pod in occupied])
+
+        def are_empty(step: StepReport) -> bool:
+            return step["occupied"] is not None and set(step["occupied"]).isdisjoint(names)
+
+        doing = f"moving replicas off {listed}" if occupied else "stopping workers"
+        if not self._wait(are_empty, self._wanted.spec.timeout_seconds, doing):
+            raise RolloutError(_in_the_way(self.name, self._snapshot(), (occupied or pods)[0]), _MORE_SURGE)
+        self._wait_until_first_to_go(names)
+
+    def _wait_until_first_to_go(self, names: list[str]) -> None:
+        """A ReplicaSet removes a pod that is not Ready before any that is, whatever their costs."""
+        for _ in self._session.clock.ticks(_ANSWER_SECONDS):
+            snapshot = self._snapshot()
+            groups = {pod.group for pod in snapshot.live_pods if pod.name in names and pod.ready}
+            used = [pod for pod in snapshot.live_pods if pod.group in groups and pod.name in _occupied(snapshot)]
+            if not (ahead := [pod for pod in used if not pod.ready]):
+                return
+            self._session.progress(f"waiting until {ahead[0].name} is Ready")
+        raise RolloutError(f"{ahead[0].name} holds a replica and is not Ready, so Kubernetes would remove it first.")
+
+    def _wait(self, holds: Callable[[StepReport], bool], seconds: float, doing: str) -> Snapshot | None:
+        for _ in self._session.clock.ticks(seconds):
+            snapshot = self._snapshot()
+            if obstacle := dig(snapshot.report, "step_obstacle"):
+                raise DoesNotFit(f"{self.name} cannot move in steps, as {obstacle}.", "choose another `strategy`.")
+            if has_taken_up_step(snapshot) and holds(dig(snapshot.report, "step")):
+                return snapshot
+            self._session.progress(doing)
+        return None
+
+
+def _deployments(snapshot: Snapshot) -> list[Deployment]:
+    applications = dig(snapshot.report, "applications", default={}).values()
+    return [deployment for application in applications for deployment in application["deployments"].values()]
+
+
+def _occupied(snapshot: Snapshot) -> list[str]:
+    return list(dig(snapshot.report, "step", "occupied", default=[]))
+
+
+def _replicas_on(snapshot: Snapshot, pod: Pod) -> int:
+    return sum(deployment["nodes"].get(pod.ip, 0) for deployment in _deployments(snapshot))
+
+
+def _least_used(snapshot: Snapshot, group: str, staying: int) -> list[Pod]:
+    def use(pod: Pod) -> tuple[bool, int, bool, bool, str]:
+        return pod.name in _occupied(snapshot), _replicas_on(snapshot, pod), pod.ready, not is_leaving(pod), pod.name
+
+    pods = sorted((pod for pod in snapshot.live_pods if pod.group == group), key=use)
+    return pods[: max(0, len(pods) - staying)]
+
+
+def _has_room(snapshot: Snapshot, leaving: list[Pod]) -> bool:
+    """A drain cannot be taken back. If no replica has stopped, nothing has made room for a move."""
+    stays = any(pod.is_worker and pod not in leaving for pod in snapshot.live_pods)
+    whole = sum(sum(counts.values()) for counts in dig(snapshot.orders.step, "replicas", default={}).values())
+    return stays and whole > sum(deployment["target"] for deployment in _deployments(snapshot))
+
+
+def _in_the_way(generation: str, snapshot: Snapshot, pod: Pod) -> str:
+    applications = dig(snapshot.report, "applications", default={}).values()
+    held = [name for app in applications for name, found in app["deployments"].items() if pod.ip in found["nodes"]]
+    what = ", ".join(held) or "an actor or a bundle"
+    return f"{generation} cannot free a worker: the least used, {pod.name}, still holds {what}."
