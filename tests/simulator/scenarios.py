@@ -58,15 +58,21 @@ def deployed(name):
 
 
 @cache
-def writes_of(name):
-    run = deployed(name).copy().up(SCENARIOS[name].edit)
+def _undisturbed(name):
+    run = deployed(name).copy().up(SCENARIOS[name].edit, after_each_write=[])
     assert run.green == SCENARIOS[name].passes, run.errors
-    return run.writes
+    return run
+
+
+def writes_of(name):
+    return _undisturbed(name).writes
 
 
 def disturbed(name, kind, write):
+    if kind == "kill":
+        return _undisturbed(name).after_each_write[write - 1].copy()
     world = deployed(name).copy()
-    world.up(SCENARIOS[name].edit, Disturbance(kind, write), continue_on_error=kind == "refuse")
+    world.up(SCENARIOS[name].edit, Disturbance(kind, write), continue_on_error=True)
     return world
 
 

@@ -1,7 +1,8 @@
 """One namespace with its clients and one stack. Time passes only while something sleeps."""
 
 import copy
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from pulumi_raycluster.errors import Refused
 from pulumi_raycluster.kube.clock import Clock
@@ -35,6 +36,8 @@ class Run:
     warnings: list = field(default_factory=list)
     progress: list = field(default_factory=list)
     killed: bool = False
+    #: If this is a list, it gets the world as a kill after each write would leave it.
+    after_each_write: list | None = None
 
     @property
     def green(self):
@@ -56,7 +59,8 @@ class World(Clock):
         self._run, self._watches, self._deadline = None, None, None
 
     def copy(self):
-        return copy.deepcopy(self)
+        """Returns the world without the run in progress."""
+        return copy.deepcopy(self, {id(part): None for part in (self._run, self._watches) if part})
 
     def now(self):
         return self.seconds
@@ -73,15 +77,23 @@ class World(Clock):
             self._tick(1 if calm < 4 else min(60, end - self.seconds))
             calm = calm + 1 if before == (self.server.find("Pod"), self.clients.shares) else 0
 
-    def up(self, program, disturbance=None, *, continue_on_error=False):
+    @contextmanager
+    def outage(self):
+        """Requests may be lost meanwhile."""
+        limits, self.limits = self.limits, replace(self.limits, replicas=0)
+        yield
+        self.limits = limits
+
+    def up(self, program, disturbance=None, *, continue_on_error=False, after_each_write=None):
         self.limits = self.limits.during(program)
-        run = self._pulumi(lambda engine: engine.up(program), disturbance, continue_on_error)
+        run = Run(disturbance, after_each_write=after_each_write)
+        self._pulumi(lambda engine: engine.up(program), run, continue_on_error)
         promises.check_after_up(self, program, run)
         return run
 
     def destroy(self, disturbance=None):
         self.limits = promises.Limits()
-        run = self._pulumi(Engine.destroy, disturbance, continue_on_error=False)
+        self._pulumi(Engine.destroy, run := Run(disturbance), continue_on_error=False)
         promises.check_after_destroy(self, run)
         return run
 
@@ -91,8 +103,8 @@ class World(Clock):
             DeployerApi(self.server, self._write), self, run.progress.append, run.warnings.append, self._watches
         )
 
-    def _pulumi(self, command, disturbance, continue_on_error):
-        run = self._run = Run(disturbance)
+    def _pulumi(self, command, run, continue_on_error):
+        self._run = run
         self._watches, self._deadline = LaggingWatches(self.server), self.seconds + _LONGEST_RUN_SECONDS
         self._watches.catch_up()
         engine = Engine(self.stack, self.session(), self._write, continue_on_error=continue_on_error)
@@ -105,7 +117,6 @@ class World(Clock):
         finally:
             self._run, self._watches, self._deadline = None, None, None
         run.errors = engine.errors
-        return run
 
     def _write(self, description, action, *arguments, may_fail=True):
         run = self._run
@@ -117,6 +128,8 @@ class World(Clock):
             raise Refused(f"Kubernetes answered 422: an admission policy denied the request to {description}")
         result = action(*arguments)
         promises.check_always(self)
+        if run.after_each_write is not None:
+            run.after_each_write.append(self.copy())
         if kind == "kill":
             run.killed = True
             raise Killed
