@@ -1,4 +1,4 @@
-"""What the components need of Pulumi's SDK that it does not offer in public."""
+"""What the components need of Pulumi that it does not offer in public. `pulumi_names.py` lists the names."""
 
 import asyncio
 import threading
@@ -15,8 +15,10 @@ from pulumi.runtime import rpc, settings
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.proto import resource_pb2
 
+from ..errors import RolloutError
 from ..spec.placeholders import UNKNOWN
 from ..spec.tree import Json, whole
+from .pulumi_names import GET_RESOURCE, PROGRAM, UNKNOWN_RESOURCE, USE_TESTED, field_of, require
 
 #: The text that the engine reads as an unknown value.
 ENGINE_UNKNOWN = rpc.UNKNOWN
@@ -27,6 +29,7 @@ def typed_arguments_as_dict(value: Any, declared: Any = None) -> Any:
 
     Such a class takes a dict, with Python's names, wherever it takes another class. `declared` is that class.
     """
+    require(PROGRAM)
     if _types.is_input_type(type(value)):
         value, declared = _types.input_type_to_dict(value), type(value)
     elif declared and isinstance(value, pulumi.Output):
@@ -52,29 +55,33 @@ def await_registrations_in_turn() -> None:
     When a program ends with no call under way, the SDK waits on all its Outputs at once, and anew each time that one
     resolves. With one call listed it goes through the registrations one by one, as it does after any invoke.
     """
-    with suppress(AttributeError):  # A later SDK may differ, and is then no worse than slow.
+    try:
         settings._get_rpc_manager().rpcs.append(asyncio.ensure_future(asyncio.sleep(0)))
+    except AttributeError as error:
+        pulumi.log.warn(f"Pulumi's SDK is not as this package knows it ({error}), so a large stack may be slow.")
 
 
 def output_reader(urn: str) -> Callable[[], Json | None]:
-    """A blocking call, for any thread, that gives a resource's outputs, or None if the engine has skipped it.
+    """Makes a blocking call, for any thread, that gives a resource's outputs, or None if the engine has skipped it.
 
     The SDK's own way drops the outputs that a provider keeps for itself, and shows unset and unknown ones alike.
     """
     read = _resource_reader(urn)
-    return lambda: None if (found := read()) is None else _plain(found.get("state") or {})
+    return lambda: None if (found := read()) is None else _plain(field_of(found, "state", urn))
 
 
 def provider_is_new(urn: str) -> Callable[[], bool]:
-    """The same kind of call. In a preview, a provider that is created or replaced has no id yet."""
+    """Makes a blocking call that says whether a preview creates or replaces the provider, which then has no id yet."""
     read = _resource_reader(urn)
-    return lambda: str((read() or {}).get("provider")).endswith(ENGINE_UNKNOWN)
+    return lambda: (found := read()) is not None and field_of(found, "provider", urn).endswith(ENGINE_UNKNOWN)
 
 
 async def start_builtin_provider(urn: str) -> None:
-    """The first read of a resource makes the engine register a provider, which a saved plan must have foreseen."""
+    """Reads a resource. The first read makes the engine register a provider, which a saved plan must have foreseen."""
     if not under_mocks():
-        await asyncio.to_thread(_resource_reader(urn))
+        read = _resource_reader(urn)
+        with suppress(RolloutError):  # The first read whose answer matters reports it.
+            await asyncio.to_thread(read)
 
 
 def start_default_provider(harmless_function: str, arguments: Json, version: str) -> None:
@@ -96,15 +103,21 @@ def start_default_provider(harmless_function: str, arguments: Json, version: str
 
 
 def _resource_reader(urn: str) -> Callable[[], Json | None]:
+    require(PROGRAM)
     monitor: Any = settings.get_monitor()
     arguments = ParseDict({"urn": urn}, Struct())
-    request = resource_pb2.ResourceInvokeRequest(tok="pulumi:pulumi:getResource", args=arguments)
+    request = resource_pb2.ResourceInvokeRequest(tok=GET_RESOURCE, args=arguments)
 
     def read() -> Json | None:
         try:
             return dict(MessageToDict(getattr(monitor.Invoke(request), "return")))
-        except grpc.RpcError:
-            return None
+        except grpc.RpcError as error:
+            if UNKNOWN_RESOURCE in str(error.details()):
+                return None
+            raise RolloutError(
+                f"Pulumi's engine does not say what it has recorded of {urn.rpartition('::')[2]!r}: {error.details()}",
+                f"run again. If it stays so, {USE_TESTED}",
+            ) from None
 
     return read
 

@@ -15,6 +15,7 @@ from .background import start
 from .children import register_objects
 from .hooks import ChildHooks
 from .planning import Mode, Planned
+from .pulumi_names import field_of
 from .sdk import output_reader, provider_is_new
 from .unknown_values import hide_unknown_fields
 
@@ -79,7 +80,8 @@ def _reader(urn: str) -> ReadRecord:
     read_outputs = output_reader(urn)
 
     def read() -> Record:
-        outputs = read_outputs() or {}
-        return Record(outputs.get("__inputs"), outputs.get("__fieldManager"))
+        if not (outputs := read_outputs()):
+            return Record(None, None)  # The engine has skipped it, so nothing was applied.
+        return Record(field_of(outputs, "__inputs", urn), field_of(outputs, "__fieldManager", urn))
 
     return read

@@ -22,6 +22,7 @@ from pulumi.runtime.proto.provider_pb2_grpc import add_ResourceProviderServicer_
 
 from ..components.background import in_thread
 from ..components.lifecycle import PROVIDERS, Failed
+from ..components.pulumi_names import PLUGIN, require
 from ..spec.tree import Json
 from .construct import Components
 
@@ -101,6 +102,7 @@ async def _serve(engine: str) -> None:
 
 
 def main() -> None:
+    require(PLUGIN)
     parser = argparse.ArgumentParser(prog="pulumi-resource-raycluster", description="Pulumi starts this by itself.")
     parser.add_argument("engine", nargs="+", help="the address of Pulumi's engine, after any of its own flags")
     with suppress(KeyboardInterrupt):
