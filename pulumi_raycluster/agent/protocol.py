@@ -262,6 +262,8 @@ class _LaterReport(TypedDict, total=False):
     step: StepReport | None
     #: The deployments that scale to zero and have yet to start once, each after its application. They take turns.
     untried: list[list[str]]
+    #: The features of `ray_names.py` that this Ray cannot provide, each with the reason.
+    unavailable: dict[str, str]
 
 
 class Report(_LaterReport):
@@ -338,10 +340,10 @@ class ScalerReport(_LaterScalerReport):
 
 def total(parts: list[Counts]) -> Counts:
     return Counts(
-        requests=sum(each["requests"] for each in parts),
-        errors=sum(each["errors"] for each in parts),
-        waiting=sum(each["waiting"] for each in parts),
-        rejected=sum(each.get("rejected", 0) for each in parts),
+        requests=sum(part["requests"] for part in parts),
+        errors=sum(part["errors"] for part in parts),
+        waiting=sum(part["waiting"] for part in parts),
+        rejected=sum(part.get("rejected", 0) for part in parts),
     )
 
 

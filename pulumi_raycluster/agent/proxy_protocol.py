@@ -22,7 +22,7 @@ class ServiceAddress(TypedDict):
     tls: bool
 
 
-class StepWishes(TypedDict):
+class StepOverrides(TypedDict):
     id: str
     #: The config's own `target_capacity`.
     whole_percent: float
@@ -31,14 +31,14 @@ class StepWishes(TypedDict):
     nodes_to_drain: list[str]
 
 
-class ControllerWishes(TypedDict):
+class ControllerOverrides(TypedDict):
     #: Least replica counts by application and deployment.
     minimums: dict[str, dict[str, int]]
     #: The deployments to stop at once if they have no request, each after its application.
     released: list[list[str]]
     #: The ids of nodes that should have a proxy, though they hold no replica.
     proxy_nodes: list[str]
-    step: StepWishes | None
+    step: StepOverrides | None
 
 
 class ProxyReport(TypedDict):
@@ -53,10 +53,14 @@ class ProxyReport(TypedDict):
     draining: bool
     counter: str
     tally: Tally
-    steers: bool
+    #: Whether it is the head's, which passes the overrides on to Serve's controller. Only that one sets the next three.
+    relays_overrides: bool
+    #: The error with which the controller has refused them.
     controller_problem: str | None
-    #: The digest of the wishes that the controller has, and the step that this proxy follows.
-    granted: str | None
+    #: The features for which this Ray lacks a private name, each with the reason.
+    unavailable: dict[str, str]
+    #: The digest of the overrides that the controller has, and the step that this proxy follows.
+    applied: str | None
     step: str | None
 
 
@@ -65,13 +69,13 @@ class ProxyReply(TypedDict):
     canary: TrafficSplit | None
     ports: Ports | None
     service: ServiceAddress | None
-    wishes: ControllerWishes | None
+    overrides: ControllerOverrides | None
     step: str | None
     forward: Forward | None
 
 
-def wishes_digest(wishes: ControllerWishes | None) -> str:
-    return hashlib.sha256(json.dumps(wishes, sort_keys=True).encode()).hexdigest()[:16]
+def overrides_digest(overrides: ControllerOverrides | None) -> str:
+    return hashlib.sha256(json.dumps(overrides, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def report_key() -> str:

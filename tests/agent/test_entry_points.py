@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pulumi_raycluster.agent.protocol import AGENT_ADDRESS_VARIABLE, SCALER_SETTINGS_VARIABLE, SETTINGS_VARIABLE
+from pulumi_raycluster.agent.ray_names import SERVE_FEATURES
 from pulumi_raycluster.render.agent_source import agent_config_map
 from pulumi_raycluster.render.kinds.service import ServiceInstance
 from tests import specs
@@ -132,13 +133,17 @@ def test_a_proxy_reports_to_the_agent_and_the_pre_stop_hook_drains_it(root):
     (root / "starlette/middleware.py").write_text("def Middleware(_, proxy): return proxy")
     (root / "ray/serve/_private").mkdir(parents=True)
     (root / "ray/serve/_private/constants.py").touch()
+    (root / "ray/__init__.py").write_text("__version__ = '9.0.0'")
     (root / "ray/serve/__init__.py").write_text(NOT_A_REPLICA)
     pod = uuid.uuid4().hex
     with serving() as agent:
         env = {"RAY_CLOUD_INSTANCE_ID": pod, AGENT_ADDRESS_VARIABLE: f"127.0.0.1:{agent.server_port}"}
         with running(root, ["-Bc", PROXY], env) as proxy:
             # The second report comes half a second later, by when the proxy listens for the hook.
-            assert [agent.written.get(timeout=SECONDS)["pod"] for _ in range(2)] == [pod, pod]
+            reports = [agent.written.get(timeout=SECONDS) for _ in range(2)]
+            assert [report["pod"] for report in reports] == [pod, pod]
+            # This Ray has none of the private names, and the very first report says so.
+            assert reports[0]["unavailable"].keys() == SERVE_FEATURES.keys()
             with running(root, ["-IS", root / "raycluster_agent/pre_stop.py", "0", "5"], env) as hook:
                 assert (hook.wait(SECONDS), proxy.wait(SECONDS)) == (0, 0)
 

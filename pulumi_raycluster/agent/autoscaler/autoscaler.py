@@ -1,12 +1,7 @@
-"""The autoscaler sidecar: Ray's own autoscaler, with its Kubernetes client pointed at `Workers`.
-
-This is the only code that depends on Ray's private modules.
-"""
+"""The autoscaler sidecar: Ray's own autoscaler, with its Kubernetes client pointed at `Workers`."""
 
 from __future__ import annotations
 
-import importlib
-import inspect
 import json
 import logging
 import os
@@ -23,10 +18,10 @@ from typing import Any
 from .. import protocol
 from ..kubernetes import ApiError, Kubernetes
 from ..protocol import ScalerReport, ScalerRequest, ScalerSettings, Scaling
+from ..ray_names import AUTOSCALER, AUTOSCALING, KUBERNETES_CLIENT, RUN_AUTOSCALER, resolve, unavailable
 from .workers import Workers
 
 _GCS_PORT = 6379
-_KUBERAY = "ray.autoscaler._private.kuberay"
 _FIRST_READ_SECONDS = 15
 _MOST_FAILED_UPDATES = 3
 _PAUSED_LOOK_SECONDS = 5
@@ -161,18 +156,10 @@ def _run(settings: ScalerSettings) -> None:
 
 
 def _redirect(runner: UpdateRunner, workers: Workers) -> Any:
-    """Returns the function that runs the autoscaler."""
-    client = _private(f"{_KUBERAY}.node_provider", "KubernetesHttpApiClient")
-    autoscaler = _private("ray.autoscaler.v2.autoscaler", "Autoscaler")
-    run = _private(f"{_KUBERAY}.run_autoscaler", "run_kuberay_autoscaler")
-    for owner, name, leading in (
-        (client, "get", ["self", "path"]),
-        (client, "patch", ["self", "path", "payload"]),
-        (autoscaler, "update_autoscaling_state", ["self"]),
-    ):
-        found = getattr(owner, name, None)
-        if not found or list(inspect.signature(found).parameters)[: len(leading)] != leading:
-            raise UnknownRay(f"This version of Ray has changed {owner.__name__}.{name}, which autoscaling relies on.")
+    """Points Ray's Kubernetes client at `workers`, and returns the function that runs the autoscaler."""
+    if problem := unavailable(AUTOSCALING).get(AUTOSCALING):
+        raise UnknownRay(f"{problem}, which autoscaling relies on.")
+    client, autoscaler = resolve(KUBERNETES_CLIENT), resolve(AUTOSCALER)
 
     def get(_: Any, path: str) -> dict[str, Any]:
         if path.startswith("rayclusters/"):
@@ -194,14 +181,7 @@ def _redirect(runner: UpdateRunner, workers: Workers) -> Any:
     autoscaler.update_autoscaling_state = update_unless_paused
     # Ray logs its errors and carries on. On 2.46 a handler on the logger above this one hears nothing.
     logging.getLogger("ray.autoscaler").addHandler(runner.error_log)
-    return run
-
-
-def _private(module: str, name: str) -> Any:
-    try:
-        return getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError) as error:
-        raise UnknownRay(f"This image's Ray lacks {module}.{name}, which autoscaling relies on: {error}") from None
+    return resolve(RUN_AUTOSCALER)
 
 
 def _wait_for_gcs() -> None:

@@ -32,15 +32,15 @@ def find_folder() -> Path:
 
 
 class Reader:
-    def __init__(self, folder: Path, wishes: dict[str, Any]) -> None:
-        self._folder, self._wishes = folder, wishes
+    def __init__(self, folder: Path, options: dict[str, Any]) -> None:
+        self._folder, self._options = folder, options
         self._offsets: dict[Path, int] = {}
         #: Serve writes each of its lines to standard error too.
         self._from_serve: deque[str] = deque(maxlen=10_000)
 
     def read(self, tail: int | None) -> Iterator[tuple[str, list[str]]]:
         """The whole lines that each file has gained, or the last `tail` of them."""
-        for pattern in self._wishes["files"]:
+        for pattern in self._options["files"]:
             for file in sorted(self._folder.glob(pattern)):
                 name = str(file.relative_to(self._folder))
                 with suppress(OSError):
@@ -48,10 +48,10 @@ class Reader:
                         yield name, lines if tail is None else lines[max(len(lines) - tail, 0) :]
 
     def _is_wanted(self, file: Path, name: str) -> bool:
-        application = self._wishes["application"]
+        application = self._options["application"]
         if application and name.startswith("serve/"):
             # The files of "chat_v2" begin like those of "chat".
-            longer = [each for each in self._wishes["applications"] if each.startswith(f"{application}_")]
+            longer = [each for each in self._options["applications"] if each.startswith(f"{application}_")]
             others = tuple(f"serve/replica_{each}_" for each in longer)
             return name.startswith(f"serve/replica_{application}_") and not name.startswith(others)
         if application:
@@ -65,7 +65,7 @@ class Reader:
         with file.open("rb") as content:
             content.seek(start)
             data = content.read(size - start)
-        if self._wishes["follow"]:
+        if self._options["follow"]:
             data = data[: data.rfind(b"\n") + 1]
         self._offsets[file] = start + len(data)
         return data.decode(errors="replace").splitlines()[1 if start > offset else 0 :]
@@ -91,12 +91,12 @@ def _is_actors(file: Path, name: str) -> bool:
 
 
 def main() -> None:
-    wishes = json.loads(sys.argv[1])
-    reader, tail = Reader(find_folder(), wishes), wishes["tail"]
+    options = json.loads(sys.argv[1])
+    reader, tail = Reader(find_folder(), options), options["tail"]
     while True:
         for name, lines in reader.read(tail):
             print(json.dumps([name, "\n".join(lines)]), flush=True)
-        if not wishes["follow"]:
+        if not options["follow"]:
             return
         # The runtime goes on taking the output of a command whose reader has gone, but it closes the input.
         closed, _, _ = select.select([sys.stdin], [], [], _POLL_SECONDS)

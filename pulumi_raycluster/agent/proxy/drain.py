@@ -11,7 +11,15 @@ from contextlib import closing, suppress
 
 from ..pre_stop.pre_stop import socket_address
 from ..protocol import AGENT_ADDRESS_VARIABLE, Forward, TrafficSplit
-from ..proxy_protocol import REPORT_HEADER, ControllerWishes, Ports, ProxyReply, ProxyReport, ServiceAddress, report_key
+from ..proxy_protocol import (
+    REPORT_HEADER,
+    ControllerOverrides,
+    Ports,
+    ProxyReply,
+    ProxyReport,
+    ServiceAddress,
+    report_key,
+)
 from .canary import CanaryRouter
 from .connections import read_connections
 from .forwarding import Forwarder
@@ -24,13 +32,15 @@ _EVICTION_QUIET_SECONDS = 1
 class Proxy:
     """This proxy's state. Its server writes the counts, and threads set the reasons to drain."""
 
-    def __init__(self, *, faces_clients: bool = True, ends_grpc_connections: bool = True, steers: bool = False) -> None:
+    def __init__(
+        self, *, faces_clients: bool = True, ends_grpc_connections: bool = True, relays_overrides: bool = False
+    ) -> None:
         #: False behind HAProxy, where the middleware has a part in canaries only.
         self.faces_clients = faces_clients
         #: Whether a gRPC connection lasts only as long as its calls, and so can stand for them.
         self.ends_grpc_connections = ends_grpc_connections
-        #: Whether this process passes the agent's wishes on to Serve's controller.
-        self.steers = steers
+        #: Whether this process passes the agent's overrides on to Serve's controller.
+        self.relays_overrides = relays_overrides
         self.open = 0
         self.last_request = time.monotonic()
         self.replaced = False
@@ -48,9 +58,10 @@ class Proxy:
         self.step: str | None = None
         #: The address of the share that has answered. Until one has, nothing is forwarded.
         self.reached: str | None = None
-        self.granted: str | None = None
-        self.wishes: ControllerWishes | None = None
+        self.applied: str | None = None
+        self.overrides: ControllerOverrides | None = None
         self.controller_problem: str | None = None
+        self.unavailable: dict[str, str] = {}
 
     @property
     def draining(self) -> bool:
@@ -67,8 +78,8 @@ class Proxy:
             connections = read_connections()
             grpc = self.ports["grpc"] if self.ends_grpc_connections else None
             # A reply whose last bytes wait for a slow client has ended as far as the server knows.
-            sending = sum(each.sending for each in connections if each.port == self.ports["http"])
-            count = max(count, sending) + sum(each.established for each in connections if each.port == grpc)
+            sending = sum(found.sending for found in connections if found.port == self.ports["http"])
+            count = max(count, sending) + sum(found.established for found in connections if found.port == grpc)
         if count:
             self.last_request = time.monotonic()
         return count, time.monotonic() - self.last_request
@@ -85,9 +96,10 @@ class Proxy:
             draining=draining,
             counter=self.router.counter,
             tally=self.router.tally,
-            steers=self.steers,
+            relays_overrides=self.relays_overrides,
             controller_problem=self.controller_problem,
-            granted=self.granted,
+            unavailable=self.unavailable,
+            applied=self.applied,
             step=None if self.forward and self.forward["share"] and not self.can_forward else self.step,
         )
 
@@ -100,7 +112,7 @@ class Proxy:
         self.forward, self.step = reply["forward"], reply["step"]
         self.had_traffic = self.had_traffic or not self.replaced
         # An agent that has just restarted knows neither yet.
-        self.ports, self.wishes = reply["ports"] or self.ports, reply["wishes"] or self.wishes
+        self.ports, self.overrides = reply["ports"] or self.ports, reply["overrides"] or self.overrides
 
 
 def report_to_agent(proxy: Proxy) -> None:

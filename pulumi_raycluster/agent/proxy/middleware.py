@@ -13,7 +13,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ..protocol import AGENT_ADDRESS_VARIABLE, USER_CALLBACK_VARIABLE
-from .controller import steer
+from ..ray_names import GRPC_DRAIN, GRPC_OPTIONS, HAPROXY_IS_ON, SERVE_FEATURES, resolve, unavailable
+from .controller import relay_overrides
 from .drain import Proxy, follow_routes, report_to_agent, serve_pre_stop
 
 _HEALTH_PATHS = ("/-/healthz", "/-/routes")
@@ -45,7 +46,7 @@ class DrainMiddleware:
                     # Serve fails its own health check before it removes a proxy that has lost its replicas.
                     self._unhealthy = message["status"] == 503
                 if proxy.faces_clients and (proxy.draining or self._unhealthy):
-                    headers = [each for each in message.get("headers", ()) if each[0].lower() != b"connection"]
+                    headers = [header for header in message.get("headers", ()) if header[0].lower() != b"connection"]
                     message = {**message, "headers": [*headers, (b"connection", b"close")]}
             await send(message)
 
@@ -66,29 +67,37 @@ class DrainMiddleware:
 
 
 def proxy_middlewares() -> list[Any]:
-    """Serve calls this as each proxy starts, and in its fast modes as each ingress replica does.
+    """Starts this process's threads, and returns the middlewares, of which Serve wraps the last outermost.
 
-    It wraps the last entry outermost.
+    Serve calls this as each proxy starts, and in its fast modes as each ingress replica does.
     """
-    from ray.serve._private import constants
     from starlette.middleware import Middleware
 
-    in_replica, behind_haproxy = _in_replica(), getattr(constants, "RAY_SERVE_ENABLE_HA_PROXY", False)
+    in_replica, behind_haproxy = _in_replica(), _haproxy_is_on()
     if in_replica and not behind_haproxy:
         return _user_middlewares()  # No Service leads to the replica's own port.
     on_head = os.environ[AGENT_ADDRESS_VARIABLE].startswith("127.0.0.1:")
     # Under HAProxy the head still has one proxy of Serve's own, for applications that have no replica.
-    proxy = Proxy(faces_clients=not behind_haproxy, steers=on_head and not in_replica)
+    proxy = Proxy(faces_clients=not behind_haproxy, relays_overrides=on_head and not in_replica)
     tasks: list[Callable[[Proxy], None]] = [report_to_agent]
     if proxy.faces_clients:
         tasks += [serve_pre_stop, follow_routes]
-        age = ("grpc.max_connection_age_ms", _GRPC_CONNECTION_SECONDS * 1000)
-        getattr(constants, "DEFAULT_GRPC_SERVER_OPTIONS", []).append(age)
-    if proxy.steers:
-        tasks.append(steer)
+        if not unavailable(GRPC_DRAIN):
+            resolve(GRPC_OPTIONS).append(("grpc.max_connection_age_ms", _GRPC_CONNECTION_SECONDS * 1000))
+    if proxy.relays_overrides:
+        # The controller runs in the same container, and every other proxy has the same version of Ray.
+        proxy.unavailable = unavailable(*SERVE_FEATURES)
+        tasks.append(relay_overrides)
     for task in tasks:
         threading.Thread(target=task, args=(proxy,), daemon=True).start()
     return [*_user_middlewares(), Middleware(DrainMiddleware, proxy=proxy)]
+
+
+def _haproxy_is_on() -> bool:
+    try:
+        return bool(resolve(HAPROXY_IS_ON))
+    except (ImportError, AttributeError):
+        return False  # Ray has it from 2.55. If a later one has not, the head's proxy reports that.
 
 
 def _in_replica() -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..blanking import blank_out, without_colours
-from ..protocol import Application, Deployment, host_and_port
+from ..protocol import Application, Deployment, RayNode, host_and_port
 from ..proxy_protocol import Ports, ServiceAddress
 
 _MAX_MESSAGE = 6000
@@ -132,3 +132,11 @@ def deployments(details: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, A
     for app_name, app in declared(details).items():
         for name, each in app["deployments"].items():
             yield app_name, name, each
+
+
+def worker_nodes(details: dict[str, Any], nodes: list[RayNode]) -> set[str]:
+    return {node["id"] for node in nodes} - {(details.get("controller_info") or {}).get("node_id")}
+
+
+def replica_nodes(details: dict[str, Any]) -> set[str]:
+    return {replica.get("node_id") for _, _, found in deployments(details) for replica in found["replicas"]}

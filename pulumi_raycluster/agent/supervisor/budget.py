@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..protocol import RayNode
-from .applications import deployments
+from .applications import replica_nodes, worker_nodes
 from .dashboard import Dashboard, Unavailable
 
 #: After this long below full size the budget allows every eviction, so that it never blocks a node drain for good.
@@ -31,10 +31,10 @@ class Workers:
     ) -> set[str]:
         if not details:
             return set()
-        workers = {node["id"] for node in nodes} - {(details.get("controller_info") or {}).get("node_id")}
+        workers = worker_nodes(details, nodes)
         if details.get("proxy_location") == "HeadOnly":
             return workers  # All are Ready, as none has a proxy to wait for.
-        with_replicas = {replica.get("node_id") for _, _, each in deployments(details) for replica in each["replicas"]}
+        with_replicas = replica_nodes(details)
         worth_listing = self.with_shards or (with_replicas and workers - with_replicas)
         if worth_listing and now - self._listed_at >= _LISTING_SECONDS:
             with suppress(Unavailable):

@@ -38,7 +38,7 @@ class Dashboard:
     def submit(self, config: dict[str, Any]) -> None:
         http = config.get("http_options") or {}
         if http.get("host", "0.0.0.0") == "0.0.0.0" and any(":" in node["ip"] for node in self.nodes()):
-            config = {**config, "http_options": {**http, "host": "::"}}  # The same wish, in a pod with IPv6.
+            config = {**config, "http_options": {**http, "host": "::"}}  # Every address, in a pod with IPv6.
         # The first call starts Serve, and waits a minute for its proxy.
         self._call("PUT", _SERVE, json.dumps(config), timeout=120)
 

@@ -15,19 +15,22 @@ from typing import Any
 from ..protocol import LEASE_SECONDS, DrainStatus, RayNode, Step, Tally, TrafficSplit, total
 from ..proxy_protocol import (
     REPORT_HEADER,
-    ControllerWishes,
+    ControllerOverrides,
     Ports,
     ProxyReply,
     ProxyReport,
     ServiceAddress,
+    overrides_digest,
     report_key,
-    wishes_digest,
 )
+from ..ray_names import CONTROLLER_FEATURES, SERVE_FEATURES
 
 #: A client that sends a request at least this often is told to reconnect before its pod goes.
 QUIET_SECONDS = 2
 _STALE_SECONDS = 5
-_MAX_REPORT_BYTES = 4000
+#: How long the head's proxy may stay silent once the applications run.
+_FIRST_REPORT_SECONDS = 120
+_MAX_REPORT_BYTES = 16_000
 
 
 class ProxyTracker:
@@ -45,12 +48,15 @@ class ProxyTracker:
         self._states: dict[str, tuple[float, dict[str, Any]]] = {}
         self.ports: Ports | None = None
         self.service: ServiceAddress | None = None
-        self.wishes: ControllerWishes | None = None
-        #: Why the head's proxy cannot pass the wishes on.
+        self.overrides: ControllerOverrides | None = None
+        #: Why the head's proxy cannot pass the overrides on.
         self.controller_problem: str | None = None
         self.behind_haproxy = False
+        #: What the head's proxy has found that this Ray lacks. None until it has reported.
+        self._unavailable: dict[str, str] | None = None
+        self._expected_since = math.inf
         self.step: Step | None = None
-        self._granted: str | None = None
+        self._applied: str | None = None
 
     def record(self, report: ProxyReport) -> None:
         now = self._now()
@@ -59,9 +65,9 @@ class ProxyTracker:
             fresh = {pod: self._states[pod] for pod in self._fresh_states()}
             state = {"open": int(report["open"]), "idle": report["draining"] and report["quiet"] >= QUIET_SECONDS}
             self._states = {**fresh, str(report["pod"]): (now, {**state, "step": report["step"], "own": report["own"]})}
-        if report["steers"]:
-            self.controller_problem, self._granted = report["controller_problem"], report["granted"]
-            self.behind_haproxy = not report["faces_clients"]
+        if report["relays_overrides"]:
+            self.controller_problem, self._applied = report["controller_problem"], report["applied"]
+            self.behind_haproxy, self._unavailable = not report["faces_clients"], report["unavailable"]
         if self._canary and report["tally"]["canary"] == self._canary["id"]:
             self._tallies = {**self._tallies, report["counter"]: report["tally"]}
 
@@ -72,14 +78,31 @@ class ProxyTracker:
             canary=self.canary(),
             ports=self.ports,
             service=self.service,
-            wishes=self.wishes if report["steers"] else None,
+            overrides=self.overrides if report["relays_overrides"] else None,
             step=step["id"] if step else None,
             forward=step["forward"] if step else None,
         )
 
+    def expect_head(self) -> bool:
+        """Notes that the head's proxy should be running by now. Returns whether it has reported."""
+        self._expected_since = min(self._expected_since, self._now())
+        return self._unavailable is not None
+
+    @property
+    def unavailable(self) -> dict[str, str]:
+        """The features that this Ray cannot provide, each with the reason."""
+        if self._unavailable is None:
+            overdue = self._now() - self._expected_since >= _FIRST_REPORT_SECONDS
+            reason = "The head's proxy does not report, so Serve has not loaded the package's middleware"
+            return dict.fromkeys(SERVE_FEATURES, reason) if overdue else {}
+        if self.controller_problem:
+            reason = f"Serve's controller is not as this package knows it ({self.controller_problem})"
+            return {**dict.fromkeys(CONTROLLER_FEATURES, reason), **self._unavailable}
+        return self._unavailable
+
     def controller_follows(self, step: Step) -> bool:
-        wished = self.wishes and self.wishes["step"]
-        return bool(wished and wished["id"] == step["id"] and self._granted == wishes_digest(self.wishes))
+        sent = self.overrides and self.overrides["step"]
+        return bool(sent and sent["id"] == step["id"] and self._applied == overrides_digest(self.overrides))
 
     def own_requests(self) -> int:
         return sum(state["own"] for state in self._fresh_states().values())
@@ -103,7 +126,7 @@ class ProxyTracker:
 
     def tally(self) -> Tally | None:
         canary, tallies = self._canary, list(self._tallies.values())
-        old, new = total([each["old"] for each in tallies]), total([each["new"] for each in tallies])
+        old, new = total([tally["old"] for tally in tallies]), total([tally["new"] for tally in tallies])
         return Tally(canary=canary["id"], old=old, new=new) if canary else None
 
     def drain(self, proxies: Iterable[RayNode], only: list[str] | None = None) -> DrainStatus:

@@ -7,8 +7,9 @@ from collections import Counter
 from typing import Any
 
 from ..protocol import RayNode, Step, StepReport, part_of
-from ..proxy_protocol import StepWishes
-from .applications import at_capacity, capacity, declared, deployments
+from ..proxy_protocol import StepOverrides
+from ..ray_names import STEPWISE
+from .applications import at_capacity, capacity, declared, deployments, replica_nodes
 from .dashboard import Dashboard
 from .minimums import carry_over
 from .proxy_tracker import ProxyTracker
@@ -22,8 +23,9 @@ _FIRST_THAT_VACATES = (2, 60)
 
 
 def step_obstacle(details: dict[str, Any], proxies: ProxyTracker) -> str | None:
-    if proxies.controller_problem:
-        return f"Serve's controller is not as this package knows it ({proxies.controller_problem})"
+    """Says why this generation cannot take part in a stepwise rollout, if it cannot."""
+    if reason := proxies.unavailable.get(STEPWISE):
+        return f"it lacks what that needs of Ray ({reason})"
     if proxies.behind_haproxy:
         return "HAProxy cannot forward a share of its requests"
     if proxies.ports and proxies.ports["grpc"]:
@@ -63,7 +65,7 @@ class Stepper:
         self._starts = FailedStarts()
 
     def config(self, step: Step, serve: dict[str, Any], details: dict[str, Any]) -> dict[str, Any]:
-        """The config to submit. Its capacity changes only once the controller has the step's wishes."""
+        """The config to submit. Its capacity changes only once the controller has the step's overrides."""
         self._whole_percent, applications = capacity(serve), declared(details).values()
         percent = capacity(details) if applications else 0
         # Another submission would cancel an import that is in progress.
@@ -82,10 +84,10 @@ class Stepper:
             sizes.setdefault(app, {})[name] = part_of(whole, step["capacity"])
         return sizes
 
-    def wishes(self, step: Step, details: dict[str, Any], nodes: list[RayNode]) -> StepWishes:
+    def overrides(self, step: Step, details: dict[str, Any], nodes: list[RayNode]) -> StepOverrides:
         # A deployment that has scaled to zero can still wake.
         sizes = self.sizes(step, details).items()
-        return StepWishes(
+        return StepOverrides(
             id=step["id"],
             whole_percent=self._whole_percent,
             maximums={app: {name: max(count, 1) for name, count in counts.items()} for app, counts in sizes},
@@ -111,7 +113,7 @@ class Stepper:
         sizes, listed = self.sizes(step, details), list(deployments(details))
         most = {(app, name): max(sizes[app][name], math.ceil(step["capacity"])) for app, name, _ in listed}
         shrunk = all(len(each["replicas"]) <= most[app, name] for app, name, each in listed)
-        occupied = self._occupied | {replica.get("node_id") for _, _, each in listed for replica in each["replicas"]}
+        occupied = self._occupied | replica_nodes(details)
         return StepReport(
             id=step["id"] if taken_up else None,
             occupied=[str(node["pod"]) for node in nodes if node["id"] in occupied] if shrunk else None,

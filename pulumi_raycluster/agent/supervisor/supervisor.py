@@ -16,11 +16,13 @@ from ..http_client import NO_REPLY
 from ..kubernetes import ApiError, Kubernetes
 from ..own_secrets import secret_values
 from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings
-from ..proxy_protocol import ControllerWishes
-from .applications import clean, ports, service_address
+from ..proxy_protocol import ControllerOverrides
+from ..ray_names import FIRST_STARTS, MINIMUMS, WORKER_PROXIES
+from .applications import clean, ports, replica_nodes, service_address, worker_nodes
 from .budget import DisruptionBudget, Workers
 from .checker import Checker
 from .dashboard import Dashboard, Rejected, Unavailable
+from .features import needed_for_traffic, refusal, warnings
 from .first_starts import FirstStarts
 from .log_collector import LogCollector
 from .minimums import Minimums, carry_over
@@ -118,27 +120,25 @@ class Supervisor:
         return self._selection() not in (None, self._settings.cluster) and not takes_a_share
 
     def _direct_proxies(self, report: Report, details: dict[str, Any]) -> None:
-        steerable = not self._proxies.controller_problem
-        needed = self._workers.find_needed(details, report["nodes"], self._now(), can_add_proxies=steerable)
+        adds_proxies = WORKER_PROXIES not in self._proxies.unavailable
+        needed = self._workers.find_needed(details, report["nodes"], self._now(), can_add_proxies=adds_proxies)
         step, with_proxy = self._proxies.step, self._named_workers.in_gang
         if step:
             # Serve would end a proxy that has lost its replicas, as it does not count the requests that it forwards.
-            with_proxy = {node["id"] for node in report["nodes"]} - {
-                (details.get("controller_info") or {}).get("node_id")
-            }
+            with_proxy = worker_nodes(details, report["nodes"])
         if details:
             sizes = self._stepper.sizes(step, details) if step else self._minimums.counts
-            self._proxies.wishes = ControllerWishes(
+            self._proxies.overrides = ControllerOverrides(
                 # The sizes come last, as they may take every GPU.
                 minimums=self._first_starts.minimums() or sizes,
                 released=self._first_starts.released(details, self._now()),
                 proxy_nodes=sorted(self._workers.with_shards | with_proxy),
-                step=self._stepper.wishes(step, details, report["nodes"]) if step else None,
+                step=self._stepper.overrides(step, details, report["nodes"]) if step else None,
             )
             self._proxies.ports = ports(details)
             tls = bool((details.get("http_options") or {}).get("ssl_certfile"))
             self._proxies.service = service_address(self._service.value, self._proxies.ports, tls)
-        if details and steerable:
+        if details and adds_proxies:
             needed |= with_proxy  # The budget counts every Ready worker, the spare ones too.
         self._size_budget(report, needed)
 
@@ -164,11 +164,17 @@ class Supervisor:
 
         def is_at_size(config: Config, details: dict[str, Any]) -> bool:
             self._first_starts.follow(config, reconciler.last_good, details, self._now())
-            if self._first_starts.waiting:
+            heard, is_next = self._proxies.expect_head(), self._takes_traffic_next(config, reconciler, request)
+            if message := self._refusal(details, old_sizes, is_next=is_next):
+                reconciler.give_up(request, message)
+                self._first_starts.waiting = []
+                return False
+            # Until the head's proxy has reported, nobody knows what this Ray lacks.
+            if self._first_starts.waiting or (is_next and not heard):
                 return False
             if step:
                 return self._stepper.is_at_size(step, details)
-            return selected or carry_over(old_sizes, details).reached or bool(self._proxies.controller_problem)
+            return selected or carry_over(old_sizes, details).reached or MINIMUMS in self._proxies.unavailable
 
         old_sizes = self._sizes_to_hold(request, selected)
         reconciler.secrets |= self._secrets
@@ -177,16 +183,41 @@ class Supervisor:
             message = f"check {verdict['passed'] + 1} failed: {verdict['problem']}"
             reconciler.reject(verdict["subject"][0], request, message)
         details = reconciler.step(offered, request, is_at_size, run_checks, resized)
-        if self._first_starts.waiting and (failure := self._first_starts.failure(details) or self._cannot_wake()):
+        if self._first_starts.waiting and (failure := self._first_starts.failure(details)):
             reconciler.give_up(request, failure)
             self._first_starts.waiting = []
         self._minimums = carry_over(old_sizes, details)
         return details
 
-    def _cannot_wake(self) -> str | None:
-        if not (problem := self._proxies.controller_problem):
+    def _takes_traffic_next(self, config: Config, reconciler: ServeReconciler, request: Request | None) -> bool:
+        """Whether `pulumi up` is waiting to give this generation the traffic."""
+        has_had_it = self._selection() == self._settings.cluster or (request and request == self._served)
+        if has_had_it or not self._service.loaded:
+            return False
+        # With no Service at all, one that has run this config before may be the one that served.
+        return config != reconciler.last_good or self._selection() is not None
+
+    def _refusal(self, details: dict[str, Any], old_sizes: dict[str, dict[str, int]], *, is_next: bool) -> str | None:
+        """Says which feature the config needs that this Ray cannot provide, if there is one."""
+        if not (unavailable := self._proxies.unavailable):
             return None
-        return f"a deployment that scales to zero cannot be tried: Serve's controller is not as known ({problem})"
+        # Only a config that has never run has first starts to make, so the last good one is never refused for them.
+        needed = {FIRST_STARTS} if self._first_starts.waiting else set()
+        if is_next:
+            needed |= needed_for_traffic(details, old_sizes, haproxy=self._proxies.behind_haproxy)
+            if WORKER_PROXIES in unavailable and self._needs_proxies(details):
+                needed.add(WORKER_PROXIES)
+        return refusal(needed, unavailable)
+
+    def _needs_proxies(self, details: dict[str, Any]) -> bool:
+        """Whether a worker is in a gang or holds only shards. It looks afresh, as this step's report may pass it."""
+        if details.get("proxy_location") == "HeadOnly":
+            return False
+        nodes = self._dashboard.nodes()
+        if (_secret_entry(self._config.value, protocol.CONFIG_KEY) or {}).get("named_workers"):
+            self._named_workers.step(nodes, self._now())
+        without_replicas = worker_nodes(details, nodes) - replica_nodes(details)
+        return bool(self._named_workers.in_gang or without_replicas & self._dashboard.occupied_nodes())
 
     def _sizes_to_hold(self, request: Request | None, selected: bool) -> dict[str, dict[str, int]]:
         if selected:
@@ -210,9 +241,9 @@ class Supervisor:
         except (Unavailable, Rejected) as error:
             reconciler.running = False
             problem = clean(str(error), self._secrets)
-        proxies = {each.get("node_ip"): each["status"] for each in (details.get("proxies") or {}).values()}
+        proxies = {proxy.get("node_ip"): proxy["status"] for proxy in (details.get("proxies") or {}).values()}
         listening = [node for node in nodes if proxies.get(node["ip"]) in ("HEALTHY", "DRAINING")]
-        step, progress = self._proxies.step, None
+        step, progress, unavailable = self._proxies.step, None, self._proxies.unavailable
         with suppress(Unavailable):
             progress = step and self._stepper.report(step, details, nodes, listening, self._now())
         report = Report(
@@ -232,22 +263,15 @@ class Supervisor:
             verdict=self._checker.verdict and self._checker.verdict.copy(),
             tally=self._proxies.tally(),
             proxy_location=details.get("proxy_location"),
-            warnings=self._warnings(),
+            warnings=[*self._minimums.warnings, *warnings(unavailable)],
             collects_logs=True,
-            readies_gang=not self._proxies.controller_problem,
+            readies_gang=WORKER_PROXIES not in unavailable,
             step_obstacle=step_obstacle(details, self._proxies),
             step=progress or None,
             untried=[list(key) for key in self._first_starts.waiting],
+            unavailable=unavailable,
         )
         return report, details
-
-    def _warnings(self) -> list[str]:
-        if not (problem := self._proxies.controller_problem):
-            return self._minimums.warnings
-        return [
-            f"Serve's controller is not as this package knows it ({problem}). So deployments take traffic at their "
-            "minimum size, and the disruption budget does not protect workers that hold no replica."
-        ]
 
     def _publish(self, report: Report) -> None:
         now = self._now()
@@ -269,8 +293,8 @@ class Supervisor:
         self._kubernetes.patch("secrets", self._settings.last_good, {"data": data})
 
     def _size_budget(self, report: Report, workers: set[str]) -> None:
-        deployments = [each for app in report["applications"].values() for each in app["deployments"].values()]
-        full_size = report["running"] and all(each["running"] >= each["target"] for each in deployments)
+        deployments = [found for app in report["applications"].values() for found in app["deployments"].values()]
+        full_size = report["running"] and all(found["running"] >= found["target"] for found in deployments)
         wanted = self._budget.min_available(workers, full_size, self._now())
         if wanted != self._min_available:
             self._kubernetes.patch("poddisruptionbudgets", self._settings.budget, {"spec": {"minAvailable": wanted}})

@@ -24,7 +24,15 @@ def connection():
 def draining(ports, **options):
     proxy = Proxy(**options)
     proxy.obey(
-        {"drain": True, "canary": None, "ports": ports, "service": None, "wishes": None, "step": None, "forward": None}
+        {
+            "drain": True,
+            "canary": None,
+            "ports": ports,
+            "service": None,
+            "overrides": None,
+            "step": None,
+            "forward": None,
+        }
     )
     return proxy
 
@@ -51,7 +59,15 @@ def test_a_grpc_connection_counts_where_the_server_ends_it_after_its_calls(conne
 def test_an_agent_that_has_just_restarted_makes_a_proxy_forget_nothing():
     proxy = draining({"http": 80, "grpc": None})
     proxy.obey(
-        {"drain": True, "canary": None, "ports": None, "service": None, "wishes": None, "step": None, "forward": None}
+        {
+            "drain": True,
+            "canary": None,
+            "ports": None,
+            "service": None,
+            "overrides": None,
+            "step": None,
+            "forward": None,
+        }
     )
     assert proxy.ports == {"http": 80, "grpc": None}
 
@@ -79,7 +95,7 @@ def test_a_proxy_follows_a_step_only_once_the_address_of_the_share_has_answered(
             "canary": None,
             "ports": None,
             "service": None,
-            "wishes": None,
+            "overrides": None,
             "step": "a",
             "forward": forward,
         }

@@ -14,8 +14,8 @@ PROXIES = [{"pod": "a", "ip": "10.0.0.1"}, {"pod": "b", "ip": "10.0.0.2"}]
 
 
 def report(pod, **fields):
-    idle = {"open": 0, "own": 0, "quiet": 2, "draining": True, "step": None, "granted": None}
-    return {"pod": pod, "faces_clients": True, "steers": False, **idle, **fields}
+    idle = {"open": 0, "own": 0, "quiet": 2, "draining": True, "step": None, "applied": None, "unavailable": {}}
+    return {"pod": pod, "faces_clients": True, "relays_overrides": False, **idle, **fields}
 
 
 @pytest.fixture
@@ -71,11 +71,14 @@ def test_an_idle_replica_does_not_speak_for_its_pods_busy_proxy(tracker):
     assert tracker.drain(PROXIES) == {"open_requests": 2, "idle": False}
 
 
-def test_only_the_proxy_that_steers_gets_the_wishes_and_is_heard_on_the_controller(tracker):
-    tracker.wishes, steering = {"minimums": {}}, report("a", steers=True, controller_problem="no such method")
+def test_only_the_proxy_that_relays_overrides_gets_them_and_is_heard_on_the_controller(tracker):
+    tracker.overrides, steering = (
+        {"minimums": {}},
+        report("a", relays_overrides=True, controller_problem="no such method"),
+    )
     for each in (steering, report("b", controller_problem=None)):
         tracker.record(each)
-        assert tracker.reply_to(each)["wishes"] == (tracker.wishes if each is steering else None)
+        assert tracker.reply_to(each)["overrides"] == (tracker.overrides if each is steering else None)
     assert tracker.controller_problem == "no such method"
 
 
@@ -105,7 +108,7 @@ def test_each_reply_on_one_connection_says_whether_to_drain(tracker, connection)
             "canary": None,
             "ports": None,
             "service": None,
-            "wishes": None,
+            "overrides": None,
         }
     assert tracker.drain([])["open_requests"] == 4
 

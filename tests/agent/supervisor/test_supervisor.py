@@ -8,7 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from pulumi_raycluster.agent.kubernetes import ApiError, Watch
-from pulumi_raycluster.agent.protocol import Settings
+from pulumi_raycluster.agent.protocol import GANG_LABEL, Settings
+from pulumi_raycluster.agent.ray_names import SERVE_FEATURES
 from pulumi_raycluster.agent.supervisor import checker, supervisor
 from tests.agent.supervisor.fake_dashboard import FakeDashboard
 
@@ -27,7 +28,7 @@ class Head(FakeDashboard):
         super().__init__()
         self.seconds, self.sleeps = 1000, []
         self.ray_nodes = [{"id": "head", "pod": "head", "ip": "10.0.0.1"}]
-        self.occupied = set()
+        self.occupied, self.pods, self.options = set(), [], {}
         self.objects = {name: {"data": {}} for name in ("status", "config", "last-good", "budget")}
         self.watches, self.patched, self.refused = {}, [], set()
         self.select("api-1")
@@ -39,7 +40,10 @@ class Head(FakeDashboard):
         return set(self.occupied)
 
     def serve_details(self):
-        return {**super().serve_details(), "controller_info": {"node_id": "head"}}
+        return {**super().serve_details(), "controller_info": {"node_id": "head"}, **self.options}
+
+    def find(self, _resource, _selector):
+        return {"items": self.pods}
 
     def watch(self, _resource, name, changed):
         self.watches[name] = Watch(changed)
@@ -71,11 +75,13 @@ class Head(FakeDashboard):
     def start_agent(self):
         self.agent = supervisor.Supervisor(SETTINGS, "head-uid", self, self, threading.Event(), lambda: self.seconds)
 
-    def hear_from_proxy(self, problem=None):
-        """Returns the wishes for Serve's controller."""
-        report = {"faces_clients": False, "steers": True, "controller_problem": problem, "granted": None}
+    def hear_from_proxy(self, problem=None, lacks=(), haproxy=False):
+        """Returns the overrides for Serve's controller."""
+        report = {"pod": "head", "open": 0, "own": 0, "draining": False, "step": None, "faces_clients": not haproxy}
+        report |= {"relays_overrides": True, "controller_problem": problem, "applied": None}
+        report["unavailable"] = dict.fromkeys(lacks, "Ray lacks a name")
         self.tracker.record(report)
-        return self.tracker.reply_to(report)["wishes"]
+        return self.tracker.reply_to(report)["overrides"]
 
     def step(self, count=1):
         for _ in range(count):
@@ -230,10 +236,110 @@ def test_a_candidate_runs_once_it_has_the_old_size_and_serves_config_never_chang
     assert (held, candidate.submitted) == ([True, False, False], [])
 
 
-def test_a_controller_that_cannot_hold_minimums_is_warned_of_and_not_waited_for(candidate):
+def test_a_controller_that_cannot_hold_minimums_fails_the_candidate(candidate):
     candidate.hear_from_proxy("no such method")
-    report = candidate.step()
-    assert (report["running"], "(no such method). So deployments take traffic" in report["warnings"][0]) == (True, True)
+    report = candidate.step(2)
+    assert (report["running"], report["readies_gang"], report["failure"]["config"]) == (False, False, "good")
+    for text in (report["failure"]["message"], report["warnings"][0], report["step_obstacle"]):
+        assert "(no such method)" in text
+
+
+def with_old_size(head):
+    head.model()["deployment_config"]["autoscaling_config"] = {"min_replicas": 1, "max_replicas": 5}
+    head.put_status("request", {"id": "run-good", "config": "good", "checks": None, "floors": {"chat": {"Model": 3}}})
+
+
+def with_sleeper(head):
+    head.model()["deployment_config"]["autoscaling_config"] = {"min_replicas": 0, "max_replicas": 5}
+    head.model()["replicas"] = []
+
+
+def with_shard(head):
+    head.ray_nodes.append({"id": "a", "pod": "a", "ip": "a"})
+    head.occupied = {"a"}
+
+
+def with_gang(head):
+    head.put_secret("config.json", {**config("good"), "named_workers": True})
+    head.ray_nodes.append({"id": "a", "pod": "a", "ip": "a"})
+    head.pods = [{"metadata": {"name": "a", "labels": {GANG_LABEL: "gang"}}}]
+
+
+def with_grpc(head):
+    head.options = {"http_options": {"port": 80}, "grpc_options": {"port": 90, "grpc_servicer_functions": ["add"]}}
+
+
+NEEDS = [
+    ("minimums", with_old_size),
+    ("first-starts", with_sleeper),
+    ("worker-proxies", with_shard),
+    ("worker-proxies", with_gang),
+    ("grpc-drain", with_grpc),
+    ("haproxy-drain", lambda _: None),
+    ("drain", lambda _: None),
+]
+
+
+@pytest.fixture(params=["api-0", None], ids=["in a rollout", "in the first up"])
+def new(head, request):
+    """A generation that has never had the traffic, and whose applications have just started."""
+    head.select(request.param)
+    head.step()
+    head.start()
+    return head
+
+
+@pytest.mark.parametrize(("feature", "make_it_needed"), NEEDS)
+def test_a_new_generation_never_passes_without_a_feature_that_it_needs(new, feature, make_it_needed):
+    make_it_needed(new)
+    new.hear_from_proxy(lacks=[feature], haproxy=feature == "haproxy-drain")
+    for _ in range(3):
+        report = new.step()
+        assert (report["running"], report["unavailable"]) == (False, {feature: "Ray lacks a name"})
+        assert report["failure"]["message"].startswith(f"this generation cannot {SERVE_FEATURES[feature]}: Ray lacks")
+    assert new.objects["last-good"]["data"] == {}
+
+
+def test_features_that_it_does_not_need_are_only_warned_of(new):
+    new.hear_from_proxy(lacks=SERVE_FEATURES.keys() - {"drain"})
+    report = new.step()
+    assert (report["running"], report["failure"], len(report["warnings"])) == (True, None, 1)
+    assert "Ray lacks a name" in report["step_obstacle"]
+
+
+@pytest.mark.parametrize("make_it_needed", [need for _, need in NEEDS[:5]])
+@pytest.mark.parametrize("selected", ["api-1", None])
+def test_the_generation_that_serves_its_last_good_config_is_never_failed(serving, make_it_needed, selected):
+    make_it_needed(serving)
+    serving.select(selected)
+    serving.start_agent()
+    serving.step()
+    serving.hear_from_proxy(lacks=SERVE_FEATURES)
+    report = serving.step(2)
+    assert (report["running"], report["failure"], len(report["warnings"])) == (True, None, 1)
+
+
+def test_nor_is_it_while_it_drains(serving):
+    serving.hear_from_proxy(lacks=SERVE_FEATURES)
+    serving.select("api-2")
+    assert serving.step(2)["failure"] is None
+
+
+def test_an_edit_in_place_that_cannot_be_tried_goes_back(serving):
+    serving.hear_from_proxy(lacks=["first-starts"])
+    serving.ask_for("edit")
+    serving.step()
+    serving.start()
+    with_sleeper(serving)
+    report = serving.step(2)
+    assert (report["config"], report["failure"]["config"], serving.last_good) == ("good", "edit", "good")
+
+
+def test_a_new_generation_waits_for_the_heads_proxy_and_fails_if_that_never_reports(new):
+    report = new.step()
+    assert (report["running"], report["failure"]) == (False, None)
+    new.seconds += 120
+    assert "has not loaded the package's middleware" in new.step()["failure"]["message"]
 
 
 def test_the_agent_looks_often_only_while_something_is_under_way_and_changing(head):
