@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 import codecs
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Any
 from urllib.parse import quote
+
+from .protocol import SecretReference
 
 _MARK = "[secret]"
 #: A shorter value would match everywhere, and so give itself away.
@@ -15,6 +19,21 @@ _SHORTEST = 4
 #: A shorter line of a secret file, such as a bracket, is no secret by itself.
 _SHORTEST_LINE = 16
 _URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/]+)@")
+
+
+def secret_values(
+    get_secret: Callable[[str], dict[str, Any] | None], references: Iterable[SecretReference]
+) -> set[str]:
+    """Reads the user's own Secrets that Ray's pods read, whose values must be blanked like those of the program."""
+    keys: dict[str, set[str | None]] = {}
+    for reference in references:
+        keys.setdefault(reference["name"], set()).add(reference["key"])
+    values = set()
+    for name, wanted in keys.items():
+        for key, value in ((get_secret(name) or {}).get("data") or {}).items():
+            if key in wanted or None in wanted:
+                values.add(base64.b64decode(value).decode(errors="replace"))
+    return values
 
 
 def blank_out(text: str, secrets: Iterable[str]) -> str:

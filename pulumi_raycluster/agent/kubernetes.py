@@ -8,7 +8,7 @@ import os
 import ssl
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http.client import HTTPResponse
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import Any, cast
 from urllib.parse import quote
 
 from .http_client import NO_REPLY, send
-from .protocol import TOKEN_PATH, host_and_port
+from .protocol import HEARTBEAT_SECONDS, TOKEN_PATH, host_and_port, timestamp
 
 _WATCH_SECONDS = 120
 _ROOTS = {
@@ -119,3 +119,18 @@ class Watch:
     def entry(self, key: str) -> Any:
         """The JSON value under that key of a ConfigMap, or None."""
         return json.loads(((self.value or {}).get("data") or {}).get(key, "null"))
+
+
+class ReportWriter:
+    """Writes a sidecar's report into the status ConfigMap when it has changed, and otherwise as a heartbeat."""
+
+    def __init__(self, kubernetes: Kubernetes, config_map: str, key: str) -> None:
+        self._kubernetes, self._config_map, self._key = kubernetes, config_map, key
+        self.written: Mapping[str, object] = {}
+        self._written_at = 0.0
+
+    def write(self, report: Mapping[str, object], now: float) -> None:
+        if report != self.written or now - self._written_at >= HEARTBEAT_SECONDS:
+            text = json.dumps({**report, "heartbeat": timestamp()}, indent=1)
+            self._kubernetes.patch("configmaps", self._config_map, {"data": {self._key: text}})
+            self.written, self._written_at = report, now

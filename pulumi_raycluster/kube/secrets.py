@@ -4,8 +4,8 @@ import base64
 import json
 from functools import partial
 
+from ..agent.blanking import secret_values
 from ..agent.job_protocol import JOB_CONFIG_KEY
-from ..agent.own_secrets import secret_values
 from ..agent.protocol import CONFIG_KEY, SecretReference
 from ..render.own_secrets import secret_references
 from ..render.packed_code import holds_files

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from .. import protocol
-from ..kubernetes import ApiError, Kubernetes
+from ..kubernetes import ApiError, Kubernetes, ReportWriter
 from ..protocol import ScalerReport, ScalerRequest, ScalerSettings, Scaling
 from ..ray_names import AUTOSCALER, AUTOSCALING, KUBERNETES_CLIENT, RUN_AUTOSCALER, resolve, unavailable
 from .workers import Workers
@@ -49,16 +49,16 @@ class UpdateRunner:
     def __init__(
         self, kubernetes: Kubernetes, settings: ScalerSettings, head_uid: str, now: Callable[[], float] = time.monotonic
     ) -> None:
-        self._kubernetes, self._settings, self._head_uid, self._now = kubernetes, settings, head_uid, now
+        self._settings, self._head_uid, self._now = settings, head_uid, now
         self._changed = threading.Event()
         self._status = kubernetes.watch("configmaps", settings.status, self._changed)
         self._scaling_map = kubernetes.watch("configmaps", settings.scaling, self._changed)
         self.error_log = ErrorLog()
         self._scaling: Scaling | None = None
         self._request: ScalerRequest | None = None
-        self._requested_at = self._written_at = 0.0
+        self._requested_at = 0.0
         self._failed_updates = 0
-        self._written: ScalerReport | None = None
+        self._reports = ReportWriter(kubernetes, settings.status, protocol.SCALER_REPORT_KEY)
 
     def desired_state(self) -> tuple[Scaling, dict[str, int]]:
         """The groups and their temporary minimums. They stay the same throughout an update."""
@@ -104,15 +104,10 @@ class UpdateRunner:
             problem=problem,
             paused=paused,
         )
-        if report == self._written and self._now() - self._written_at < protocol.HEARTBEAT_SECONDS:
-            return
-        data = {protocol.SCALER_REPORT_KEY: json.dumps({**report, "heartbeat": protocol.timestamp()}, indent=1)}
         try:
-            self._kubernetes.patch("configmaps", self._settings.status, {"data": data})
+            self._reports.write(report, self._now())
         except (OSError, ApiError) as error:
             logging.warning("cannot report: %s", error)
-        else:
-            self._written, self._written_at = report, self._now()
 
     def _read(self) -> None:
         # The ConfigMap is absent for a moment on each edit, since Pulumi replaces it.

@@ -51,8 +51,8 @@ class Reader:
         application = self._options["application"]
         if application and name.startswith("serve/"):
             # The files of "chat_v2" begin like those of "chat".
-            longer = [each for each in self._options["applications"] if each.startswith(f"{application}_")]
-            others = tuple(f"serve/replica_{each}_" for each in longer)
+            longer = [other for other in self._options["applications"] if other.startswith(f"{application}_")]
+            others = tuple(f"serve/replica_{other}_" for other in longer)
             return name.startswith(f"serve/replica_{application}_") and not name.startswith(others)
         if application:
             return _is_actors(file, f"ServeReplica:{application}:")
@@ -75,7 +75,7 @@ class Reader:
         if name.startswith("serve/"):
             self._from_serve.extend(lines)
             return lines
-        is_serves = lines and name.endswith(".err") and any(_is_actors(file, each) for each in _SERVE_ACTORS)
+        is_serves = lines and name.endswith(".err") and any(_is_actors(file, actor) for actor in _SERVE_ACTORS)
         from_serve, repeated, unseen = set(self._from_serve) if is_serves else set(), False, []
         for line in lines:
             # Another traceback can have lines in common with Serve's, so only whole records are left out.

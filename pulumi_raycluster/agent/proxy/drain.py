@@ -21,9 +21,8 @@ from ..proxy_protocol import (
     report_key,
 )
 from .canary import CanaryRouter
-from .connections import read_connections
 from .forwarding import Forwarder
-from .routes import leads_to_draining_proxy, leads_to_healthy_proxy
+from .network import leads_to_draining_proxy, leads_to_healthy_proxy, read_connections
 
 _REPORT_SECONDS = 0.5
 _EVICTION_QUIET_SECONDS = 1

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
 
+from ..blanking import secret_values
 from ..http_client import NO_REPLY
 from ..job_protocol import JOB_CONFIG_KEY, JobConfig, JobSettings, Record, change_record, load_record
 from ..kubernetes import ApiError, Kubernetes
-from ..own_secrets import secret_values
 
 T = TypeVar("T")
 

@@ -83,7 +83,7 @@ class Runner:
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     settings, revision = JobSettings(**json.loads(os.environ[JOB_SETTINGS_VARIABLE])), int(sys.argv[1])
-    pod, name, uid = (os.environ[each] for each in ("POD_NAME", "RUN_NAME", "RUN_UID"))
+    pod, name, uid = (os.environ[variable] for variable in ("POD_NAME", "RUN_NAME", "RUN_UID"))
     runner = Runner(Kubernetes(settings.namespace), settings, pod, name, uid, revision)
     signal.signal(signal.SIGTERM, lambda *_: runner.terminating.set())
     try:

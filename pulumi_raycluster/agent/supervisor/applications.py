@@ -12,6 +12,7 @@ from ..protocol import Application, Deployment, RayNode, host_and_port
 from ..proxy_protocol import Ports, ServiceAddress
 
 _MAX_MESSAGE = 6000
+_BROKEN = ("DEPLOY_FAILED", "UNHEALTHY")
 
 
 def declared(details: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -39,19 +40,19 @@ def at_capacity(replicas: int, percent: float) -> int:
 
 
 def summarise(details: dict[str, Any], secrets: Iterable[str]) -> dict[str, Application]:
-    def deployment(each: dict[str, Any]) -> Deployment:
-        target, scaling = each.get("target_num_replicas", 0), each["deployment_config"].get("autoscaling_config")
-        running = [str(replica.get("node_ip")) for replica in each["replicas"] if replica["state"] == "RUNNING"]
+    def deployment(found: dict[str, Any]) -> Deployment:
+        target, scaling = found.get("target_num_replicas", 0), found["deployment_config"].get("autoscaling_config")
+        running = [str(replica.get("node_ip")) for replica in found["replicas"] if replica["state"] == "RUNNING"]
         return Deployment(
-            status=each["status"],
-            message=clean(each.get("message"), secrets),
+            status=found["status"],
+            message=clean(found.get("message"), secrets),
             target=target,
             running=len(running),
             least=min(target, at_capacity(scaling.get("min_replicas", 1), capacity(details))) if scaling else target,
             nodes=dict(Counter(running)),
             autoscaled=bool(scaling),
-            unplaced=sum(it["state"] == "STARTING" and not it.get("node_id") for it in each["replicas"]),
-            resources={name: amount for name, amount in (each.get("required_resources") or {}).items() if amount},
+            unplaced=sum(not replica.get("node_id") for replica in found["replicas"] if replica["state"] == "STARTING"),
+            resources={name: amount for name, amount in (found.get("required_resources") or {}).items() if amount},
         )
 
     return {
@@ -59,7 +60,7 @@ def summarise(details: dict[str, Any], secrets: Iterable[str]) -> dict[str, Appl
             status=app["status"],
             message=clean(app.get("message"), secrets),
             route_prefix=app.get("route_prefix"),
-            deployments={name: deployment(each) for name, each in app["deployments"].items()},
+            deployments={name: deployment(found) for name, found in app["deployments"].items()},
         )
         for name, app in declared(details).items()
     }
@@ -69,8 +70,8 @@ def failure_message(applications: dict[str, Application]) -> str | None:
     messages = []
     for name, app in applications.items():
         if app["status"] == "DEPLOY_FAILED":
-            broken = [each for each in app["deployments"].values() if each["status"] in ("DEPLOY_FAILED", "UNHEALTHY")]
-            cause = "\n".join(each["message"] for each in broken) or app["message"]
+            broken = [found for found in app["deployments"].values() if found["status"] in _BROKEN]
+            cause = "\n".join(found["message"] for found in broken) or app["message"]
             messages.append(f"application {name!r} failed: {cause}")
     return "\n".join(messages) or None
 
@@ -91,17 +92,16 @@ def service_address(service: dict[str, Any] | None, listening: Ports | None, tls
     spec = (service or {}).get("spec", {})
     if not listening or spec.get("clusterIP", "None") == "None":
         return None
-    leading = [each for each in spec["ports"] if each.get("targetPort") in (listening["http"], "serve")]
+    leading = [port for port in spec["ports"] if port.get("targetPort") in (listening["http"], "serve")]
     return ServiceAddress(address=host_and_port(spec["clusterIP"], leading[0]["port"]), tls=tls) if leading else None
 
 
 def given_up(details: dict[str, Any]) -> list[tuple[str, str, dict[str, Any]]]:
     """The deployments whose constructor Serve has stopped trying."""
     return [
-        (app, name, each)
-        for app, name, each in deployments(details)
-        if each["status"] in ("DEPLOY_FAILED", "UNHEALTHY")
-        and all(replica["state"] == "STOPPING" for replica in each["replicas"])
+        (app, name, deployment)
+        for app, name, deployment in deployments(details)
+        if deployment["status"] in _BROKEN and all(replica["state"] == "STOPPING" for replica in deployment["replicas"])
     ]
 
 
@@ -109,12 +109,12 @@ def with_retries(serve: dict[str, Any], details: dict[str, Any]) -> dict[str, An
     """Serve tries such a deployment again only if its settings change, so one of them moves by a millisecond."""
     serve = copy.deepcopy(serve)
     wanted = {name_of(app): app for app in serve["applications"]}
-    for app_name, name, each in given_up(details):
+    for app_name, name, deployment in given_up(details):
         app, deployed = wanted.get(app_name), details["applications"][app_name].get("deployed_app_config") or {}
         # New code is a new try anyway, and may have no deployment of that name.
         if app and all(app.get(key) == deployed.get(key) for key in ("import_path", "args", "runtime_env")):
             listed = {entry["name"]: entry for entry in app.get("deployments") or []}
-            timeout = each["deployment_config"]["health_check_timeout_s"] + 0.001
+            timeout = deployment["deployment_config"]["health_check_timeout_s"] + 0.001
             listed.setdefault(name, {"name": name})["health_check_timeout_s"] = timeout
             app["deployments"] = list(listed.values())
     return serve
@@ -124,14 +124,14 @@ def in_fixed_order(serve: dict[str, Any]) -> dict[str, Any]:
     """The order of the deployments is part of Serve's code version, so a new one would restart the replicas."""
     serve = copy.deepcopy(serve)
     for app in serve["applications"]:
-        (app.get("deployments") or []).sort(key=lambda each: each["name"])
+        (app.get("deployments") or []).sort(key=lambda entry: entry["name"])
     return serve
 
 
 def deployments(details: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     for app_name, app in declared(details).items():
-        for name, each in app["deployments"].items():
-            yield app_name, name, each
+        for name, deployment in app["deployments"].items():
+            yield app_name, name, deployment
 
 
 def worker_nodes(details: dict[str, Any], nodes: list[RayNode]) -> set[str]:

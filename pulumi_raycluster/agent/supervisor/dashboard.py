@@ -44,19 +44,19 @@ class Dashboard:
 
     def nodes(self) -> list[RayNode]:
         nodes = [
-            RayNode(id=each["node_id"], pod=(each.get("labels") or {}).get(POD_NODE_LABEL), ip=each["node_ip"])
-            for each in self._list("nodes", "state=ALIVE")
+            RayNode(id=node["node_id"], pod=(node.get("labels") or {}).get(POD_NODE_LABEL), ip=node["node_ip"])
+            for node in self._list("nodes", "state=ALIVE")
         ]
         return sorted(nodes, key=lambda node: (node["pod"] or "", node["ip"]))
 
     def occupied_nodes(self) -> set[str]:
         """The ids of the nodes that hold a placement group's bundle, or any actor but a proxy or a replica."""
         actors = [
-            each
-            for each in self._list("actors", "state=ALIVE")
-            if not each["class_name"].startswith(_SERVES_OWN_ACTORS)
+            actor
+            for actor in self._list("actors", "state=ALIVE")
+            if not actor["class_name"].startswith(_SERVES_OWN_ACTORS)
         ]
-        return {each["node_id"] for each in actors + self._bundles() if each.get("node_id")}
+        return {placed["node_id"] for placed in actors + self._bundles() if placed.get("node_id")}
 
     def resources(self) -> tuple[Counter[str], Counter[str]]:
         """What the nodes have in all, and what the placement groups ask for."""

@@ -21,9 +21,9 @@ class Minimums:
 
 def carry_over(old_sizes: dict[str, dict[str, int]], details: dict[str, Any]) -> Minimums:
     old = {(app, name): count for app, counts in old_sizes.items() for name, count in counts.items()}
-    new = {(app, name): each for app, name, each in deployments(details)}
+    new = {(app, name): found for app, name, found in deployments(details)}
     scaled = {
-        key: scaling for key, each in new.items() if (scaling := each["deployment_config"].get("autoscaling_config"))
+        key: scaling for key, found in new.items() if (scaling := found["deployment_config"].get("autoscaling_config"))
     }
     # An application lists no deployment until its code is imported, and then a name only seems to have gone.
     all_listed = all(app["deployments"] for app in declared(details).values())
@@ -37,7 +37,7 @@ def carry_over(old_sizes: dict[str, dict[str, int]], details: dict[str, Any]) ->
         count = min(math.ceil(old[key] / gang) * gang, at_capacity(scaling["max_replicas"], percent))
         if count > at_capacity(scaling["min_replicas"], percent):
             counts.setdefault(app, {})[name] = count
-            reached = reached and sum(each["state"] == "RUNNING" for each in new[app, name]["replicas"]) >= count
+            reached = reached and sum(replica["state"] == "RUNNING" for replica in new[app, name]["replicas"]) >= count
     unmatched = sorted(scaled.keys() - set(successors.values()))
     lost = [
         f"{name!r} had {count}"
@@ -55,7 +55,7 @@ def _successors(old: list[_Key], new: list[_Key]) -> dict[_Key, _Key]:
     for part in (slice(0, 1), slice(1, 2), slice(0, 0)):
         gone, come = [key for key in old if key not in found], [key for key in new if key not in found.values()]
         for key in gone:
-            rivals, heirs = ([each for each in keys if each[part] == key[part]] for keys in (gone, come))
+            rivals, heirs = ([other for other in keys if other[part] == key[part]] for keys in (gone, come))
             if len(rivals) == len(heirs) == 1:
                 found[key] = heirs[0]
     return found

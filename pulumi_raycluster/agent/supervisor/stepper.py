@@ -30,8 +30,10 @@ def step_obstacle(details: dict[str, Any], proxies: ProxyTracker) -> str | None:
         return "HAProxy cannot forward a share of its requests"
     if proxies.ports and proxies.ports["grpc"]:
         return "gRPC calls cannot be forwarded"
-    gangs = [name for _, name, each in deployments(details) if each["deployment_config"].get("gang_scheduling_config")]
-    return f"deployment {gangs[0]!r} starts its replicas in gangs" if gangs else None
+    for _, name, deployment in deployments(details):
+        if deployment["deployment_config"].get("gang_scheduling_config"):
+            return f"deployment {name!r} starts its replicas in gangs"
+    return None
 
 
 class FailedStarts:
@@ -46,10 +48,10 @@ class FailedStarts:
         """Returns a deployment that has failed too often in this step."""
         if step != self._step or not details:
             self._step, self._failures, self._starting = step, Counter(), {}
-        replicas = [(name, replica) for _, name, each in deployments(details) for replica in each["replicas"]]
+        replicas = [(name, replica) for _, name, found in deployments(details) for replica in found["replicas"]]
         alive = {replica.get("replica_id") for _, replica in replicas if replica["state"] != "STOPPING"}
         self._failures.update(name for replica, name in self._starting.items() if replica not in alive)
-        self._starting = {each["replica_id"]: name for name, each in replicas if each["state"] == "STARTING"}
+        self._starting = {replica["replica_id"]: name for name, replica in replicas if replica["state"] == "STARTING"}
         return next((name for name, count in self._failures.items() if count >= _MOST_FAILED_STARTS), None)
 
 
@@ -77,8 +79,8 @@ class Stepper:
         """How many replicas of each deployment must run."""
         grown = carry_over(step["replicas"], {**details, "target_capacity": self._whole_percent}).counts
         sizes: Counts = {}
-        for app, name, each in deployments(details):
-            settings = each["deployment_config"]
+        for app, name, deployment in deployments(details):
+            settings = deployment["deployment_config"]
             least = (settings.get("autoscaling_config") or {}).get("min_replicas", settings.get("num_replicas"))
             whole = grown.get(app, {}).get(name) or at_capacity(least, self._whole_percent)
             sizes.setdefault(app, {})[name] = part_of(whole, step["capacity"])
@@ -98,7 +100,7 @@ class Stepper:
     def is_at_size(self, step: Step, details: dict[str, Any]) -> bool:
         """Never at a capacity of 0, where no check could be answered."""
         sizes = self.sizes(step, details)
-        full = all(_running(each) >= sizes[app][name] for app, name, each in deployments(details))
+        full = all(_running(found) >= sizes[app][name] for app, name, found in deployments(details))
         return bool(step["capacity"]) and full and capacity(details) == self._percent(step)
 
     def report(
@@ -112,7 +114,7 @@ class Stepper:
             self._listed = step["id"], now
         sizes, listed = self.sizes(step, details), list(deployments(details))
         most = {(app, name): max(sizes[app][name], math.ceil(step["capacity"])) for app, name, _ in listed}
-        shrunk = all(len(each["replicas"]) <= most[app, name] for app, name, each in listed)
+        shrunk = all(len(found["replicas"]) <= most[app, name] for app, name, found in listed)
         occupied = self._occupied | replica_nodes(details)
         return StepReport(
             id=step["id"] if taken_up else None,
@@ -131,9 +133,9 @@ class Stepper:
         """A replica may be inside its own bundle, so the replicas and the bundles are each compared alone."""
         offered, bundled = self._dashboard.resources()
         asked = Counter[str]()
-        for _, _, each in deployments(details):
-            for resource, amount in (each.get("required_resources") or {}).items():
-                asked[resource] += (amount or 0) * each["target_num_replicas"]
+        for _, _, deployment in deployments(details):
+            for resource, amount in (deployment.get("required_resources") or {}).items():
+                asked[resource] += (amount or 0) * deployment["target_num_replicas"]
         for resource, amount in sorted((asked | bundled).items()):
             if amount > offered[resource] + 1e-6:
                 return f"its replicas ask for {amount:g} {resource}, and its pods have {offered[resource]:g}"
@@ -141,4 +143,4 @@ class Stepper:
 
 
 def _running(deployment: dict[str, Any]) -> int:
-    return sum(each["state"] == "RUNNING" for each in deployment["replicas"])
+    return sum(replica["state"] == "RUNNING" for replica in deployment["replicas"])

@@ -12,9 +12,9 @@ from functools import partial
 from typing import Any
 
 from .. import protocol
+from ..blanking import secret_values
 from ..http_client import NO_REPLY
-from ..kubernetes import ApiError, Kubernetes
-from ..own_secrets import secret_values
+from ..kubernetes import ApiError, Kubernetes, ReportWriter
 from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings
 from ..proxy_protocol import ControllerOverrides
 from ..ray_names import FIRST_STARTS, MINIMUMS, WORKER_PROXIES
@@ -72,8 +72,8 @@ class Supervisor:
         self._secrets: set[str] = set()
         self._own_secrets_read: tuple[list[SecretReference], float] = [], 0
         self._min_available: int | None = None
-        self._written: Report | None = None
-        self._written_at = self._changed_at = 0.0
+        self._reports = ReportWriter(kubernetes, settings.status, protocol.REPORT_KEY)
+        self._changed_at = 0.0
 
     def step(self) -> float:
         """Returns how long the next may wait if there is no news."""
@@ -84,19 +84,19 @@ class Supervisor:
             self._reconciler = self._reconciler or self._resume()
             report, details = self._reconcile_and_observe(self._reconciler)
             self._save_last_good(self._reconciler.last_good)
-            self._publish(report)
-            config = _secret_entry(self._config.value, protocol.CONFIG_KEY) or {}
+            if report != self._reports.written:
+                self._changed_at = self._now()
+            self._reports.write(report, self._now())
             self._logs.answer(self._status.entry(protocol.LOGS_REQUEST_KEY), report["nodes"], list(self._secrets))
             self._direct_proxies(report, details)
-            if config.get("named_workers"):
-                self._named_workers.step(report["nodes"], self._now())
-        settled = self._written and self._written["running"] and not self._written["drain"]
+            self._follow_named_workers(report["nodes"])
+        settled = self._reports.written.get("running") and not self._reports.written["drain"]
         settled = settled and not self._status.entry(protocol.CANARY_KEY) and not self._proxies.step
         alert = not settled and self._now() - self._changed_at < _ALERT_SECONDS
         return _BUSY_SECONDS if alert else _IDLE_SECONDS
 
     def _read_secrets(self) -> None:
-        """The values to blank. They are never forgotten, as an application's messages outlive its config."""
+        """Reads the values to blank. They are never forgotten, as an application's messages outlive its config."""
         config = _secret_entry(self._config.value, protocol.CONFIG_KEY) or {}
         self._secrets.update(config.get("secrets", []))
         references, (known, read_at) = config.get("own_secrets", []), self._own_secrets_read
@@ -105,6 +105,10 @@ class Supervisor:
             with suppress(*NO_REPLY, ApiError):
                 self._secrets |= secret_values(partial(self._kubernetes.get, "secrets"), references)
                 self._own_secrets_read = references, self._now()
+
+    def _follow_named_workers(self, nodes: list[RayNode]) -> None:
+        if (_secret_entry(self._config.value, protocol.CONFIG_KEY) or {}).get("named_workers"):
+            self._named_workers.step(nodes, self._now())
 
     def _read_step(self) -> None:
         step = self._status.entry(protocol.STEP_KEY)
@@ -214,8 +218,7 @@ class Supervisor:
         if details.get("proxy_location") == "HeadOnly":
             return False
         nodes = self._dashboard.nodes()
-        if (_secret_entry(self._config.value, protocol.CONFIG_KEY) or {}).get("named_workers"):
-            self._named_workers.step(nodes, self._now())
+        self._follow_named_workers(nodes)
         without_replicas = worker_nodes(details, nodes) - replica_nodes(details)
         return bool(self._named_workers.in_gang or without_replicas & self._dashboard.occupied_nodes())
 
@@ -272,16 +275,6 @@ class Supervisor:
             unavailable=unavailable,
         )
         return report, details
-
-    def _publish(self, report: Report) -> None:
-        now = self._now()
-        if report != self._written:
-            self._changed_at = now
-        elif now - self._written_at < protocol.HEARTBEAT_SECONDS:
-            return
-        data = {protocol.REPORT_KEY: json.dumps({**report, "heartbeat": protocol.timestamp()}, indent=1)}
-        self._kubernetes.patch("configmaps", self._settings.status, {"data": data})
-        self._written, self._written_at = report, now
 
     def _save_last_good(self, config: Config | None) -> None:
         if config and config != self._saved:

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from pulumi_raycluster.agent.proxy.drain import Proxy
-from pulumi_raycluster.agent.proxy.routes import leads_to_draining_proxy
+from pulumi_raycluster.agent.proxy.network import leads_to_draining_proxy
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads Linux's table of connections, as pods do")
 
