@@ -38,25 +38,25 @@ class Dashboard:
     def submit(self, config: dict[str, Any]) -> None:
         http = config.get("http_options") or {}
         if http.get("host", "0.0.0.0") == "0.0.0.0" and any(":" in node["ip"] for node in self.nodes()):
-            config = {**config, "http_options": {**http, "host": "::"}}  # The same wish, in a pod with IPv6.
+            config = {**config, "http_options": {**http, "host": "::"}}  # Every address, in a pod with IPv6.
         # The first call starts Serve, and waits a minute for its proxy.
         self._call("PUT", _SERVE, json.dumps(config), timeout=120)
 
     def nodes(self) -> list[RayNode]:
         nodes = [
-            RayNode(id=each["node_id"], pod=(each.get("labels") or {}).get(POD_NODE_LABEL), ip=each["node_ip"])
-            for each in self._list("nodes", "state=ALIVE")
+            RayNode(id=node["node_id"], pod=(node.get("labels") or {}).get(POD_NODE_LABEL), ip=node["node_ip"])
+            for node in self._list("nodes", "state=ALIVE")
         ]
         return sorted(nodes, key=lambda node: (node["pod"] or "", node["ip"]))
 
     def occupied_nodes(self) -> set[str]:
         """The ids of the nodes that hold a placement group's bundle, or any actor but a proxy or a replica."""
         actors = [
-            each
-            for each in self._list("actors", "state=ALIVE")
-            if not each["class_name"].startswith(_SERVES_OWN_ACTORS)
+            actor
+            for actor in self._list("actors", "state=ALIVE")
+            if not actor["class_name"].startswith(_SERVES_OWN_ACTORS)
         ]
-        return {each["node_id"] for each in actors + self._bundles() if each.get("node_id")}
+        return {placed["node_id"] for placed in actors + self._bundles() if placed.get("node_id")}
 
     def resources(self) -> tuple[Counter[str], Counter[str]]:
         """What the nodes have in all, and what the placement groups ask for."""
