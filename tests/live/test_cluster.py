@@ -75,6 +75,7 @@ def test_transforms_reach_every_object(batch):
         "ConfigMap",
         "Deployment",
         "Ingress",
+        "NetworkPolicy",
         "Secret",
         "Service",
         "StatefulSet",

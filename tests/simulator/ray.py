@@ -6,13 +6,14 @@ from contextlib import suppress
 from pulumi_raycluster.agent import protocol
 from pulumi_raycluster.agent.autoscaler.autoscaler import UpdateRunner
 from pulumi_raycluster.agent.kubernetes import ApiError
-from pulumi_raycluster.agent.proxy_protocol import wishes_digest
+from pulumi_raycluster.agent.proxy_protocol import overrides_digest
 from pulumi_raycluster.agent.supervisor.supervisor import Supervisor
 from tests.simulator.api_server import NAMESPACE, SidecarApi
 from tests.simulator.controllers import is_deleted, name_of
 from tests.simulator.serve import Serve
 
 CLUSTER = "ray.io/cluster"
+_IDLE_SECONDS = 20
 
 
 class NoEvent:
@@ -33,7 +34,7 @@ class Head:
         variables = {each["name"]: each.get("value") for container in containers for each in container["env"]}
         self.serve = Serve(name_of(pod), behaviour=containers[0]["image"].partition(":")[2])
         self._settings = protocol.Settings(**json.loads(variables[protocol.SETTINGS_VARIABLE]))
-        self._scaler = None
+        self._scaler, self._needed_at = None, 0
         if text := variables.get(protocol.SCALER_SETTINGS_VARIABLE):
             settings = protocol.ScalerSettings(**json.loads(text))
             self._scaler = UpdateRunner(SidecarApi(server), settings, self.uid, clock.now)
@@ -61,7 +62,7 @@ class Head:
             forward = proxy.orders.get("forward")
             if forward and forward["url"] != proxy.reached and reaches(forward["url"]):
                 proxy.reached = forward["url"]
-            steers = proxy.pod == serve.head
+            is_head = proxy.pod == serve.head
             report = {
                 "pod": proxy.pod,
                 "faces_clients": True,
@@ -71,14 +72,15 @@ class Head:
                 "draining": proxy.orders.get("drain", False),
                 "counter": proxy.pod,
                 "tally": proxy.tally,
-                "steers": steers,
+                "relays_overrides": is_head,
+                "unavailable": {},
                 "controller_problem": None,
-                "granted": wishes_digest(serve.wishes) if steers else None,
+                "applied": overrides_digest(serve.overrides) if is_head else None,
                 "step": None if forward and forward["share"] and not proxy.share else proxy.orders.get("step"),
             }
             tracker.record(report)
             proxy.orders = tracker.reply_to(report)
-            serve.wishes = proxy.orders["wishes"] or serve.wishes
+            serve.overrides = proxy.orders["overrides"] or serve.overrides
             if (canary := proxy.orders["canary"]) and canary["id"] != proxy.tally["canary"]:
                 proxy.tally = {"canary": canary["id"], "old": protocol.total([]), "new": protocol.total([])}
 
@@ -94,6 +96,10 @@ class Head:
         for group in scaling["groups"] if head and head["spec"]["replicas"] and not paused else ():
             spec, used = group["spec"], {replica.pod for replica in self.serve.replicas}
             size = max(len(self.serve.replicas), floors.get(spec["groupName"], 0), spec["minReplicas"])
+            if size >= len(pods) - 1:
+                self._needed_at = self._clock.now()
+            elif self._clock.now() - self._needed_at < _IDLE_SECONDS:
+                size = server.get("Deployment", group["deployment"])["spec"]["replicas"]
             size = min(size, spec["maxReplicas"])
             workers = sorted(
                 (pod for pod in pods if name_of(pod) != self.serve.head), key=lambda it: name_of(it) in used

@@ -50,7 +50,7 @@ class Serve:
         self.head, self.behaviour = head, behaviour
         #: The address of each pod that has joined Ray.
         self.addresses, self._stopping = {}, set()
-        self.config, self.wishes = None, None
+        self.config, self.overrides = None, None
         self.replicas, self.proxies = [], {}
         #: How many replicas the clients' load calls for, under autoscaling.
         self.load = 0
@@ -68,14 +68,14 @@ class Serve:
     def target(self):
         if not self._imported:
             return 0
-        step, percent = self.wishes and self.wishes["step"], capacity(self.config)
+        step, percent = self.overrides and self.overrides["step"], capacity(self.config)
 
         def adjusted(count):
             return part_of(count, percent / step["whole_percent"]) if step else at_capacity(count, percent)
 
         if not (scaling := self._deployment.get("autoscaling_config")):
             return adjusted(self._deployment["num_replicas"])
-        least = self.wishes["minimums"].get("chat", {}).get("Model", 0) if self.wishes else 0
+        least = self.overrides["minimums"].get("chat", {}).get("Model", 0) if self.overrides else 0
         count = min(max(self.load, least, adjusted(scaling["min_replicas"])), adjusted(scaling["max_replicas"]))
         return min(count, step["maximums"].get("chat", {}).get("Model", math.inf)) if step else count
 
@@ -129,7 +129,11 @@ class Serve:
         return self._failures >= _MOST_FAILED_STARTS and not self.running
 
     def _step_proxies(self, now):
-        wanted = {self.head, *(replica.pod for replica in self.replicas), *(self.wishes or {}).get("proxy_nodes", [])}
+        wanted = {
+            self.head,
+            *(replica.pod for replica in self.replicas),
+            *(self.overrides or {}).get("proxy_nodes", []),
+        }
         for pod in self.addresses:
             if pod in wanted and pod not in self.proxies:
                 self.proxies[pod] = Proxy(pod, {}, {"canary": "", "old": total([]), "new": total([])})

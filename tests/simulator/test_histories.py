@@ -32,7 +32,11 @@ class Up:
 
     def happen(self, world, autoscaled):
         edit = program(
-            self.release, size=self.size, user_config=self.user_config, autoscaled=autoscaled, **STRATEGIES[self.strategy]
+            self.release,
+            size=self.size,
+            user_config=self.user_config,
+            autoscaled=autoscaled,
+            **STRATEGIES[self.strategy],
         )
         return world.up(edit, self.disturbance, continue_on_error=self.continue_on_error)
 

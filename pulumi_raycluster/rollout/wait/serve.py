@@ -67,7 +67,9 @@ def serve_faults(api: Api, instance: Instance, our_request: str | None, snapshot
         heading, _, detail = failure["message"].partition(": ")
         unimportable = re.search(r"ModuleNotFoundError|AttributeError: module|ImportError", detail)
         step = "check `import_path`, and that the image or `files` holds the module and what it imports."
-        step = step if unimportable else _CORRECT
+        if not unimportable:
+            lacks_names = any(reason in detail for reason in report.get("unavailable", {}).values())
+            step = "use a version of Ray that the package knows, or upgrade the package." if lacks_names else _CORRECT
         yield Fault("serve", f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
     if report.get("proxy_location") == "HeadOnly" and head.label(SERVE_LABEL) != "true":
         cause = "No pod can take traffic: `serve_on_head` is False, and Serve runs its only proxy on the head."
