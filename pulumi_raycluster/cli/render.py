@@ -11,7 +11,7 @@ import yaml
 from ..kuberay.importer import Imported
 from ..kuberay.objects import in_stages
 from ..render.kinds import instance_of
-from ..render.objects import all_objects, objects_for_pulumi
+from ..render.objects import objects_for_kubectl
 from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json
 from . import manifest
@@ -54,12 +54,12 @@ def run(options: argparse.Namespace) -> int:
 
 def rendered(imported: Imported) -> list[Json]:
     """Pods have their namespace in the head's address, so what names none is put in `default`, all alike."""
-    for each in imported.objects:
-        each.place_in(each.manifest["metadata"].get("namespace") or "default")
-    objects = [each.manifest for stage in in_stages(imported.objects) for each in stage]
+    for found in imported.objects:
+        found.place_in(found.manifest["metadata"].get("namespace") or "default")
+    objects = [found.manifest for stage in in_stages(imported.objects) for found in stage]
     for component in imported.components.values():
         instance = instance_of(component.spec, secrets=component.secrets)
         if instance.cluster.auth and not instance.cluster.auth_token:
             instance = replace(instance, secrets={**component.secrets, TOKEN_KEY: token_urlsafe(32)})
-        objects += objects_for_pulumi(instance) if instance.runs_to_an_end else all_objects(instance)
+        objects += objects_for_kubectl(instance)
     return objects

@@ -8,11 +8,9 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 
 from ..spec.files import Tree, packed_code, packed_files, text_files, tree_digest
-from ..spec.groups import HEAD_GROUP
 from ..spec.problems import Path, Problem
 from ..spec.tree import Json, dig
 from .capacity import join
-from .edits import restarted_groups
 from .record import PlanRecord, assume_unchanged, restore, store
 
 _MOST_NAMED = 10
@@ -55,10 +53,9 @@ def kept_files(planned: Json, given: Json, earlier_trees: Mapping[Path, Tree]) -
 def _keeps_pods(earlier: PlanRecord, plan: PlanRecord) -> bool:
     before = json.loads(earlier["spec"])
     after = assume_unchanged(plan["kind"], json.loads(plan["spec"]), before)
-    old, new = (restore(plan["kind"], data, render_version=earlier["render_version"]) for data in (before, after))
-    if old.has_generations or old.runs_to_an_end:
-        return plan["generation"] == earlier["generation"]
-    return old.namespace == new.namespace and HEAD_GROUP not in restarted_groups(old, new)
+    kind, version = plan["kind"], earlier["render_version"]
+    old = restore(kind, before, generation=earlier["generation"], render_version=version)
+    return restore(kind, after, generation=plan["generation"], render_version=version).keeps_pods_of(old)
 
 
 def _names(names: set[str]) -> str:

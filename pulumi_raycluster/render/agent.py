@@ -17,7 +17,7 @@ from .instance import Instance
 from .lost_nodes import LEASE_MOUNT
 from .own_secrets import own_secrets, reading_rules
 from .packed_code import with_zip_files
-from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule
+from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule, sidecar_objects
 from .versions import Feature
 
 
@@ -64,6 +64,7 @@ def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> 
     # The agent sets the number: workers without a replica are never Ready, so no fixed one would be safe.
     budget = {"minAvailable": 0, "selector": {"matchLabels": workers}, "unhealthyPodEvictionPolicy": "AlwaysAllow"}
     return {
+        **sidecar_objects(instance),
         "serve-config": instance.object("Secret", instance.own("serve-config"), data=_config(instance, service)),
         "serve-last-good": instance.object("Secret", instance.own("serve-last-good")),
         "budget": instance.object("PodDisruptionBudget", instance.own("workers"), spec=budget),

@@ -21,6 +21,10 @@ _ZIP = "modules.zip"
 _INIT = f'__path__.append(__path__[0] + "/{_ZIP}")\n'
 
 
+def code_objects(instance: Instance) -> dict[str, Json]:
+    return {instance.agent_key: agent_config_map(instance)}
+
+
 def agent_config_map(instance: Instance) -> Json:
     body: Json = {"data": dict(_flat_sources())}
     if instance.has(Feature.ZIPPED_AGENT):

@@ -14,7 +14,7 @@ from .environment import field_variable, variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT
 from .instance import Instance
 from .pools import pools
-from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule
+from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule, sidecar_objects
 from .start_command import START_MARKER, start_flags
 from .tls import CERTIFICATES_MOUNT
 
@@ -80,9 +80,11 @@ def scaling(instance: Instance, options: Autoscaling) -> Scaling:
     return Scaling(digest=digest([settings, head, groups]), options=settings, head=head, groups=groups)
 
 
-def autoscaler_objects(instance: Instance, options: Autoscaling, account: str) -> dict[str, Json]:
+def autoscaler_objects(instance: Instance, account: str) -> dict[str, Json]:
+    if not (options := instance.cluster.autoscaling):
+        return {}
     described = scaling(instance, options)
-    deployments = [name for each in described["groups"] if (name := each["deployment"])]
+    deployments = [name for group in described["groups"] if (name := group["deployment"])]
     rules = [
         rule("", "configmaps", "get watch patch", [instance.own("status")]),
         rule("", "configmaps", "get watch", [instance.own("scaling")]),
@@ -92,6 +94,7 @@ def autoscaler_objects(instance: Instance, options: Autoscaling, account: str) -
     ]
     data = {SCALING_KEY: UNKNOWN if has_unknown(described) else json.dumps(described, indent=1, sort_keys=True)}
     return {
+        **sidecar_objects(instance),
         "scaling": instance.object("ConfigMap", instance.own("scaling"), data=data),
         **role_objects(instance, "autoscaler", account, rules),
     }

@@ -62,7 +62,7 @@ def ray_environment(instance: Instance, group: Group, storage: list[Json]) -> li
 
 def script_prelude(instance: Instance, group: Group) -> list[str]:
     """The user's `setup`, and the settings that add to their own. Only a shell sees those of the image or `envFrom`."""
-    paths = import_paths(instance)
+    paths = import_paths(instance, group)
     export_paths = [f'export PYTHONPATH="{paths}${{PYTHONPATH:+:$PYTHONPATH}}"'] if paths else []
     # `set -e` alone lets a failed `a && b` pass, and without `eval` an open quote would swallow the rest.
     # The setup can import the files, and may overwrite either variable.
@@ -75,7 +75,7 @@ def script_prelude(instance: Instance, group: Group) -> list[str]:
 
 def _without_script(instance: Instance, group: Group, user: list[Json]) -> list[Json]:
     """Does what `script_prelude` does, for a container whose command is the image's and so cannot be wrapped."""
-    paths = import_paths(instance)
+    paths = import_paths(instance, group)
     moved = {"PYTHONPATH": "RAYCLUSTER_USER_PYTHONPATH"} if paths else {}
     wrapped = instance.pod_additions(group).wrapped_variables
     moved |= {each.name: each.saved_as for each in wrapped}

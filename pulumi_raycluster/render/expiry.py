@@ -2,16 +2,15 @@
 
 import math
 
-from ..spec.groups import HEAD_GROUP
 from ..spec.tree import Json
 from .instance import Instance
-from .pod import pod_template, restricted
+from .pod import head_template, restricted
 from .sidecars import helper_container
 
 
 def expiry_job(instance: Instance, seconds: float) -> Json:
     """It never starts a pod. Kubernetes fails it at its deadline, and deletes it at once with all that it owns."""
-    ray = pod_template(instance, HEAD_GROUP, instance.cluster.head)["spec"]["containers"][0]
+    ray = head_template(instance)["spec"]["containers"][0]
     pod = restricted({"containers": [helper_container("never-runs", ray)], "restartPolicy": "Never"})
     spec = {
         "parallelism": 0,

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Iterator, Mapping
 
-from ..spec.groups import Group, Head
+from ..spec.groups import Group
 from ..spec.placeholders import UNKNOWN, data_key, secret_key
 from ..spec.problems import Problem
 from ..spec.security import TOKEN_KEY
@@ -19,20 +19,21 @@ AGENT_MOUNT = {"name": "raycluster-agent", "mountPath": AGENT_PATH, "readOnly": 
 _NOT_FOR_PODS = {"checks", "entrypoint", "restart_token", "run_token", "runtime_env", "serve"}
 
 
-def import_paths(instance: Instance) -> str:
+def import_paths(instance: Instance, group: Group) -> str:
     paths = [str(FILES_MOUNT["mountPath"])] if instance.spec.files else []
-    return ":".join(paths + ([AGENT_ROOT] if instance.has_agent else []))
+    return ":".join([*paths, *instance.pod_additions(group).import_paths])
 
 
-def code_mounts(instance: Instance) -> list[Json]:
+def file_mounts(instance: Instance) -> list[Json]:
     mounts: list[Json] = [FILES_MOUNT] if instance.spec.files else []
     if code := instance.packed_code:
         mounts += [TEXTS_MOUNT] if instance.text_files else []
         mounts += [WORKING_DIRS_MOUNT] if code.working_dirs else []
-    return [*mounts, *([AGENT_MOUNT] if instance.has_agent else [])]
+    return mounts
 
 
-def code_volumes(instance: Instance, group: Group) -> list[Json]:
+def code_volumes(instance: Instance, mode: int | None = None) -> list[Json]:
+    """Returns the volumes of the user's files, and that of the package's own, which get `mode`."""
     code = instance.packed_code
     volumes = packed_volumes(instance, code) if code else []
     if files := sorted(instance.text_files.items()):
@@ -41,11 +42,10 @@ def code_volumes(instance: Instance, group: Group) -> list[Json]:
         sources = [files_source(instance, instance.files_name, items=public)] if public else []
         sources += [{"secret": {"name": instance.secret_name, "items": secret}}] if secret else []
         volumes.append({"name": (TEXTS_MOUNT if code else FILES_MOUNT)["name"], "projected": {"sources": sources}})
-    if instance.has_agent or instance.cluster.tls or (instance.has_sidecar and isinstance(group, Head)):
-        # Serve runs the wrapper of HAProxy as a program.
-        mode = {"defaultMode": 0o555} if instance.has_agent and instance.has(Feature.DRAINS_FAST_MODES) else {}
-        volumes.append({"name": AGENT_MOUNT["name"], "configMap": {"name": instance.own(instance.agent_key), **mode}})
-    return volumes
+    source: Json = {"name": instance.own(instance.agent_key)}
+    if mode:
+        source["defaultMode"] = mode
+    return [*volumes, {"name": AGENT_MOUNT["name"], "configMap": source}]
 
 
 def files_in_config_maps(instance: Instance) -> Iterator[Problem]:
@@ -59,22 +59,21 @@ def files_in_config_maps(instance: Instance) -> Iterator[Problem]:
         yield Problem(("files",), message, warning=True)
 
 
-def text_files_objects(instance: Instance) -> dict[str, Json]:
+def secrets_and_files(instance: Instance, *, immutable: bool) -> dict[str, Json]:
+    """Renders what holds the Pulumi secrets that pods read, and the user's text files."""
+    used = {secret_key(leaf) for _, leaf in leaves(instance.spec.model_dump(exclude=_NOT_FOR_PODS))}
+    if instance.cluster.auth and not instance.cluster.auth_token:
+        used.add(TOKEN_KEY)
+    secrets = {key: str(instance.secrets.get(key, UNKNOWN)) for key in used if key}
+    # It exists even when empty, as that is known only late.
+    objects = {"secrets": instance.object("Secret", instance.secret_name, data=encoded(secrets), immutable=immutable)}
     if not instance.spec.files:
-        return {}
-    name, immutable = instance.files_name, instance.has_generations
+        return objects
+    name = instance.files_name
     texts = {data_key(path): text for path, text in instance.text_files.items() if not secret_key(text)}
     if instance.has(Feature.FILES_IN_SECRETS):
-        return {"files-secret": instance.object("Secret", name, data=encoded(texts), immutable=immutable)}
-    return {"files": instance.object("ConfigMap", name, data=texts, immutable=immutable)}
-
-
-def pod_secret(instance: Instance) -> Json:
-    """Holds the Pulumi secrets that pods read. It exists even when empty, as that is known only late."""
-    used = {secret_key(leaf) for _, leaf in leaves(instance.spec.model_dump(exclude=_NOT_FOR_PODS))}
-    used |= {TOKEN_KEY} if instance.cluster.auth and not instance.cluster.auth_token else set()
-    data = {key: str(instance.secrets.get(key, UNKNOWN)) for key in used if key}
-    return instance.object("Secret", instance.secret_name, data=encoded(data), immutable=instance.has_generations)
+        return objects | {"files-secret": instance.object("Secret", name, data=encoded(texts), immutable=immutable)}
+    return objects | {"files": instance.object("ConfigMap", name, data=texts, immutable=immutable)}
 
 
 def encoded(data: Mapping[str, str]) -> dict[str, str]:

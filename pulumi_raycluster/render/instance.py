@@ -11,7 +11,7 @@ from ..spec.components import Spec
 from ..spec.endpoints import Gateway, Ingress
 from ..spec.files import PackedCode, packed_code, text_files
 from ..spec.groups import Group
-from ..spec.owned import CLUSTER_LABEL, PREFIX, object_name_part
+from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL, PREFIX, object_name_part
 from ..spec.placeholders import UNKNOWN, digest, secret_key
 from ..spec.serve import ServeConfig
 from ..spec.tree import Json, dig, map_leaves
@@ -46,6 +46,11 @@ class PodAdditions:
     #: Defaults, which the user may override.
     variables: dict[str, str] = field(default_factory=dict)
     wrapped_variables: Sequence[WrappedVariable] = ()
+    #: Further mounts of the Ray container, and further entries of its PYTHONPATH.
+    mounts: Sequence[Json] = ()
+    import_paths: Sequence[str] = ()
+    #: The mode of the package's own files, in place of Kubernetes' default.
+    code_mode: int | None = None
     #: An HTTP check in place of Ray's own.
     readiness: Json | None = None
     pre_stop: Json | None = None
@@ -76,10 +81,24 @@ class Instance(ABC):
     #: The values behind the spec's secret placeholders, and the generated token.
     secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
-    @property
+    # These four are read through the functions of `objects.py` and `workloads.py`.
+
     @abstractmethod
+    def render_shared(self) -> dict[str, Json]: ...
+
+    @abstractmethod
+    def render_cluster(self) -> dict[str, Json]: ...
+
+    @abstractmethod
+    def render_front(self) -> dict[str, Json]: ...
+
+    @abstractmethod
+    def render_workloads(self) -> dict[str, Json]: ...
+
+    @property
     def serve_selector(self) -> dict[str, str]:
-        """The labels of the pods that the Serve Service leads to."""
+        """The labels of the pods that the Serve Service leads to. Only the head is sure to have a proxy."""
+        return {NODE_TYPE_LABEL: "head"}
 
     def has(self, feature: int) -> bool:
         """Whether its render version has that `Feature`."""
@@ -106,20 +125,21 @@ class Instance(ABC):
         """How many seconds `up` may take to pass this cluster."""
         return self.spec.timeout_seconds
 
-    def as_pulumi_creates(self, workload: Json) -> Json:
-        """Another may be the one to give a workload its pods."""
+    def keeps_pods_of(self, earlier: "Instance") -> bool:
+        """Whether the edit that leads from `earlier` to this leaves the head, and so the cluster, in place."""
+        return self.generation == earlier.generation
+
+    def at_rest(self, workload: Json) -> Json:
+        """Returns the workload as it must be created where no `up` follows."""
         return workload
 
-    def own_objects(self) -> dict[str, Json]:
-        """Those that the kind has beside a Ray cluster's."""
-        return {}
+    def as_pulumi_creates(self, workload: Json) -> Json:
+        """Returns the workload as Pulumi creates it. `up` may be the one to give it its pods."""
+        return self.at_rest(workload)
 
     def sidecars(self, ray: Json) -> list[Json]:
         """The kind's own containers in the head pod, beside the container `ray`."""
         return []
-
-    def sidecar_objects(self, account: str) -> dict[str, Json]:
-        return {}
 
     def pod_additions(self, group: Group) -> PodAdditions:
         grace = grace_seconds(group, default=30)
@@ -135,17 +155,17 @@ class Instance(ABC):
 
     @property
     def name(self) -> str:
-        return f"{self.spec.name}-{self.generation}" if self.has_generations else self.spec.name
+        return self.spec.name
+
+    @property
+    def storage_name(self) -> str:
+        """What tells this cluster's keys in Redis from those of others."""
+        return self.name
 
     @property
     def secret_texts(self) -> list[str]:
         """What to blank out of any message."""
         return sorted({str(value) for value in self.secrets.values()})
-
-    @property
-    def has_sidecar(self) -> bool:
-        """Whether its head has a sidecar of this package: the agent or the guard, and the autoscaler."""
-        return self.has_agent or self.runs_to_an_end or bool(self.cluster.autoscaling)
 
     @cached_property
     def packed_code(self) -> PackedCode | None:
@@ -154,11 +174,6 @@ class Instance(ABC):
     @cached_property
     def text_files(self) -> dict[str, str]:
         return text_files(self.spec.files)
-
-    @property
-    def ships_code(self) -> bool:
-        """Whether any container runs a file of this package."""
-        return bool(self.has_sidecar or self.cluster.tls)
 
     def with_secrets(self, data: Json) -> Json:
         """With each secret's value in place of its placeholder, so the result belongs in a Secret."""
@@ -219,8 +234,7 @@ class Instance(ABC):
 
     @property
     def cluster_labels(self) -> dict[str, str]:
-        generation = {GENERATION_LABEL: str(self.generation)} if self.has_generations else {}
-        return {**self.common_labels, CLUSTER_LABEL: self.name, **generation}
+        return self.common_labels | {CLUSTER_LABEL: self.name}
 
     def object(self, kind: str, name: str, *, stable: bool = False, **body: Any) -> Json:
         """A `stable` object belongs to the whole component, and any other to this cluster."""

@@ -22,31 +22,30 @@ _SHAPE = """affinity nodeSelector overhead priorityClassName resourceClaims runt
 
 def gang_additions(instance: Instance, members: list[Member]) -> dict[str, Json]:
     """What each member's pod template gains, by the member's name."""
-    labels = queue_labels(instance, elastic=False) | {GANG_LABEL: _gang_name(instance, members)}
+    labels = queue_labels(instance, instance.cluster.priority_class) | {GANG_LABEL: _gang_name(instance, members)}
     annotations = {
-        KUEUE + "pod-group-total-count": str(sum(each.size for each in members)),
+        KUEUE + "pod-group-total-count": str(sum(member.size for member in members)),
         KUEUE + "pod-group-serving": "true",
         KUEUE + "pod-suspending-parent": "pulumi-raycluster",
     }
-    return {
-        each.name: _additions(
-            each.group, each.template, labels, annotations | {KUEUE + "role-hash": object_name_part(each.name)}
-        )
-        for each in members
-    }
+    additions = {}
+    for name, group, template, _ in members:
+        role = {KUEUE + "role-hash": object_name_part(name)}
+        additions[name] = _additions(group, template, labels, annotations | role)
+    return additions
 
 
-def single_additions(instance: Instance, group: Group, template: Json) -> Json:
+def single_additions(group: Group, template: Json, labels: dict[str, str]) -> Json:
     """For a pod that is admitted alone. With any other parent, a LocalQueue named "default" would capture it."""
-    annotations = {KUEUE + "pod-suspending-parent": "deployment"}
-    return _additions(group, template, queue_labels(instance, elastic=True), annotations)
+    return _additions(group, template, labels, {KUEUE + "pod-suspending-parent": "deployment"})
 
 
-def queue_labels(instance: Instance, *, elastic: bool) -> dict[str, str]:
-    labels = {KUEUE + "queue-name": str(instance.cluster.queue)}
-    # Without it a waiting gang can evict its own extra workers, but a new generation must not evict the old one's.
-    if instance.cluster.priority_class and (instance.has_generations or not elastic):
-        labels[KUEUE + "priority-class"] = instance.cluster.priority_class
+def queue_labels(instance: Instance, priority_class: str | None) -> dict[str, str]:
+    if not instance.cluster.queue:
+        return {}
+    labels = {KUEUE + "queue-name": instance.cluster.queue}
+    if priority_class:
+        labels[KUEUE + "priority-class"] = priority_class
     return labels
 
 

@@ -9,7 +9,7 @@ from ..spec.security import NetworkPolicy
 from ..spec.start_params import whole_number
 from ..spec.tree import Json, dig
 from .instance import Instance
-from .services import stable_services
+from .services import client_services
 
 Port = tuple[str, int | str]
 _HEAD_FLAGS = ("port", "ray-client-server-port", "dashboard-port")
@@ -20,12 +20,12 @@ _RUNNERS = {
 }
 
 
-def network_policy(instance: Instance, options: NetworkPolicy) -> Json:
-    """It limits only what comes in. The node's own probes always pass."""
+def network_policy(instance: Instance, *own_peers: Json) -> dict[str, Json]:
+    """Renders the policy in force, if any. It limits only what comes in, and the node's own probes always pass."""
+    if not (options := instance.cluster.policy):
+        return {}
     own = {"matchLabels": {CLUSTER_LABEL: instance.name}}
-    rules: list[Json] = [{"from": [{"podSelector": own}, *options.allow_from]}]
-    if instance.runs_to_an_end:
-        rules[0]["from"].append({"podSelector": {"matchLabels": {instance.component_label: instance.spec.name}}})
+    rules: list[Json] = [{"from": [{"podSelector": own}, *options.allow_from, *own_peers]}]
     open_ports = _serve_ports(instance)
     if options.closes == "unguarded":
         open_ports |= _harmless_ports(instance, options)
@@ -36,11 +36,11 @@ def network_policy(instance: Instance, options: NetworkPolicy) -> Json:
     if options.metrics_from:
         rules.append({"from": options.metrics_from, "ports": _listed(_metrics_ports(instance))})
     spec = {"podSelector": own, "policyTypes": ["Ingress"], "ingress": rules}
-    return instance.object("NetworkPolicy", instance.name, spec=spec)
+    return {"network-policy": instance.object("NetworkPolicy", instance.name, spec=spec)}
 
 
 def _serve_ports(instance: Instance) -> set[Port]:
-    services = [service for key, service in stable_services(instance).items() if key.startswith("serve-")]
+    services = [service for key, service in client_services(instance).items() if key.startswith("serve-")]
     listed = [port for service in services for port in service["spec"]["ports"]]
     return {(port.get("protocol", "TCP"), port.get("targetPort", port.get("port"))) for port in listed}
 

@@ -2,25 +2,25 @@
 
 from ..spec.endpoints import Ingress
 from ..spec.fields import SecretKey
-from ..spec.groups import HEAD_GROUP
 from ..spec.security import CLIENT_TOKEN_KEY
-from ..spec.tree import Json, dig
+from ..spec.tree import Json
 from .instance import Instance
-from .pod import pod_template
+from .pod import head_account
 from .services import client_port, client_ports
+from .workloads import workloads
 
 _DNS_ANNOTATION = "external-dns.alpha.kubernetes.io/hostname"
 
 
 def identity(instance: Instance) -> Json:
-    """Where the token is, and whom the pods run as. All are empty for a job on another's cluster."""
+    """Returns where the head's token is, and whom the head runs as. All are empty where there is no head."""
     cluster, secret, key, account = instance.cluster, "", "", ""
-    if instance.spec.has_cluster:
-        account = dig(pod_template(instance, HEAD_GROUP, cluster.head), "spec", "serviceAccountName", default="default")
-    if instance.spec.has_cluster and not cluster.lacks_auth:
-        secret, key = instance.stable("auth"), CLIENT_TOKEN_KEY
-        if isinstance(cluster.auth_token, SecretKey):
-            secret, key = cluster.auth_token.secret, cluster.auth_token.key
+    if "head" in workloads(instance):
+        account = head_account(instance)
+        if not cluster.lacks_auth:
+            secret, key = instance.stable("auth"), CLIENT_TOKEN_KEY
+            if isinstance(cluster.auth_token, SecretKey):
+                secret, key = cluster.auth_token.secret, cluster.auth_token.key
     return {"auth_secret_name": secret, "auth_secret_key": key, "service_account_name": account}
 
 

@@ -1,17 +1,18 @@
 """The pod template of the head or of a worker group."""
 
-from ..spec.groups import Group, Head
+from ..spec.groups import HEAD_GROUP, Group, Head
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, PREFIX, UNPACK_CONTAINER, WAIT_CONTAINER
 from ..spec.placeholders import digest, secret_key
 from ..spec.ports import named_ports
 from ..spec.tree import Json, dig, leaves
 from .autoscaler import autoscaler_container, autoscaling_volume
 from .environment import head_address_variables, ray_environment, script_prelude, variable
-from .files import code_mounts, code_volumes
+from .files import code_volumes, file_mounts
 from .instance import Instance
 from .lost_nodes import fenced, leaving_lost_nodes
 from .merge import merge
 from .packed_code import unpack_containers
+from .pools import pools
 from .probes import probes, would_cut_a_wait_short
 from .redis import ca_volume, storage_variables
 from .sidecars import helper_container, token_volume
@@ -25,30 +26,47 @@ def selector(instance: Instance, name: str, group: Group) -> dict[str, str]:
     return {CLUSTER_LABEL: instance.name, GROUP_LABEL: name, NODE_TYPE_LABEL: group.node_type}
 
 
-def pod_template(instance: Instance, name: str, group: Group) -> Json:
-    head, additions = isinstance(group, Head), instance.pod_additions(group)
+def pod_templates(instance: Instance) -> dict[str, Json]:
+    """Renders the template of the head and of each pool, by name, before anything ties them together."""
+    groups: dict[str, Group] = {HEAD_GROUP: instance.cluster.head}
+    groups |= {pool.name: pool.group for pool in pools(instance.cluster)}
+    return {name: _pod_template(instance, name, group) for name, group in groups.items()}
+
+
+def head_template(instance: Instance) -> Json:
+    return pod_templates(instance)[HEAD_GROUP]
+
+
+def head_account(instance: Instance) -> str:
+    return str(dig(head_template(instance), "spec", "serviceAccountName", default="default"))
+
+
+def _pod_template(instance: Instance, name: str, group: Group) -> Json:
+    additions = instance.pod_additions(group)
     volumes, mounts = _volumes(instance, group)
     ray = _ray_container(instance, group, mounts)
+    as_given = merge(ray, group.ray_container)
+    sidecars = _sidecars(instance, as_given) if isinstance(group, Head) else []
+    init = _init_containers(instance, group, as_given)
+    # A pod gets the package's code and the sidecars' token only if one of its containers needs them.
+    mounted = {mount["name"] for container in (ray, *sidecars, *init) for mount in container.get("volumeMounts", [])}
     spec: Json = {
-        "containers": [ray],
-        "volumes": volumes,
+        "containers": [ray, *sidecars],
+        "volumes": [volume for volume in (*volumes, token_volume()) if volume["name"] in mounted],
         "automountServiceAccountToken": False,
         # A Service named like a setting, such as "redis", would otherwise define REDIS_PORT and the like.
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": additions.grace_seconds,
     }
-    account = dig(group.pod_template, "spec", "serviceAccount") or instance.cluster.service_account
-    if account or instance.has_agent or (head and instance.has_sidecar):
-        spec["serviceAccountName"] = account or instance.spec.name
-    as_given = merge(ray, group.ray_container)
-    if head:
-        spec["containers"] += instance.sidecars(as_given)
-    if head and instance.cluster.autoscaling:
-        spec["containers"].append(autoscaler_container(instance, instance.cluster.autoscaling, as_given))
-    if head and instance.has_sidecar:
-        spec["volumes"].append(token_volume())
-    if first := _init_containers(instance, group, as_given):
-        spec["initContainers"] = first
+    usual_account = instance.spec.name if sidecars else instance.spec.worker_account
+    if (
+        account := dig(group.pod_template, "spec", "serviceAccount")
+        or instance.cluster.service_account
+        or usual_account
+    ):
+        spec["serviceAccountName"] = account
+    if init:
+        spec["initContainers"] = init
 
     template = merge({"metadata": _metadata(instance, name, group), "spec": spec}, group.pod_template)
     spec = template["spec"]
@@ -57,17 +75,24 @@ def pod_template(instance: Instance, name: str, group: Group) -> Json:
     if group.own_command and not group.runs_entrypoint:
         prelude = script_prelude(instance, group)
         spec["containers"][0]["command"] = wrapper(instance, group, prelude) + as_given["command"]
-    spec["containers"] = [_with_secret_references(instance, each) for each in spec["containers"]]
-    if init := spec.get("initContainers"):
+    spec["containers"] = [_with_secret_references(instance, container) for container in spec["containers"]]
+    if init := spec.get("initContainers", []):
         # The user's own may need the files.
-        init = sorted(init, key=lambda each: not (instance.packed_code and each["name"] == UNPACK_CONTAINER))
+        init.sort(key=lambda container: not (instance.packed_code and container["name"] == UNPACK_CONTAINER))
         address = {"env": head_address_variables(instance)}
-        spec["initContainers"] = [_with_secret_references(instance, merge(address, each)) for each in init]
+        spec["initContainers"] = [_with_secret_references(instance, merge(address, container)) for container in init]
     if additions.fenced:
         spec = fenced(spec)
     if additions.leaves_lost_nodes:
         spec = leaving_lost_nodes(spec)
     return {**template, "spec": restricted(spec) if instance.cluster.pod_security else spec}
+
+
+def _sidecars(instance: Instance, ray: Json) -> list[Json]:
+    sidecars = instance.sidecars(ray)
+    if options := instance.cluster.autoscaling:
+        sidecars.append(autoscaler_container(instance, options, ray))
+    return sidecars
 
 
 def _init_containers(instance: Instance, group: Group, ray: Json) -> list[Json]:
@@ -124,13 +149,15 @@ def _ray_container(instance: Instance, group: Group, mounts: list[Json]) -> Json
 
 def _volumes(instance: Instance, group: Group) -> tuple[list[Json], list[Json]]:
     volumes, mounts = ca_volume(instance) if isinstance(group, Head) else ([], [])
-    volumes, mounts = volumes + code_volumes(instance, group), mounts + code_mounts(instance)
+    additions = instance.pod_additions(group)
+    volumes += code_volumes(instance, additions.code_mode)
+    mounts += [*file_mounts(instance), *additions.mounts]
     if instance.cluster.autoscaling:
         more_volumes, more_mounts = autoscaling_volume(group)
         volumes, mounts = volumes + more_volumes, mounts + more_mounts
     if instance.cluster.tls:
         volumes, mounts = volumes + tls_volumes(instance.cluster.tls), [*mounts, CERTIFICATES_MOUNT]
-    mounted = {each["mountPath"] for each in dig(group.ray_container, "volumeMounts", default=[])}
+    mounted = {mount["mountPath"] for mount in dig(group.ray_container, "volumeMounts", default=[])}
     if _SHARED_MEMORY not in mounted and "plasma-directory" not in group.ray_start_params:
         size = group.container_resources("limits").get("memory") or group.container_resources("requests").get("memory")
         volumes.append(

@@ -26,19 +26,18 @@ sys.exit(0 if clean(**options) else 1)
 """
 
 
-def storage_config_map(instance: Instance) -> Json:
-    """Keeps its first value for life, so a cluster that returns under an old name finds none of the old keys."""
+def storage_objects(instance: Instance) -> dict[str, Json]:
+    """Renders a value that lasts for life, so a cluster that returns under an old name finds none of the old keys."""
+    if not instance.cluster.fault_tolerance:
+        return {}
     data = {INCARNATION_KEY: digest([instance.owner, instance.revision], 8)}
-    return instance.object("ConfigMap", instance.own("storage"), data=data, immutable=True)
+    return {"storage": instance.object("ConfigMap", instance.own("storage"), data=data, immutable=True)}
 
 
 def storage_prefix(instance: Instance) -> str:
     """The storage namespace, up to the incarnation."""
     redis = instance.cluster.fault_tolerance
-    parts = [redis and redis.storage_prefix, instance.name]
-    if instance.has_generations:
-        parts.append(digest(instance.cluster.image_of(instance.cluster.head), 6))
-    return "".join(f"{part}-" for part in parts if part)
+    return "".join(f"{part}-" for part in (redis and redis.storage_prefix, instance.storage_name) if part)
 
 
 def storage_variables(instance: Instance) -> list[Json]:

@@ -5,6 +5,7 @@ A job with no schedule has a suspended CronJob, and `up` makes each run's Job fr
 
 import json
 from dataclasses import asdict
+from typing import NamedTuple
 
 from ..agent.job_protocol import JOB_CONFIG_KEY, JOB_SETTINGS_VARIABLE, JobConfig, JobSettings, ScaledWorkload
 from ..agent.protocol import SecretReference
@@ -13,23 +14,21 @@ from ..spec.fields import SecretKey
 from ..spec.owned import GROUP_LABEL, GUARD_CONTAINER, PREFIX, RUNNER_CONTAINER
 from ..spec.placeholders import UNKNOWN, has_unknown
 from ..spec.quantity import parse_quantity
-from ..spec.security import CLIENT_TOKEN_KEY
 from ..spec.tree import Json, dig
-from .auth import token_source
+from .agent_source import code_objects
 from .autoscaler import bounds
-from .environment import field_variable, variable
-from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, code_mounts, code_volumes, encoded
+from .environment import field_variable
+from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, code_volumes, encoded, file_mounts
 from .instance import Instance
 from .kueue import gang_among
 from .lost_nodes import leaving_lost_nodes
 from .merge import merge
-from .own_secrets import own_secrets, reading_rules
+from .objects import cluster_objects
+from .own_secrets import reading_rules
 from .packed_code import FILES_MOUNT, unpack_containers, unpacked_folder
 from .pod import restricted
 from .pools import pools
-from .services import cluster_services
-from .sidecars import TOKEN_MOUNT, helper_container, role_objects, rule, token_volume
-from .versions import Feature
+from .sidecars import TOKEN_MOUNT, helper_container, role_objects, rule, sidecar_objects, token_volume
 from .workloads import group_of, is_autoscaled, workloads
 
 #: On the CronJob and on each of its Jobs.
@@ -45,6 +44,21 @@ _KEPT_JOBS = 5
 _AS_THE_HEAD = ("imagePullSecrets", "nodeSelector", "priorityClassName", "securityContext", "tolerations")
 
 
+class Target(NamedTuple):
+    """The cluster that the runner submits to."""
+
+    #: Its host and port.
+    dashboard: str
+    #: The PodSpec from which the runner takes its image and its placement.
+    head: Json
+    #: The variables that give the runner Ray's token.
+    token: list[Json]
+    #: What the runner blanks out, since a driver can print whatever its cluster's pods read.
+    secrets: list[SecretReference]
+    #: The runner's rights over the cluster's pods.
+    rules: list[Json]
+
+
 def job_settings(namespace: str, name: str) -> JobSettings:
     return JobSettings(namespace, name, f"{name}-runs", f"{name}-job-config", f"{name}-run-logs")
 
@@ -52,13 +66,13 @@ def job_settings(namespace: str, name: str) -> JobSettings:
 def arguments_to_run_on(instance: Instance) -> Json:
     """Those of a job that runs on this cluster."""
     cluster, port = instance.cluster, instance.cluster.head.port("dashboard-port")
-    ports = cluster_services(instance, {})["head-svc"]["spec"]["ports"]
+    ports = dig(cluster_objects(instance), "head-svc", "spec", "ports", default=[])
     placed = placement(dig(cluster.head.pod_template, "spec", default={}))
     return {
         "namespace": instance.namespace,
         "name": instance.name,
         "image": cluster.image_of(cluster.head),
-        "dashboard_port": next((each["port"] for each in ports if each.get("targetPort") == port), port),
+        "dashboard_port": next((entry["port"] for entry in ports if entry.get("targetPort") == port), port),
         "token_source": cluster.auth_token.model_dump() if isinstance(cluster.auth_token, SecretKey) else None,
         "restricted": bool(cluster.pod_security),
         "pod_template": {"spec": placed} if placed else {},
@@ -70,23 +84,23 @@ def guard_container(instance: Instance, ray: Json) -> Json:
 
 
 def guard_objects(instance: Instance, account: str) -> dict[str, Json]:
-    return role_objects(instance, GUARD_CONTAINER, account, _shared_rules(instance))
+    return sidecar_objects(instance) | role_objects(instance, GUARD_CONTAINER, account, _shared_rules(instance))
 
 
-def runner_objects(instance: Instance, job: RayJobSpec) -> dict[str, Json]:
+def runner_objects(instance: Instance, job: RayJobSpec, target: Target) -> dict[str, Json]:
     settings, account = job_settings(instance.namespace, instance.name), instance.own(RUNNER_CONTAINER)
     rules = [*_shared_rules(instance), rule("", "secrets", "get patch", [settings.logs]), rule("batch", "jobs", "get")]
-    # A Role cannot name pods that do not exist yet, nor select them by label.
-    rules += [rule("", "pods", "list delete")] if job.has_cluster else []
+    rules += target.rules
     rules += [rule("kueue.x-k8s.io", "workloads", "get")] if _gang(instance) else []
-    rules += reading_rules(_secrets_to_blank(instance, job))
+    rules += reading_rules(target.secrets)
     return {
+        **code_objects(instance),
         "runs": instance.object("ConfigMap", settings.record),
         "run-logs": instance.object("Secret", settings.logs),
-        "job-config": instance.object("Secret", settings.config, data=_config(instance, job)),
+        "job-config": instance.object("Secret", settings.config, data=_config(instance, job, target)),
         "runner-account": instance.object("ServiceAccount", account),
         **role_objects(instance, RUNNER_CONTAINER, account, rules),
-        "runner": _cron_job(instance, job, account),
+        "runner": _cron_job(instance, job, target, account),
     }
 
 
@@ -94,17 +108,9 @@ def _shared_rules(instance: Instance) -> list[Json]:
     settings = job_settings(instance.namespace, instance.name)
     rules = [rule("", "configmaps", "get patch", [settings.record]), rule("", "secrets", "get", [settings.config])]
     for resource in ("deployments", "statefulsets"):
-        if names := [each["name"] for each in _scaled(instance) if each["resource"] == resource]:
+        if names := [workload["name"] for workload in _scaled(instance) if workload["resource"] == resource]:
             rules.append(rule("apps", f"{resource}/scale", "patch", names))
     return rules
-
-
-def _secrets_to_blank(instance: Instance, job: RayJobSpec) -> list[SecretReference]:
-    """A driver can print whatever its cluster's pods read."""
-    existing = job.existing_cluster
-    if not existing or not instance.has(Feature.BLANKS_OWN_SECRETS):
-        return own_secrets(instance)
-    return [SecretReference(name=f"{existing.name}-raycluster-secrets", key=None)]
 
 
 def _gang(instance: Instance) -> str | None:
@@ -113,21 +119,22 @@ def _gang(instance: Instance) -> str | None:
 
 def _scaled(instance: Instance) -> list[ScaledWorkload]:
     least = {pool.name: bounds(pool.group)[0] for pool in pools(instance.cluster)}
-    return [
-        ScaledWorkload(
-            resource=f"{each['kind'].lower()}s",
-            name=each["metadata"]["name"],
-            selector=each["spec"]["selector"]["matchLabels"],
-            size=each["spec"]["replicas"],
-            least=min(least[group_of(each)], each["spec"]["replicas"])
-            if is_autoscaled(each)
-            else each["spec"]["replicas"],
+    scaled = []
+    for workload in workloads(instance).values():
+        size = workload["spec"]["replicas"]
+        scaled.append(
+            ScaledWorkload(
+                resource=f"{workload['kind'].lower()}s",
+                name=workload["metadata"]["name"],
+                selector=workload["spec"]["selector"]["matchLabels"],
+                size=size,
+                least=min(least[group_of(workload)], size) if is_autoscaled(workload) else size,
+            )
         )
-        for each in workloads(instance).values()
-    ]
+    return scaled
 
 
-def _config(instance: Instance, job: RayJobSpec) -> dict[str, str]:
+def _config(instance: Instance, job: RayJobSpec, target: Target) -> dict[str, str]:
     working_dir = job.runtime_env.get("working_dir")
     folder = unpacked_folder(working_dir) or (str(FILES_MOUNT["mountPath"]) if job.files and not working_dir else None)
     submission = {
@@ -138,13 +145,9 @@ def _config(instance: Instance, job: RayJobSpec) -> dict[str, str]:
         "entrypoint_num_gpus": job.driver.gpu,
         "entrypoint_resources": job.driver.resources,
     }
-    if existing := job.existing_cluster:
-        dashboard = f"{existing.name}-head-svc.{instance.namespace}.svc:{existing.dashboard_port}"
-    else:
-        dashboard = f"{instance.head_host}:{job.cluster.head.port('dashboard-port')}"
     config = JobConfig(
         revision=instance.generation,
-        dashboard=dashboard,
+        dashboard=target.dashboard,
         submission=instance.with_secrets({key: value for key, value in submission.items() if value}),
         files=folder,
         workloads=_scaled(instance),
@@ -158,14 +161,14 @@ def _config(instance: Instance, job: RayJobSpec) -> dict[str, str]:
         replace_lost_head=job.replace_lost_head,
         secrets=instance.secret_texts,
     )
-    if references := _secrets_to_blank(instance, job):
-        config["own_secrets"] = references
+    if target.secrets:
+        config["own_secrets"] = target.secrets
     return encoded({JOB_CONFIG_KEY: UNKNOWN if has_unknown(config) else json.dumps(config, sort_keys=True)})
 
 
-def _cron_job(instance: Instance, job: RayJobSpec, account: str) -> Json:
+def _cron_job(instance: Instance, job: RayJobSpec, target: Target, account: str) -> Json:
     revision = {RUN_REVISION: str(instance.generation)}
-    run = {"backoffLimit": _RUNNER_REPLACEMENTS, "template": _pod_template(instance, job, account)}
+    run = {"backoffLimit": _RUNNER_REPLACEMENTS, "template": _pod_template(instance, job, target, account)}
     labels = instance.object("Job", instance.name)["metadata"]["labels"]
     spec = {
         "schedule": job.schedule or _NEVER,
@@ -180,22 +183,21 @@ def _cron_job(instance: Instance, job: RayJobSpec, account: str) -> Json:
     return merge(instance.object("CronJob", instance.name, spec=spec), {"metadata": {"annotations": revision}})
 
 
-def _pod_template(instance: Instance, job: RayJobSpec, account: str) -> Json:
-    head = dig(workloads(instance), "head", "spec", "template", "spec", default={})
-    ray = {"image": job.existing_cluster.image} if job.existing_cluster else head["containers"][0]
+def _pod_template(instance: Instance, job: RayJobSpec, target: Target, account: str) -> Json:
+    ray = target.head["containers"][0]
     container = _container(instance, RUNNER_CONTAINER, ray)
     container["command"].append(str(instance.generation))
-    container["env"] += [field_variable("POD_NAME", "metadata.name"), *_token(instance, job)]
+    container["env"] += [field_variable("POD_NAME", "metadata.name"), *target.token]
     container["env"].append(field_variable("RUN_NAME", f"metadata.labels['{JOB_NAME_LABEL}']"))
     container["env"].append(field_variable("RUN_UID", "metadata.labels['batch.kubernetes.io/controller-uid']"))
     limits, usual = {"cpu": job.runner.cpu, "memory": job.runner.memory}, container["resources"]["requests"]
     requests = {name: min(usual[name], limit, key=parse_quantity) for name, limit in limits.items()}
     container["resources"] = {"requests": requests, "limits": limits}
-    container["volumeMounts"] = [AGENT_MOUNT, TOKEN_MOUNT, *code_mounts(instance)]
+    container["volumeMounts"] = [AGENT_MOUNT, TOKEN_MOUNT, *file_mounts(instance)]
     pod = {
-        **placement(head),
+        **placement(target.head),
         "containers": [container],
-        "volumes": [*code_volumes(instance, job.cluster.head), token_volume()],
+        "volumes": [*code_volumes(instance), token_volume()],
         "serviceAccountName": account,
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
@@ -228,13 +230,3 @@ def _container(instance: Instance, name: str, ray: Json) -> Json:
         "workingDir": AGENT_ROOT,
         "env": [{"name": JOB_SETTINGS_VARIABLE, "value": UNKNOWN if UNKNOWN in settings else settings}],
     }
-
-
-def _token(instance: Instance, job: RayJobSpec) -> list[Json]:
-    if not (existing := job.existing_cluster):
-        return [] if job.cluster.lacks_auth else [variable(instance, "RAY_AUTH_TOKEN", token_source(instance))]
-    usual = SecretKey.model_construct(secret=f"{existing.name}-auth", key=CLIENT_TOKEN_KEY)
-    token = variable(instance, "RAY_AUTH_TOKEN", existing.auth_token or usual)
-    # A cluster that asks for no token has no such Secret.
-    token["valueFrom"]["secretKeyRef"]["optional"] = not existing.auth_token
-    return [token]

@@ -47,12 +47,12 @@ def _volcano(instance: Instance, options: Scheduler, members: list[Member]) -> S
         "volcano",
         _set(**{"volcano.sh/queue-name": options.queue}),
         lambda group: {"scheduling.k8s.io/group-name": name, "volcano.sh/task-spec": group},
-        instance.object(VOLCANO_KIND, name, spec=_minimum(instance, members) | own),
+        instance.object(VOLCANO_KIND, name, spec=_minimum(members) | own),
     )
 
 
 def _scheduler_plugins(instance: Instance, _: Scheduler, members: list[Member]) -> Scheduled:
-    pod_group = instance.object("PodGroup.scheduling.x-k8s.io", instance.name, spec=_minimum(instance, members))
+    pod_group = instance.object("PodGroup.scheduling.x-k8s.io", instance.name, spec=_minimum(members))
     return Scheduled(
         "scheduler-plugins-scheduler", {"scheduling.x-k8s.io/pod-group": instance.name}, pod_group=pod_group
     )
@@ -85,7 +85,7 @@ def _yunikorn(instance: Instance, options: Scheduler, members: list[Member]) -> 
 def _kai(instance: Instance, options: Scheduler, members: list[Member]) -> Scheduled:
     """Left to itself KAI groups pods by their owner, which would part the head from the workers."""
     spec = _set(
-        minMember=sum(each.size for each in members), queue=options.queue, priorityClassName=options.priority_class
+        minMember=sum(member.size for member in members), queue=options.queue, priorityClassName=options.priority_class
     )
     return Scheduled(
         "kai-scheduler",
@@ -95,13 +95,12 @@ def _kai(instance: Instance, options: Scheduler, members: list[Member]) -> Sched
     )
 
 
-def _minimum(instance: Instance, members: list[Member]) -> Json:
-    """A cluster that is suspended, or waits for runs, asks for no resources, as Volcano would keep them reserved."""
+def _minimum(members: list[Member]) -> Json:
     total: dict[str, Fraction] = {}
-    for member in () if instance.spec.suspend or instance.runs_to_an_end else members:
+    for member in members:
         for name, amount in pod_requests(member.template["spec"]).items():
             total[name] = total.get(name, 0) + amount * member.size
-    return {"minMember": sum(each.size for each in members), "minResources": _quantities(total)}
+    return {"minMember": sum(member.size for member in members), "minResources": _quantities(total)}
 
 
 def _quantities(amounts: dict[str, Fraction]) -> dict[str, str]:

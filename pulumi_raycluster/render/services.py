@@ -2,7 +2,7 @@
 
 from ..spec.endpoints import Ingress, ServiceOptions
 from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL
-from ..spec.ports import AGENT_PORT, head_ports, is_serve_port
+from ..spec.ports import head_ports, is_serve_port
 from ..spec.tree import Json
 from .instance import Instance
 from .merge import merge
@@ -13,16 +13,14 @@ _PLAIN = ServiceOptions()
 _UNREADY_TOO = {"publishNotReadyAddresses": True}
 
 
-def cluster_services(instance: Instance, head_revision: dict[str, str]) -> dict[str, Json]:
-    """How the pods of one cluster find each other.
+def cluster_services(instance: Instance, head_labels: dict[str, str], **more_ports: int) -> dict[str, Json]:
+    """Renders the Services by which the pods of one cluster find each other.
 
     The head has a virtual address: a headless name is cached as missing while the head starts, and goes stale
     when the head is replaced.
     """
-    ports = _head_ports(instance) | ({"agent": AGENT_PORT} if instance.has_agent else {})
-    spec = _leading_to_head(instance, head_revision, ports)
-    options = _PLAIN if instance.has_generations or instance.spec.head_service.name else instance.spec.head_service
-    head = _service(instance.object("Service", instance.own("head-svc")), spec, options)
+    spec = _leading_to_head(instance, head_labels, _head_ports(instance) | more_ports)
+    head = _service(instance.object("Service", instance.own("head-svc")), spec, instance.spec.workers_head_service)
     found = {"head-svc": _labelled_as_head(instance, head)}
     if any(group.hosts > 1 for group in instance.cluster.workers.values()):
         workers = {CLUSTER_LABEL: instance.name, NODE_TYPE_LABEL: "worker"}
@@ -31,13 +29,11 @@ def cluster_services(instance: Instance, head_revision: dict[str, str]) -> dict[
     return found
 
 
-def stable_services(instance: Instance) -> dict[str, Json]:
-    """How clients reach the component. A service's lead to the generation that last passed the gate."""
+def client_services(instance: Instance) -> dict[str, Json]:
+    """Renders the Services by which clients reach the component, under names that outlive generations."""
     head = _leading_to_head(instance, {}, _head_ports(instance))
     found = _usual_and_named(instance, "head", head, instance.spec.head_service)
-    found = {key: _labelled_as_head(instance, each) for key, each in found.items()}
-    if not instance.has_generations:
-        del found["head-svc"]  # It is the one that the workers use.
+    found = {key: _labelled_as_head(instance, service) for key, service in found.items()}
     if instance.spec.serve_service:
         pods = instance.serve_selector
         ports = {name: port for name, port in _head_ports(instance).items() if is_serve_port(name)}
@@ -50,7 +46,7 @@ def stable_services(instance: Instance) -> dict[str, Json]:
 
 def client_port(instance: Instance, role: str, port: str) -> tuple[str, Json]:
     """The Service that clients use and its entry for one of the head's ports, either of which the user may rename."""
-    services = cluster_services(instance, {}) | stable_services(instance)
+    services = client_services(instance)
     target = _head_ports(instance).get(port) or instance.cluster.head.port("dashboard-port")
     for service in filter(None, (services.get(f"{role}-named-svc"), services[f"{role}-svc"])):
         for entry in service["spec"]["ports"]:

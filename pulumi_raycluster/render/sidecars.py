@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..agent.protocol import TOKEN_PATH
 from ..spec.tree import Json, dig
+from .agent_source import code_objects
 from .instance import Instance
 
 TOKEN_MOUNT = {"name": "raycluster-token", "mountPath": TOKEN_PATH, "readOnly": True}
@@ -41,6 +42,11 @@ def inherited_variables(ray: Json, names: Sequence[str] = ("RAY_AUTH_MODE", "RAY
 def rule(group: str, resource: str, verbs: str, names: list[str] | None = None) -> Json:
     limit = {"resourceNames": names} if names else {}
     return {"apiGroups": [group], "resources": [resource], "verbs": verbs.split(), **limit}
+
+
+def sidecar_objects(instance: Instance) -> dict[str, Json]:
+    """Renders what all sidecars of a head share: their code, and the ConfigMap in which they report."""
+    return code_objects(instance) | {"status": instance.object("ConfigMap", instance.own("status"))}
 
 
 def role_objects(instance: Instance, sidecar: str, account: str, rules: list[Json]) -> dict[str, Json]:

@@ -7,7 +7,7 @@ from ..spec.tree import Json, dig
 from .instance import Instance
 from .kueue import gang_additions, queue_labels, single_additions
 from .merge import merge
-from .pod import pod_template, selector
+from .pod import head_template, pod_templates, selector
 from .pools import Member, Pool, pools
 from .schedulers import scheduled
 from .tpu import Place, with_tpu_settings
@@ -20,13 +20,23 @@ _SCALED_BY_RUNS = PREFIX + "scaled-by-runs"
 
 
 def workloads(instance: Instance) -> dict[str, Json]:
-    if not instance.spec.has_cluster:
-        return {}
-    templates, cluster = _templates(instance), instance.cluster
+    """Returns the instance's StatefulSets and Deployments, at their whole size."""
+    return instance.render_workloads()
+
+
+def ray_workloads(
+    instance: Instance, pod_labels: dict[str, str], elastic_priority_class: str | None = None
+) -> dict[str, Json]:
+    """Renders the head and the workers.
+
+    Under a queue, the workers above the minimum have no priority unless they are given one. So a gang that waits can
+    evict its own.
+    """
+    cluster, elastic_labels = instance.cluster, queue_labels(instance, elastic_priority_class)
+    templates = {name: _labelled(template, pod_labels) for name, template in _in_gang(instance, elastic_labels).items()}
     # A StatefulSet never runs two heads.
-    found = {
-        "head": _stateful_set(instance, None, selector(instance, HEAD_GROUP, cluster.head), templates[HEAD_GROUP], 1)
-    }
+    head = selector(instance, HEAD_GROUP, cluster.head)
+    found = {"head": _stateful_set(instance, None, head, templates[HEAD_GROUP], 1)}
     for pool in pools(cluster):
         key, template = f"{pool.name}-worker", templates[pool.name]
         if pool.group.hosts > 1:
@@ -39,20 +49,26 @@ def workloads(instance: Instance) -> dict[str, Json]:
             found[key] = _stateful_set(instance, pool.name, pods, template, cluster.pods_of(pool.group))
         else:
             found[key] = _deployment(instance, pool, template)
-    for each in found.values() if instance.spec.suspend else ():
-        each["spec"]["replicas"] = 0
+            found[key]["metadata"]["labels"] |= elastic_labels
+    if instance.spec.suspend:
+        for workload in found.values():
+            workload["spec"]["replicas"] = 0
     return found
 
 
-def pod_groups(instance: Instance) -> dict[str, Json]:
+def pod_groups(instance: Instance, *, idle: bool) -> dict[str, Json]:
+    """Renders the batch scheduler's PodGroup, if it has one."""
     options = instance.cluster.scheduler
-    pod_group = scheduled(instance, options, _members(instance)).pod_group if options else None
-    return {"pod-group": pod_group} if pod_group else {}
+    if not options or not (pod_group := scheduled(instance, options, _members(instance)).pod_group):
+        return {}
+    if idle and "minResources" in pod_group["spec"]:
+        pod_group["spec"]["minResources"] = {}  # Volcano would keep them reserved.
+    return {"pod-group": pod_group}
 
 
-def head_revision(instance: Instance, head: Json) -> dict[str, str]:
-    """With this label an edit to a plain cluster's head restarts the workers too, and they cannot join the old head."""
-    return {} if instance.has_generations else {_HEAD_REVISION: digest(head)}
+def head_revision(instance: Instance) -> dict[str, str]:
+    """Returns a label with which an edit to the head restarts the workers too, and they cannot join the old head."""
+    return {_HEAD_REVISION: digest(head_template(instance))}
 
 
 def group_of(workload: Json) -> str:
@@ -91,23 +107,23 @@ def with_pods(manifest: Json) -> Json:
 
 
 def _members(instance: Instance) -> list[Member]:
-    cluster = instance.cluster
-    sized = [(HEAD_GROUP, cluster.head, 1), *((p.name, p.group, cluster.least_pods(p.group)) for p in pools(cluster))]
-    return [Member(name, group, pod_template(instance, name, group), size) for name, group, size in sized]
+    cluster, templates = instance.cluster, pod_templates(instance)
+    workers = [Member(name, group, templates[name], cluster.least_pods(group)) for name, group, _ in pools(cluster)]
+    return [Member(HEAD_GROUP, cluster.head, templates[HEAD_GROUP], 1), *workers]
 
 
-def _templates(instance: Instance) -> dict[str, Json]:
-    """Each pod template, with what ties it to the other pods."""
+def _in_gang(instance: Instance, elastic_labels: dict[str, str]) -> dict[str, Json]:
+    """Returns each pod template with what Kueue and the batch scheduler need to see in it."""
     cluster, members = instance.cluster, _members(instance)
-    revision = head_revision(instance, members[0].template)
     elastic = {pool.name for pool in pools(cluster) if pool.elastic}
     gang = gang_additions(instance, members) if cluster.queue else {}
     scheduler = scheduled(instance, cluster.scheduler, members) if cluster.scheduler else None
     templates = {}
     for name, group, template, _ in members:
         if gang:
-            template = merge(template, single_additions(instance, group, template) if name in elastic else gang[name])
-        templates[name] = _labelled(merge(template, scheduler.additions(name)) if scheduler else template, revision)
+            additions = single_additions(group, template, elastic_labels) if name in elastic else gang[name]
+            template = merge(template, additions)
+        templates[name] = merge(template, scheduler.additions(name)) if scheduler else template
     return templates
 
 
@@ -121,8 +137,8 @@ def _deployment(instance: Instance, pool: Pool, template: Json) -> Json:
         "template": template,
     }
     deployment = instance.object("Deployment", instance.workload_name(pool.name), spec=spec)
-    deployment["metadata"] |= {"annotations": {_AUTOSCALED: "true"}} if pool.elastic else {}
-    deployment["metadata"]["labels"] |= queue_labels(instance, elastic=True) if instance.cluster.queue else {}
+    if pool.elastic:
+        deployment["metadata"]["annotations"] = {_AUTOSCALED: "true"}
     return deployment
 
 

@@ -11,7 +11,6 @@ from typing import Any, Generic, TypeVar, cast
 
 from pydantic import ValidationError
 
-from .checks.component import check_component
 from .checks.pod_template import check_pod_template
 from .components import Spec
 from .documents import load_document
@@ -65,7 +64,7 @@ def parse(model: type[S], data: Json, resource: str, earlier: Sequence[Problem] 
         earlier += [each for each in found if not _is_unknown(each, data)]
         data, (spec, found) = shared, _read(model, shared)
         found = [each for each in found if not each.warning]
-    rules = list(check_component(spec))
+    rules = list(spec.check_rules())
     set_aside = [each.path for each in found if not each.warning]
     missing_values = [*set_aside, *_unknown_text(spec), *(each.meant for each in found + rules if each.meant)]
     broken_rules = [each for each in rules if not each.rests_on(missing_values)]

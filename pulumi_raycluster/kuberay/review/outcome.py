@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from ...render.instance import Instance
 from ...render.objects import objects_for_pulumi
-from ...render.pod import pod_template
-from ...spec.groups import Head
+from ...render.pod import pod_templates
+from ...render.workloads import workloads
+from ...spec.groups import HEAD_GROUP
 from ...spec.placeholders import UNKNOWN
 from ...spec.tree import Json, leaves
 from ..objects import Object
@@ -97,15 +98,14 @@ class Component(Part):
 
     @cached_property
     def pods(self) -> list[Pod]:
+        if not workloads(self.instance):
+            return []
         cluster = self.traced["cluster"] if self.instance.spec.cluster_path else self.traced
-        return [
-            Pod(
-                isinstance(group, Head),
-                cluster["head"] if isinstance(group, Head) else cluster["workers"][name],
-                pod_template(self.instance, name, group),
-            )
-            for name, group in (self.instance.cluster.groups() if self.instance.spec.has_cluster else ())
+        templates = pod_templates(self.instance)
+        workers = [
+            Pod(False, cluster["workers"][name], templates[name]) for name in sorted(self.instance.cluster.workers)
         ]
+        return [Pod(True, cluster["head"], templates[HEAD_GROUP]), *workers]
 
 
 @dataclass

@@ -45,7 +45,7 @@ class ClusterPlanner(Planner):
             return edit.with_losses(suspension)
         old, new, unknown = edit.old, edit.new, edit.risky_unknowns
         reasons, restarted = edit.reasons, restarted_groups(old, new)
-        if HEAD_GROUP in restarted or old.namespace != new.namespace:
+        if not new.keeps_pods_of(old):
             gang = " as a new gang, which queues again" if _gang(old) != _gang(new) and _gang(new) else ""
             outcome, effect = f"restarts the head and all workers{gang}", _WORK_LOST
         elif restarted:

@@ -3,8 +3,18 @@
 from dataclasses import dataclass
 
 from ...spec.components import RayClusterSpec
-from ...spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL
+from ...spec.owned import CLUSTER_LABEL
+from ...spec.tree import Json
+from ..agent_source import code_objects
+from ..autoscaler import autoscaler_objects
+from ..files import secrets_and_files
 from ..instance import Instance
+from ..network_policy import network_policy
+from ..objects import client_objects, own_account, pod_monitor
+from ..pod import head_account
+from ..redis import storage_objects
+from ..services import cluster_services
+from ..workloads import head_revision, pod_groups, ray_workloads, workloads
 
 
 @dataclass(frozen=True)
@@ -13,7 +23,30 @@ class ClusterInstance(Instance):
 
     component_label = CLUSTER_LABEL
 
-    @property
-    def serve_selector(self) -> dict[str, str]:
-        """Nothing tells which workers have a proxy, and the head always has one."""
-        return {NODE_TYPE_LABEL: "head"}
+    def render_shared(self) -> dict[str, Json]:
+        account = own_account(self) if self.cluster.autoscaling else {}
+        return account | pod_monitor(self)
+
+    def render_cluster(self) -> dict[str, Json]:
+        return {
+            **secrets_and_files(self, immutable=False),
+            **cluster_services(self, head_revision(self)),
+            **storage_objects(self),
+            **network_policy(self),
+            **(code_objects(self) if self.cluster.tls else {}),
+            **autoscaler_objects(self, head_account(self)),
+            **pod_groups(self, idle=self.spec.suspend),
+            **workloads(self),
+        }
+
+    def render_front(self) -> dict[str, Json]:
+        objects = client_objects(self)
+        del objects["head-svc"]  # Clients share the workers' own.
+        return objects
+
+    def render_workloads(self) -> dict[str, Json]:
+        return ray_workloads(self, head_revision(self))
+
+    def keeps_pods_of(self, earlier: Instance) -> bool:
+        before, after = (workloads(instance)["head"]["spec"]["template"] for instance in (earlier, self))
+        return self.namespace == earlier.namespace and after == before

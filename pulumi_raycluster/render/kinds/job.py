@@ -1,14 +1,28 @@
-"""A RayJob: a Ray cluster whose workloads wait at zero, and a runner that scales them for each run."""
+"""A RayJob: a runner, and a Ray cluster whose workloads wait at zero for it, unless the job runs on an existing one."""
 
 from dataclasses import dataclass, replace
 
 from ...agent.job_protocol import JOB_LABEL
-from ...spec.components import RayJobSpec
+from ...agent.protocol import SecretReference
+from ...spec.fields import SecretKey
 from ...spec.groups import Group
+from ...spec.kinds.job import ExistingCluster, RayJobSpec
+from ...spec.security import CLIENT_TOKEN_KEY
 from ...spec.tree import Json
+from ..auth import token_source
+from ..autoscaler import autoscaler_objects
+from ..environment import variable
+from ..files import secrets_and_files
 from ..instance import Instance, PodAdditions
-from ..runner import guard_container, guard_objects, runner_objects
-from ..workloads import waiting_for_runs
+from ..network_policy import network_policy
+from ..objects import client_objects, own_account, pod_monitor
+from ..own_secrets import own_secrets
+from ..pod import head_account
+from ..runner import Target, guard_container, guard_objects, runner_objects
+from ..services import cluster_services
+from ..sidecars import rule
+from ..versions import Feature
+from ..workloads import head_revision, pod_groups, ray_workloads, waiting_for_runs, workloads
 
 #: Ray's three seconds are too few for a checkpoint.
 _RAY_SETTINGS = {"RAY_JOB_STOP_WAIT_TIME_S": "30"}
@@ -16,28 +30,75 @@ _RAY_SETTINGS = {"RAY_JOB_STOP_WAIT_TIME_S": "30"}
 
 @dataclass(frozen=True)
 class JobInstance(Instance):
-    """Its `generation` counts the edits that call for a new run."""
+    """Its `generation` counts the edits that call for a new run.
+
+    An edit can move a job to an existing cluster, and `replace` keeps an instance's class. So one class has both.
+    """
 
     spec: RayJobSpec
 
     component_label = JOB_LABEL
     runs_to_an_end = True
 
-    @property
-    def serve_selector(self) -> dict[str, str]:
+    def render_shared(self) -> dict[str, Json]:
+        if self.spec.existing_cluster:
+            return {}
+        objects = client_objects(self)
+        del objects["head-svc"]  # Clients share the workers' own.
+        return objects | own_account(self) | pod_monitor(self)
+
+    def render_cluster(self) -> dict[str, Json]:
+        inputs = secrets_and_files(self, immutable=False)
+        if existing := self.spec.existing_cluster:
+            return inputs | runner_objects(self, self.spec, self._existing_target(existing))
+        runners = {"podSelector": {"matchLabels": {JOB_LABEL: self.spec.name}}}
+        return {
+            **inputs,
+            **cluster_services(self, head_revision(self)),
+            **network_policy(self, runners),
+            **guard_objects(self, head_account(self)),
+            **autoscaler_objects(self, head_account(self)),
+            **pod_groups(self, idle=True),
+            **workloads(self),
+            **runner_objects(self, self.spec, self._own_target()),
+        }
+
+    def render_front(self) -> dict[str, Json]:
+        """Its pods exist only during a run, so no Gate stands between them and their clients."""
         return {}
 
-    def as_pulumi_creates(self, workload: Json) -> Json:
-        return waiting_for_runs(workload)
+    def render_workloads(self) -> dict[str, Json]:
+        return {} if self.spec.existing_cluster else ray_workloads(self, head_revision(self))
 
-    def own_objects(self) -> dict[str, Json]:
-        return runner_objects(self, self.spec)
+    def at_rest(self, workload: Json) -> Json:
+        return waiting_for_runs(workload)
 
     def sidecars(self, ray: Json) -> list[Json]:
         return [guard_container(self, ray)]
 
-    def sidecar_objects(self, account: str) -> dict[str, Json]:
-        return guard_objects(self, account)
-
     def pod_additions(self, group: Group) -> PodAdditions:
         return replace(super().pod_additions(group), variables=_RAY_SETTINGS)
+
+    def _own_target(self) -> Target:
+        return Target(
+            dashboard=f"{self.head_host}:{self.cluster.head.port('dashboard-port')}",
+            head=workloads(self)["head"]["spec"]["template"]["spec"],
+            token=[] if self.cluster.lacks_auth else [variable(self, "RAY_AUTH_TOKEN", token_source(self))],
+            secrets=own_secrets(self),
+            # A Role cannot name pods that do not exist yet, nor select them by label.
+            rules=[rule("", "pods", "list delete")],
+        )
+
+    def _existing_target(self, cluster: ExistingCluster) -> Target:
+        usual = SecretKey.model_construct(secret=f"{cluster.name}-auth", key=CLIENT_TOKEN_KEY)
+        token = variable(self, "RAY_AUTH_TOKEN", cluster.auth_token or usual)
+        # A cluster that asks for no token has no such Secret.
+        token["valueFrom"]["secretKeyRef"]["optional"] = not cluster.auth_token
+        secrets = SecretReference(name=f"{cluster.name}-raycluster-secrets", key=None)
+        return Target(
+            dashboard=f"{cluster.name}-head-svc.{self.namespace}.svc:{cluster.dashboard_port}",
+            head={"containers": [{"image": cluster.image}]},
+            token=[token],
+            secrets=[secrets] if self.has(Feature.BLANKS_OWN_SECRETS) else [],
+            rules=[],
+        )

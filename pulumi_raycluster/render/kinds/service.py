@@ -8,14 +8,21 @@ from ...spec.components import RayServiceSpec
 from ...spec.endpoints import Gateway, Ingress
 from ...spec.groups import Group, Head
 from ...spec.owned import SERVE_LABEL
+from ...spec.placeholders import digest
 from ...spec.ports import AGENT_PORT
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json
 from ..agent import agent_container, agent_objects
-from ..files import AGENT_PACKAGE, AGENT_PATH
-from ..instance import SERVICE_LABEL, Instance, PodAdditions, WrappedVariable, grace_seconds
+from ..autoscaler import autoscaler_objects
+from ..files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_PATH, AGENT_ROOT, secrets_and_files
+from ..instance import GENERATION_LABEL, SERVICE_LABEL, Instance, PodAdditions, WrappedVariable, grace_seconds
+from ..network_policy import network_policy
+from ..objects import client_objects, own_account, pod_monitor
+from ..pod import head_account
+from ..redis import storage_objects
+from ..services import cluster_services
 from ..versions import Feature
-from ..workloads import without_pods
+from ..workloads import pod_groups, ray_workloads, without_pods, workloads
 
 _ENDPOINT_REMOVAL_SECONDS = 5
 _PROXY_CALLBACK = WrappedVariable(
@@ -48,6 +55,40 @@ class ServiceInstance(Instance):
     component_label = SERVICE_LABEL
     has_agent = True
 
+    def render_shared(self) -> dict[str, Json]:
+        return own_account(self) | pod_monitor(self)
+
+    def render_cluster(self) -> dict[str, Json]:
+        return {
+            **secrets_and_files(self, immutable=True),
+            **cluster_services(self, {}, agent=AGENT_PORT),
+            **storage_objects(self),
+            **network_policy(self),
+            **agent_objects(self, self.spec, head_account(self)),
+            **autoscaler_objects(self, head_account(self)),
+            **pod_groups(self, idle=self.spec.suspend),
+            **workloads(self),
+        }
+
+    def render_front(self) -> dict[str, Json]:
+        return client_objects(self)
+
+    def render_workloads(self) -> dict[str, Json]:
+        # A new generation's gang must not evict any worker of the old one.
+        return ray_workloads(self, {}, elastic_priority_class=self.cluster.priority_class)
+
+    @property
+    def name(self) -> str:
+        return f"{self.spec.name}-{self.generation}"
+
+    @property
+    def storage_name(self) -> str:
+        return f"{self.name}-{digest(self.cluster.image_of(self.cluster.head), 6)}"
+
+    @property
+    def cluster_labels(self) -> dict[str, str]:
+        return super().cluster_labels | {GENERATION_LABEL: str(self.generation)}
+
     @property
     def serve(self) -> ServeConfig:
         return self.spec.serve_config
@@ -75,9 +116,6 @@ class ServiceInstance(Instance):
     def sidecars(self, ray: Json) -> list[Json]:
         return [agent_container(self, ray, self.spec.head_failover)]
 
-    def sidecar_objects(self, account: str) -> dict[str, Json]:
-        return agent_objects(self, self.spec, account)
-
     def pod_additions(self, group: Group) -> PodAdditions:
         head = isinstance(group, Head)
         takes_traffic = self.spec.serve_on_head if head else self._proxies_on_workers
@@ -98,6 +136,10 @@ class ServiceInstance(Instance):
             | (_FAILOVER_SETTINGS if self.spec.head_failover and not head else {}),
             # The image or a ConfigMap may turn HAProxy on, so every pod is ready for it.
             wrapped_variables=[_PROXY_CALLBACK, _HAPROXY] if wraps_haproxy else [_PROXY_CALLBACK],
+            mounts=[AGENT_MOUNT],
+            import_paths=[AGENT_ROOT],
+            # Serve runs the wrapper of HAProxy as a program.
+            code_mode=0o555 if wraps_haproxy else None,
             readiness=proxy if takes_traffic else None,
             pre_stop=None if fenced else self._pre_stop(group, most=grace // 2),
             leaves_lost_nodes=fenced if head else self.has(Feature.LEAVES_LOST_NODES),

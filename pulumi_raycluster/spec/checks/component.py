@@ -19,15 +19,13 @@ from .security import check_access, check_pod_security
 _REDIS_ADDRESS = re.compile(r"(rediss?://)?([-\w.]+|\[[\da-fA-F:]+\]):\d{1,5}")
 
 
-def check_component(spec: Component) -> Iterator[Problem]:
-    if spec.has_cluster:
-        yield from _check_with_cluster(spec)
+def check_labels_and_files(spec: Component) -> Iterator[Problem]:
     yield from check_labels(spec.labels, ("labels",))
     yield from check_files(spec.files)
-    yield from spec.check_own_rules()
 
 
-def _check_with_cluster(spec: Component) -> Iterator[Problem]:
+def check_cluster(spec: Component) -> Iterator[Problem]:
+    """Checks a component's own Ray cluster, and the ways to it."""
     cluster, path, serve = spec.cluster, spec.cluster_path, spec.serve_config
     for name, group in cluster.groups():
         yield from check_group(cluster, group, serve, spec.group_path(name, group))
@@ -38,9 +36,9 @@ def _check_with_cluster(spec: Component) -> Iterator[Problem]:
     yield from check_scheduling_keys(cluster, spec.labels, ("labels",))
     yield from _check_images(spec)
     yield from _check_shell_names(spec)
-    yield from _check_cluster(cluster, path)
+    yield from _check_settings(cluster, path)
     yield from check_labels(spec.pod_monitor.labels if spec.pod_monitor else {}, ("pod_monitor", "labels"))
-    yield from check_scaling(cluster, path, shared_account=spec.has_generations)
+    yield from check_scaling(cluster, path, spec.worker_account)
     yield from check_endpoints(spec)
     if not cluster.head.has_dashboard and (serve or spec.dashboard_ingress):
         needs = "Serve is configured through the dashboard" if serve else "`dashboard_ingress` needs the dashboard"
@@ -75,7 +73,7 @@ def _check_shell_names(spec: Component) -> Iterator[Problem]:
             yield Problem((*path, "env", name), message, warning=True)
 
 
-def _check_cluster(cluster: Cluster, path: Path) -> Iterator[Problem]:
+def _check_settings(cluster: Cluster, path: Path) -> Iterator[Problem]:
     yield from check_variables(cluster, cluster.env, (*path, "env"))
     if cluster.version and cluster.version < OLDEST_RAY:
         message = "Ray {}.{} is older than {}.{}, the oldest that is tested".format(*cluster.version, *OLDEST_RAY)

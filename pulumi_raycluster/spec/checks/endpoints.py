@@ -29,8 +29,10 @@ _ELSEWHERE = {"selector": "is set by the package; remove it", "type": "belongs b
 
 def check_endpoints(spec: Component) -> Iterator[Problem]:
     yield from _check_service(spec, spec.head_service, "head")
+    yield from _check_workers_port(spec)
     if spec.serve_service:
         yield from _check_service(spec, spec.serve_service, "serve")
+        yield from _check_only_serve(spec, _listed_ports(spec.serve_service), ("serve_service", "spec", "ports"))
         if spec.serve_service.name == spec.head_service.name and spec.head_service.name not in (None, UNKNOWN):
             yield Problem(("serve_service", "name"), "is also the name of `head_service`; choose another")
     if spec.dashboard_ingress:
@@ -51,16 +53,19 @@ def _check_service(spec: Component, options: ServiceOptions, role: str) -> Itera
     ports, generated = options.spec.get("ports"), options.ports or _generated_ports(spec, role)
     yield from _check_ports(ports, (*path, "spec", "ports"), generated)
     yield from _check_selection(spec, options, role)
-    if not isinstance(ports, list):
-        return
-    if role == "serve":
-        yield from _check_only_serve(spec, ports, (*path, "spec", "ports"))
-    elif not spec.has_generations and not options.name:
-        gcs, reads = spec.cluster.head.port("port"), ((*spec.cluster_path, "head", "ray_start_params", "port"),)
-        message = f"the workers reach the head at {gcs} through this Service; to change it, give the Service a `name`"
-        for index, port in enumerate(ports):
-            if dig(port, "name") == "gcs-server" and dig(port, "port", default=gcs) not in (gcs, UNKNOWN):
-                yield Problem((*path, "spec", "ports", index, "port"), message, reads=reads)
+
+
+def _check_workers_port(spec: Component) -> Iterator[Problem]:
+    gcs, reads = spec.cluster.head.port("port"), ((*spec.cluster_path, "head", "ray_start_params", "port"),)
+    message = f"the workers reach the head at {gcs} through this Service; to change it, give the Service a `name`"
+    for index, port in enumerate(_listed_ports(spec.workers_head_service)):
+        if dig(port, "name") == "gcs-server" and dig(port, "port", default=gcs) not in (gcs, UNKNOWN):
+            yield Problem(("head_service", "spec", "ports", index, "port"), message, reads=reads)
+
+
+def _listed_ports(options: ServiceOptions) -> list[Any]:
+    ports = options.spec.get("ports")
+    return ports if isinstance(ports, list) else []
 
 
 def _check_selection(spec: Component, options: ServiceOptions, role: str) -> Iterator[Problem]:

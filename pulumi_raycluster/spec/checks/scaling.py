@@ -14,7 +14,7 @@ from ..tree import dig
 from .group import check_variables, in_ray_container
 
 
-def check_scaling(cluster: Cluster, path: Path, *, shared_account: bool) -> Iterator[Problem]:
+def check_scaling(cluster: Cluster, path: Path, worker_account: str | None) -> Iterator[Problem]:
     yield from _check_multi_host_pods(cluster, (*path, "workers"))
     for name, group in cluster.workers.items():
         at = (*path, "workers", name)
@@ -31,19 +31,19 @@ def check_scaling(cluster: Cluster, path: Path, *, shared_account: bool) -> Iter
     if cluster.autoscaling:
         yield from check_variables(cluster, cluster.autoscaling.env, (*path, "autoscaling", "env"))
         yield from _check_autoscaling_head(cluster, (*path, "head"))
-        yield from _check_tokens(cluster, path, shared_account=shared_account)
+        yield from _check_tokens(cluster, path, worker_account)
 
 
-def _check_tokens(cluster: Cluster, path: Path, *, shared_account: bool) -> Iterator[Problem]:
-    """None leaves the token to the ServiceAccount, which mounts it unless told otherwise."""
+def _check_tokens(cluster: Cluster, path: Path, worker_account: str | None) -> Iterator[Problem]:
+    """Warns of pods that mount the autoscaler's token. A null leaves that to the account, which does by default."""
 
     def account(group: Group) -> str | None:
         pod = dig(group.pod_template, "spec", default={})
-        # None is the package's own account, which a plain cluster's workers do not get.
-        unnamed = None if shared_account or group is cluster.head else "default"
+        # None stands for the package's own account.
+        unnamed = None if worker_account or group is cluster.head else "default"
         return pod.get("serviceAccountName") or pod.get("serviceAccount") or cluster.service_account or unnamed
 
-    groups: dict[Path, Group] = {("workers", name): each for name, each in cluster.workers.items()}
+    groups: dict[Path, Group] = {("workers", name): group for name, group in cluster.workers.items()}
     for at, group in [(("head",), cluster.head), *groups.items()]:
         pod = dig(group.pod_template, "spec", default={})
         mounts, field = pod.get("automountServiceAccountToken", False), (*path, *at, "pod_template", "spec")

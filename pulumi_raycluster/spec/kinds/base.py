@@ -75,11 +75,21 @@ class Component(Model):
         """False if it runs on the cluster of another component."""
         return True
 
+    @property
+    def workers_head_service(self) -> ServiceOptions:
+        """The settings of the Service through which workers reach the head. Those with a name make a second one."""
+        return ServiceOptions() if self.head_service.name else self.head_service
+
+    @property
+    def worker_account(self) -> str | None:
+        """The ServiceAccount of workers that are given none. With None they get the namespace's default."""
+        return None
+
     def group_path(self, name: str, group: Group) -> Path:
         return (*self.cluster_path, "head") if isinstance(group, Head) else (*self.cluster_path, "workers", name)
 
-    def check_own_rules(self) -> Iterator[Problem]:
-        """The rules that only this kind has."""
+    def check_rules(self) -> Iterator[Problem]:
+        """Yields each broken rule between fields. A kind lists those of `checks/` that it shares, and then its own."""
         raise NotImplementedError
 
     def check_outline(self, outline: "Component") -> Iterator[Problem]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated
 
+from ..checks.component import check_cluster, check_labels_and_files
 from ..cluster import Cluster
 from ..endpoints import NAME
 from ..fields import Switch, matching
@@ -28,6 +29,8 @@ class RayClusterSpec(Cluster, Component):
     def cluster(self) -> Cluster:
         return self
 
-    def check_own_rules(self) -> Iterator[Problem]:
+    def check_rules(self) -> Iterator[Problem]:
+        yield from check_cluster(self)
+        yield from check_labels_and_files(self)
         if not self.wait and not self.queue:
             yield Problem(("wait",), "False has no effect without `queue`", reads=(("queue",),))

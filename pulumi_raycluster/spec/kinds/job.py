@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from ..checks.component import check_cluster, check_labels_and_files
 from ..checks.driver import check_fit
 from ..checks.pod_template import check_pod_template
 from ..checks.runtime_env import IMAGE_KEYS, check_combination, check_runtime_env
@@ -141,7 +142,10 @@ class RayJobSpec(Component):
     def has_cluster(self) -> bool:
         return self.existing_cluster is None
 
-    def check_own_rules(self) -> Iterator[Problem]:
+    def check_rules(self) -> Iterator[Problem]:
+        if not self.existing_cluster:
+            yield from check_cluster(self)
+        yield from check_labels_and_files(self)
         if not self.entrypoint.strip():
             yield Problem(("entrypoint",), "is empty; give a command such as 'python train.py'")
         yield from self._check_runtime_env()
@@ -155,7 +159,7 @@ class RayJobSpec(Component):
                 yield Problem((field,), "skips any scheduled run that is due while the cluster is kept", warning=True)
         if self.schedule and not self.wait:
             yield Problem(("wait",), "False has no effect with `schedule`, as `up` runs nothing; remove it")
-        yield from self._check_own_cluster() if self.has_cluster else self._check_existing_cluster()
+        yield from self._check_existing_cluster() if self.existing_cluster else self._check_own_cluster()
 
     def _check_runtime_env(self) -> Iterator[Problem]:
         environment, path = self.runtime_env, ("runtime_env",)
@@ -174,7 +178,7 @@ class RayJobSpec(Component):
         for name in sorted(self.driver.resources.keys() & {"CPU", "GPU"}):
             message = f"is not a custom resource; set `driver.{name.lower()}` instead"
             yield Problem(("driver", "resources", name), message)
-        if self.has_cluster:
+        if not self.existing_cluster:
             yield from check_fit(self.driver.reserved, self.cluster)
 
     def _check_programs(self) -> Iterator[Problem]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from ..checks.component import check_cluster, check_labels_and_files
 from ..checks.endpoints import check_gateway, check_serve_ingress
 from ..checks.replicas import check_replicas
 from ..checks.serve import check_serve
@@ -116,6 +117,15 @@ class RayServiceSpec(Component):
         return ServeConfig(self.serve)
 
     @property
+    def workers_head_service(self) -> ServiceOptions:
+        """Each generation has a plain one. `head_service` is about the stable one in front of them."""
+        return ServiceOptions()
+
+    @property
+    def worker_account(self) -> str:
+        return self.name
+
+    @property
     def uses_haproxy(self) -> bool:
         return self._is_on("RAY_SERVE_ENABLE_HA_PROXY", since=(2, 55), if_unknown=True)
 
@@ -139,7 +149,9 @@ class RayServiceSpec(Component):
         version = self.cluster.version
         return self.head_variables.get(variable) == "1" and (version >= since if version else if_unknown)
 
-    def check_own_rules(self) -> Iterator[Problem]:
+    def check_rules(self) -> Iterator[Problem]:
+        yield from check_cluster(self)
+        yield from check_labels_and_files(self)
         yield from check_serve(self.serve, self.cluster.version)
         if not self.suspend:
             yield from check_replicas(self.serve_config, self.cluster)
