@@ -5,15 +5,20 @@ a change to JSON text field by field.
 """
 
 import json
+from functools import lru_cache
 from typing import Any, TypedDict, cast
 
 from ..render.instance import Instance
 from ..render.kinds import instance_of
+from ..render.versions import RENDER_VERSION
 from ..spec.components import MODELS
 from ..spec.parse import Parsed, reread
 from ..spec.placeholders import UNKNOWN, has_unknown
 from ..spec.problems import Path
 from ..spec.tree import Json, dig, map_leaves
+
+#: Enough for the few plans that are made at once. A spec can list megabytes of file names.
+_KEPT_SPECS = 16
 
 
 class PlanRecord(TypedDict):
@@ -62,11 +67,23 @@ def store(data: object) -> str:
 
 
 def read_spec(kind: str, data: Json) -> Parsed[Any]:
-    return reread(MODELS[kind], data, "the saved spec")
+    """Reads a stored spec. Callers share the result, so they must not edit the dicts inside it."""
+    return _read_spec(kind, json.dumps(data))
 
 
-def restore(kind: str, data: Json, **fields: Any) -> Instance:
-    return instance_of(read_spec(kind, data).spec, **fields)
+def restore(kind: str, data: Json, *, generation: int = 1, render_version: int = RENDER_VERSION) -> Instance:
+    """Returns the instance of a stored spec. It is the same one for a while, so that a plan renders it once."""
+    return _restore(kind, json.dumps(data), generation, render_version)
+
+
+@lru_cache(maxsize=_KEPT_SPECS)
+def _read_spec(kind: str, text: str) -> Parsed[Any]:
+    return reread(MODELS[kind], json.loads(text), "the saved spec")
+
+
+@lru_cache(maxsize=_KEPT_SPECS)
+def _restore(kind: str, text: str, generation: int, render_version: int) -> Instance:
+    return instance_of(_read_spec(kind, text).spec, generation=generation, render_version=render_version)
 
 
 def assume_unchanged(kind: str, data: Json, earlier: Json | None) -> Json:

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, replace
 
 from ..render.autoscaler import bounds
 from ..render.instance import Instance
-from ..render.kinds import instance_of
 from ..render.kinds.service import ServiceInstance
 from ..render.versions import RENDER_VERSION
 from ..spec.groups import SIZES
@@ -154,7 +153,7 @@ def creation(kind: str, data: Json) -> Summary:
     workers += ", with autoscaling" if cluster.autoscaling else ""
     workers += f", as one gang in queue {cluster.queue}" if cluster.queue else ""
     workers += " (some values are not known yet)" if parsed.defaulted else ""
-    cost = needs(capacity(instance_of(parsed.spec))).replace(" more", "")
+    cost = needs(capacity(restore(kind, data))).replace(" more", "")
     return Summary(f"creates a head and {workers}", needs=cost)
 
 

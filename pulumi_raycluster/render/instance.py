@@ -1,9 +1,9 @@
 """The one Ray cluster that is being rendered, and every name and label that follows from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any, ClassVar, NamedTuple
 
 from ..spec.cluster import Cluster
@@ -14,7 +14,7 @@ from ..spec.groups import Group
 from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL, PREFIX, object_name_part
 from ..spec.placeholders import UNKNOWN, digest, secret_key
 from ..spec.serve import ServeConfig
-from ..spec.tree import Json, dig, map_leaves
+from ..spec.tree import Json, copied, dig, map_leaves
 from .versions import RENDER_VERSION, Feature
 
 OWNER_LABEL = PREFIX + "owner"
@@ -80,8 +80,10 @@ class Instance(ABC):
     revision: int = 1
     #: The values behind the spec's secret placeholders, and the generated token.
     secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    #: What `rendered_once` has kept. `replace` starts it afresh.
+    _rendered: dict[Any, Json] = field(default_factory=dict, init=False, repr=False, compare=False)
 
-    # These four are read through the functions of `objects.py` and `workloads.py`.
+    # These four are read through the functions of `objects.py` and `workloads.py`, which render once.
 
     @abstractmethod
     def render_shared(self) -> dict[str, Json]: ...
@@ -241,6 +243,18 @@ class Instance(ABC):
         labels = self.common_labels if stable else self.cluster_labels
         metadata = {"name": name, "namespace": self.namespace, "labels": {**labels, OWNER_LABEL: self.owner}}
         return {"apiVersion": API_VERSIONS[kind], "kind": kind.partition(".")[0], "metadata": metadata, **body}
+
+
+def rendered_once(render: Callable[[Instance], dict[str, Json]]) -> Callable[[Instance], dict[str, Json]]:
+    """Keeps a renderer's result on the instance. Each caller gets a copy, which it or a Pulumi transform may edit."""
+
+    @wraps(render)
+    def copy_of_result(instance: Instance) -> dict[str, Json]:
+        if render not in instance._rendered:
+            instance._rendered[render] = render(instance)
+        return copied(instance._rendered[render])
+
+    return copy_of_result
 
 
 def grace_seconds(group: Group, default: int) -> int:

@@ -3,16 +3,15 @@
 from typing import Any
 
 from ..spec.checks.pod_template import LIST_KEYS
-from ..spec.tree import Json, map_leaves
+from ..spec.tree import Json, copied
 
 _HANDLERS = {"exec", "grpc", "httpGet", "sleep", "tcpSocket"}
 
 
 def merge(generated: Json, given: Json) -> Json:
     """Dicts merge by key and null removes a key. Containers merge by name; other named entries are replaced whole."""
-    # A copy, because a Pulumi transform may edit the result.
-    merged: Json = map_leaves(_merge(generated, given), lambda _, leaf: leaf)
-    return merged
+    # A copy, because callers edit the result.
+    return copied(_merge(generated, given))
 
 
 def _merge(generated: Json, given: Json) -> Json:

@@ -7,23 +7,26 @@ from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL
 from ..spec.tree import Json
 from .auth import client_secret
 from .gateway import gateway_routes
-from .instance import Instance
+from .instance import Instance, rendered_once
 from .pod import head_template
 from .redis import cleanup_job
 from .services import client_services, ingresses
 from .workloads import WORKLOAD_KINDS
 
 
+@rendered_once
 def shared_objects(instance: Instance) -> dict[str, Json]:
     """Returns what the pods of every generation need."""
     return instance.render_shared()
 
 
+@rendered_once
 def cluster_objects(instance: Instance) -> dict[str, Json]:
     """Returns the objects of one Ray cluster: a plain one, one generation, or a job's."""
     return instance.render_cluster()
 
 
+@rendered_once
 def front_objects(instance: Instance) -> dict[str, Json]:
     """Returns what leads clients to the cluster, once it has passed the gate."""
     return instance.render_front()

@@ -13,7 +13,7 @@ from typing import Any
 from ..agent.unpack.unpack import PART_PREFIX
 from ..spec.files import MOST_PACKED_BYTES, PackedCode, is_packed_folder, tree_digest, working_dir_paths
 from ..spec.owned import PREFIX, UNPACK_CONTAINER
-from ..spec.tree import Json, dig, map_leaves
+from ..spec.tree import Json, copied, dig
 from .instance import Instance
 from .sidecars import helper_container
 from .versions import Feature
@@ -95,7 +95,7 @@ def unpacked_folder(tree: Any) -> str | None:
 
 def with_zip_files(serve: Json) -> Json:
     """The Serve config as Ray takes it."""
-    data = {"serve": map_leaves(serve, lambda _, leaf: leaf)}
+    data = {"serve": copied(serve)}
     for path in working_dir_paths(data):
         if folder := unpacked_folder(dig(data, *path)):
             dig(data, *path[:-1])["working_dir"] = f"file://{folder}.zip"

@@ -8,7 +8,7 @@ from ..spec.tree import Json, dig, leaves
 from .autoscaler import autoscaler_container, autoscaling_volume
 from .environment import head_address_variables, ray_environment, script_prelude, variable
 from .files import code_volumes, file_mounts
-from .instance import Instance
+from .instance import Instance, rendered_once
 from .lost_nodes import fenced, leaving_lost_nodes
 from .merge import merge
 from .packed_code import unpack_containers
@@ -26,6 +26,7 @@ def selector(instance: Instance, name: str, group: Group) -> dict[str, str]:
     return {CLUSTER_LABEL: instance.name, GROUP_LABEL: name, NODE_TYPE_LABEL: group.node_type}
 
 
+@rendered_once
 def pod_templates(instance: Instance) -> dict[str, Json]:
     """Renders the template of the head and of each pool, by name, before anything ties them together."""
     groups: dict[str, Group] = {HEAD_GROUP: instance.cluster.head}
@@ -58,12 +59,9 @@ def _pod_template(instance: Instance, name: str, group: Group) -> Json:
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": additions.grace_seconds,
     }
+    given_account = dig(group.pod_template, "spec", "serviceAccount") or instance.cluster.service_account
     usual_account = instance.spec.name if sidecars else instance.spec.worker_account
-    if (
-        account := dig(group.pod_template, "spec", "serviceAccount")
-        or instance.cluster.service_account
-        or usual_account
-    ):
+    if account := given_account or usual_account:
         spec["serviceAccountName"] = account
     if init:
         spec["initContainers"] = init

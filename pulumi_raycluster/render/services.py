@@ -4,7 +4,7 @@ from ..spec.endpoints import Ingress, ServiceOptions
 from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.ports import head_ports, is_serve_port
 from ..spec.tree import Json
-from .instance import Instance
+from .instance import Instance, rendered_once
 from .merge import merge
 from .versions import Feature
 
@@ -29,6 +29,7 @@ def cluster_services(instance: Instance, head_labels: dict[str, str], **more_por
     return found
 
 
+@rendered_once
 def client_services(instance: Instance) -> dict[str, Json]:
     """Renders the Services by which clients reach the component, under names that outlive generations."""
     head = _leading_to_head(instance, {}, _head_ports(instance))

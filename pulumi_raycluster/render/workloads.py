@@ -4,7 +4,7 @@ from ..spec.groups import HEAD_GROUP
 from ..spec.owned import GROUP_LABEL, HOST_INDEX_LABEL, PREFIX, REPLICA_INDEX_LABEL, REPLICA_NAME_LABEL
 from ..spec.placeholders import digest
 from ..spec.tree import Json, dig
-from .instance import Instance
+from .instance import Instance, rendered_once
 from .kueue import gang_additions, queue_labels, single_additions
 from .merge import merge
 from .pod import head_template, pod_templates, selector
@@ -19,6 +19,7 @@ _SIZE = PREFIX + "size"
 _SCALED_BY_RUNS = PREFIX + "scaled-by-runs"
 
 
+@rendered_once
 def workloads(instance: Instance) -> dict[str, Json]:
     """Returns the instance's StatefulSets and Deployments, at their whole size."""
     return instance.render_workloads()

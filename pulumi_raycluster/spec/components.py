@@ -9,9 +9,9 @@ from .problems import Path
 __all__ = ["MODELS", "RayClusterSpec", "RayJobSpec", "RayServiceSpec", "Spec", "marks_of"]
 
 Spec = RayClusterSpec | RayServiceSpec | RayJobSpec
-MODELS: dict[str, type[Spec]] = {each.kind: each for each in (RayClusterSpec, RayServiceSpec, RayJobSpec)}
+MODELS: dict[str, type[Spec]] = {model.kind: model for model in (RayClusterSpec, RayServiceSpec, RayJobSpec)}
 
 
-def marks_of(path: Path) -> set[Mark]:
+def marks_of(path: Path) -> frozenset[Mark]:
     """The marks at `path` in whichever kinds have it. A path must mean the same in all of them."""
-    return {mark for model in MODELS.values() for mark in marks_at(model, path)}
+    return marks_at(Spec, path)

@@ -1,6 +1,7 @@
 """Checks a schedule as Kubernetes reads it."""
 
 import re
+from functools import cache
 from zoneinfo import available_timezones
 
 from .placeholders import UNKNOWN
@@ -38,6 +39,7 @@ def check_schedule(text: str) -> str:
     return " ".join(text.split())
 
 
+@cache  # The list of zones is read from the disk.
 def check_time_zone(name: str) -> str:
     """Windows has no list of them, and there the API server is the first to know."""
     known = available_timezones()

@@ -69,20 +69,21 @@ class Inside:
         return any(steps[1] in path if steps[0] == "**" else _starts_with(path, steps) for steps in self._patterns)
 
 
-def marks_at(model: type[BaseModel], path: Path) -> set[Mark]:
+def marks_at(model: type[BaseModel] | UnionType, path: Path) -> frozenset[Mark]:
+    """Returns the marks at `path` in a model, or in any of a union of models."""
     # All files of a folder have the same marks.
-    return set(_marks_at(model, (*path[:-1], ANY) if holds_files(path[:-1]) else path))
+    return _marks_at(model, (*path[:-1], ANY) if holds_files(path[:-1]) else path)
 
 
 @lru_cache(maxsize=2**14)
-def _marks_at(model: type[BaseModel], path: Path) -> set[Mark]:
+def _marks_at(model: type[BaseModel] | UnionType, path: Path) -> frozenset[Mark]:
     found = set()
-    for each, rest in _along(model, path):
-        if isinstance(each, Mark) and (each.inherited or not rest):
-            found.add(each)
-        elif isinstance(each, Inside) and each.covers(rest):
-            found.add(each.mark)
-    return found
+    for note, rest in _along(model, path):
+        if isinstance(note, Mark) and (note.inherited or not rest):
+            found.add(note)
+        elif isinstance(note, Inside) and note.covers(rest):
+            found.add(note.mark)
+    return frozenset(found)
 
 
 def must_be_plain(model: type[BaseModel], path: Path, value: Any) -> bool:

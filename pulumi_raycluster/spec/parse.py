@@ -106,32 +106,39 @@ def _is_unknown(problem: Problem, data: Json) -> bool:
 
 def _read(model: type[S], data: Json) -> tuple[S, list[Problem]]:
     """The spec without its bad values. Only each check's first findings count; later ones follow from the removals."""
-    data, found = copied(data), list[Problem]()
-    for check in (_model_problems, _template_problems):
-        problems = check(model, data)
-        found += problems
-        while errors := [each for each in problems if not each.warning]:
-            if bad_keys := [each for each in errors if each.in_key]:
-                _drop_keys(data, bad_keys)
-            else:
-                _set_aside(model, data, [each.path for each in errors])
-            problems = check(model, data)
-    return cast(S, model.model_validate(data)), found
+    data = copied(data)
+    spec, in_fields = _validated(model, data)
+    in_templates = problems = _template_problems(spec)
+    while errors := [problem for problem in problems if not problem.warning]:
+        _remove(model, data, errors)
+        spec = cast(S, model.model_validate(data))
+        problems = _template_problems(spec)
+    return spec, in_fields + in_templates
 
 
-def _model_problems(model: type[S], data: Json) -> list[Problem]:
-    try:
-        model.model_validate(data)
-    except ValidationError as error:
-        return [explain(model, data, detail) for detail in error.errors()]
-    return []
+def _validated(model: type[S], data: Json) -> tuple[S, list[Problem]]:
+    """Removes from `data` what the model refuses, until it passes."""
+    first: list[Problem] = []
+    while True:
+        try:
+            return cast(S, model.model_validate(data)), first
+        except ValidationError as error:
+            problems = [explain(model, data, detail) for detail in error.errors()]
+        first = first or problems
+        _remove(model, data, problems)
 
 
-def _template_problems(model: type[S], data: Json) -> list[Problem]:
-    spec = model.model_validate(data)
-    templates: dict[Path, Json] = {spec.cluster_path: spec.cluster.pod_template}
-    templates |= {spec.group_path(name, group): group.pod_template for name, group in spec.cluster.groups()}
-    return [problem for at, each in templates.items() for problem in check_pod_template(each, (*at, "pod_template"))]
+def _template_problems(spec: Spec) -> list[Problem]:
+    holders: dict[Path, Json] = {spec.cluster_path: spec.cluster.pod_template}
+    holders |= {spec.group_path(name, group): group.pod_template for name, group in spec.cluster.groups()}
+    return [found for at, template in holders.items() for found in check_pod_template(template, (*at, "pod_template"))]
+
+
+def _remove(model: type[S], data: Json, errors: list[Problem]) -> None:
+    if bad_keys := [error for error in errors if error.in_key]:
+        _drop_keys(data, bad_keys)
+    else:
+        _set_aside(model, data, [error.path for error in errors])
 
 
 def _drop_keys(data: Json, problems: list[Problem]) -> None:

@@ -3,6 +3,7 @@
 import math
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 _BINARY = {f"{letter}i": 1024**power for power, letter in enumerate("KMGTPE", 1)}
 _DECIMAL = {letter: 1000**power for power, letter in enumerate("kMGTPE", 1)}
@@ -12,7 +13,12 @@ _QUANTITY = re.compile(r"\+?(\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE]([-+]?\d{1,2}
 
 
 def parse_quantity(value: object) -> Fraction:
-    match = _QUANTITY.fullmatch(str(value)) if isinstance(value, str | int | float) else None
+    return _parse(str(value) if isinstance(value, str | int | float) else "")
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> Fraction:
+    match = _QUANTITY.fullmatch(text)
     if not match or (match[3] or "") not in _UNITS:
         raise ValueError("is not a Kubernetes quantity; write it like 2, '500m' or '8Gi'")
     amount = Fraction(match[1]) * Fraction(10) ** int(match[2] or 0) * _UNITS[match[3] or ""]

@@ -1,11 +1,12 @@
 """Reading and rewriting JSON-shaped data by path."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from .problems import Path
 
 Json = dict[str, Any]
+_Data = TypeVar("_Data")
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -28,11 +29,14 @@ def map_leaves(value: Any, change: Callable[[Path, Any], Any], path: Path = ()) 
     return change(path, value)
 
 
-def copied(value: Any) -> Any:
-    """Much quicker than `copy.deepcopy`, and what was one dict in two places becomes two."""
+def copied(value: _Data) -> _Data:
+    """Copies deeply, and much quicker than `copy.deepcopy`. What was one dict in two places becomes two."""
+    copy: Any = value
     if isinstance(value, dict):
-        return {key: item if isinstance(item, str) else copied(item) for key, item in value.items()}
-    return [copied(item) for item in value] if isinstance(value, list) else value
+        copy = {key: item if isinstance(item, str) else copied(item) for key, item in value.items()}
+    elif isinstance(value, list):
+        copy = [copied(item) for item in value]
+    return cast(_Data, copy)
 
 
 def dig(value: Any, *path: str | int, default: Any = None) -> Any:

@@ -102,9 +102,8 @@ class Component(Part):
             return []
         cluster = self.traced["cluster"] if self.instance.spec.cluster_path else self.traced
         templates = pod_templates(self.instance)
-        workers = [
-            Pod(False, cluster["workers"][name], templates[name]) for name in sorted(self.instance.cluster.workers)
-        ]
+        names = sorted(self.instance.cluster.workers)
+        workers = [Pod(False, cluster["workers"][name], templates[name]) for name in names]
         return [Pod(True, cluster["head"], templates[HEAD_GROUP]), *workers]
 
 

@@ -43,9 +43,8 @@ class JobPlanner(Planner):
         """`is_new` says that the revision is another than the last that passed."""
         edit = Edit(self.kind, before, after)
         old, new = cast(JobInstance, edit.old), cast(JobInstance, edit.new)
-        weakens = (
-            [] if old.spec.existing_cluster or new.spec.existing_cluster else list(weaker_access(old.spec, new.spec))
-        )
+        is_guest = old.spec.existing_cluster or new.spec.existing_cluster
+        weakens = [] if is_guest else list(weaker_access(old.spec, new.spec))
         unknown = [path for path in unknown_paths(after) if _calls_for_a_run(path)]
         if new.spec.suspend:
             stops = not old.spec.suspend
