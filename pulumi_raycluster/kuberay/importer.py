@@ -6,9 +6,9 @@ from typing import Any
 
 from ..render.kinds import instance_of
 from ..render.runner import arguments_to_run_on
-from ..spec.checks.driver import check_fit
 from ..spec.components import MODELS, RayJobSpec, Spec
 from ..spec.limits import MOST_WORKER_GROUPS
+from ..spec.offers import check_fit
 from ..spec.parse import parse
 from ..spec.placeholders import has_unknown, key_for_secret, secret_placeholder
 from ..spec.problems import Path, Problem, SpecError, dotted

@@ -44,3 +44,8 @@ def needs(more: dict[str, Fraction], less: dict[str, Fraction] | None = None) ->
 
 def join(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+
+
+def join_first(items: list[str], most: int = 3, rest: str = "{} more") -> str:
+    """Joins the first few items, and counts the others."""
+    return join(items if len(items) <= most else [*items[:most], rest.format(len(items) - most)])

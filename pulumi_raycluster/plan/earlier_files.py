@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from ..spec.files import Tree, packed_code, packed_files, text_files, tree_digest
 from ..spec.problems import Path, Problem
 from ..spec.tree import Json, dig
-from .capacity import join
+from .capacity import join_first
 from .record import PlanRecord, assume_unchanged, restore, store
 
 _MOST_NAMED = 10
@@ -59,5 +59,4 @@ def _keeps_pods(earlier: PlanRecord, plan: PlanRecord) -> bool:
 
 
 def _names(names: set[str]) -> str:
-    more = [f"{len(names) - _MOST_NAMED:,} more files"] if len(names) > _MOST_NAMED else []
-    return join([*map(repr, sorted(names)[:_MOST_NAMED]), *more])
+    return join_first([repr(name) for name in sorted(names)], _MOST_NAMED, "{:,} more files")

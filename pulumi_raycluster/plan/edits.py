@@ -65,11 +65,17 @@ def part_of(path: Path) -> str | None:
     match path:
         case ("serve", *_, "runtime_env", "working_dir", _):
             return PODS  # A file of a local folder, which pods unpack as they start.
+    return holder_of(path) or PODS
+
+
+def holder_of(path: Path) -> str | None:
+    """The worker group or the application that a service's setting is inside."""
+    match path:
         case ("cluster", "workers", name, *_):
             return f"{GROUP} {name}"
         case ("serve", "applications", name, *_):
             return f"{APPLICATION} {name}"
-    return PODS
+    return None
 
 
 def part_digests(data: Json, cluster: Cluster) -> dict[str, str]:

@@ -8,11 +8,9 @@ from ..spec.marks import USER_DATA
 from ..spec.problems import Path, dotted
 from ..spec.serve import ServeConfig
 from ..spec.tree import Json, dig
-from .capacity import join
-from .edits import APPLICATION, GROUP, ON, PODS, as_in_service, changed_paths, part_of, routes, settings
+from .capacity import join, join_first
+from .edits import APPLICATION, GROUP, ON, PODS, as_in_service, changed_paths, holder_of, part_of, routes, settings
 from .replica_restarts import listed_deployments, restarting_edits
-
-_MOST_REASONS = 3
 
 
 def rolling_reasons(before: Json, after: Json, running: ServiceInstance, wanted: ServiceInstance) -> str:
@@ -53,7 +51,7 @@ def all_reasons(before: Json, after: Json, wanted: Spec) -> str:
     old, new = named_parts(before), named_parts(after)
     came = [f"{part} was added" for part in sorted(new - old)]
     went = [f"{part} was removed" for part in sorted(old - new)]
-    changed = [path for path in changed_paths(before, after) if _holder(path) not in old ^ new]
+    changed = [path for path in changed_paths(before, after) if holder_of(as_in_service(path)) not in old ^ new]
     return join([*_switched(before, after), *_edits(changed, before, after, wanted), *came, *went])
 
 
@@ -97,16 +95,6 @@ def _switched(before: Json, after: Json) -> list[str]:
     ]
 
 
-def _holder(path: Path) -> str | None:
-    match as_in_service(path):
-        case ("cluster", "workers", name, *_):
-            return f"{GROUP} {name}"
-        case ("serve", "applications", name, *_):
-            return f"{APPLICATION} {name}"
-    return None
-
-
 def field_names(paths: Iterable[Path]) -> str:
     names = list(dict.fromkeys(dotted(path).removeprefix("cluster.") for path in paths if ON not in path))
-    more = [f"{len(names) - _MOST_REASONS} more"] if len(names) > _MOST_REASONS else []
-    return join(names[:_MOST_REASONS] + more)
+    return join_first(names)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ..render.workloads import WORKLOAD_KINDS, is_autoscaled, waits_for_runs, with_pods
 from ..spec.placeholders import has_unknown
 from ..spec.tree import Json, dig
-from .capacity import join
+from .capacity import join_first
 from .client_addresses import CLOSES_UNGUARDED
 from .summary import NO_RESTART, Summary
 
@@ -16,7 +16,6 @@ REPLACED_BY_EDITS = ("ConfigMap", "Secret")
 #: For an edit whose Gate is replaced, and so has forgotten what serves.
 UNTOLD = Summary("changes in a way that the preview does not tell", downtime=True)
 
-_MOST_NAMES = 3
 #: Their deletion changes nothing in the cluster while the component stays in the program.
 _RECORDS = ("Gate", "Hold")
 _SAME_CLUSTER = "if it is still the same Kubernetes cluster, `up` stops before it deletes anything, and says what to do"
@@ -71,6 +70,4 @@ class EngineSteps:
 
 
 def _names(keys: set[Key]) -> str:
-    names = [f"{kind} {name}" for kind, name in sorted(keys)]
-    more = [f"{len(names) - _MOST_NAMES} more"] if len(names) > _MOST_NAMES else []
-    return join(names[:_MOST_NAMES] + more)
+    return join_first([f"{kind} {name}" for kind, name in sorted(keys)])

@@ -6,18 +6,25 @@ from typing import cast
 
 from ..agent.protocol import CHECKS_KEY, CONFIG_KEY, SETTINGS_VARIABLE, Checks, Config, HttpCheck, Settings
 from ..spec.components import RayServiceSpec
-from ..spec.failover import HeadFailover
+from ..spec.kinds.service import HeadFailover
 from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
 from ..spec.ports import AGENT_PORT
 from ..spec.tree import Json, map_leaves, whole
-from .environment import field_variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, encoded
 from .instance import Instance
-from .lost_nodes import LEASE_MOUNT
 from .own_secrets import own_secrets, reading_rules
 from .packed_code import with_zip_files
-from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule, sidecar_objects
+from .pod import LEASE_MOUNT
+from .sidecars import (
+    TOKEN_MOUNT,
+    field_variable,
+    helper_container,
+    inherited_variables,
+    role_objects,
+    rule,
+    sidecar_objects,
+)
 from .versions import Feature
 
 

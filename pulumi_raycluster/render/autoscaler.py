@@ -10,13 +10,21 @@ from ..spec.owned import AUTOSCALER_CONTAINER, TLS_VARIABLES
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
 from ..spec.quantity import parse_quantity
 from ..spec.tree import Json, dig, whole
-from .environment import field_variable, variable
+from .auth import CERTIFICATES_MOUNT
+from .environment import variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT
 from .instance import Instance
 from .pools import pools
-from .sidecars import TOKEN_MOUNT, helper_container, inherited_variables, role_objects, rule, sidecar_objects
+from .sidecars import (
+    TOKEN_MOUNT,
+    field_variable,
+    helper_container,
+    inherited_variables,
+    role_objects,
+    rule,
+    sidecar_objects,
+)
 from .start_command import START_MARKER, start_flags
-from .tls import CERTIFICATES_MOUNT
 
 AUTOSCALER_COMMAND = ("python3", "-Bum", f"{AGENT_PACKAGE}.autoscaler")
 _UNBOUNDED = 2**31 - 1

@@ -11,6 +11,7 @@ from ..spec.tree import Json, dig
 from .auth import token_source
 from .files import import_paths
 from .instance import Instance
+from .sidecars import field_variable
 from .start_command import literal, start_variable
 
 _TLS_SETTINGS = {
@@ -27,10 +28,6 @@ def variable(instance: Instance, name: str, value: str | SecretKey) -> Json:
     if key := secret_key(value):
         return {"name": name, "valueFrom": {"secretKeyRef": {"name": instance.secret_name, "key": key}}}
     return {"name": name, "value": literal(value)}
-
-
-def field_variable(name: str, field_path: str) -> Json:
-    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
 
 
 def head_address_variables(instance: Instance) -> list[Json]:

@@ -3,9 +3,10 @@
 from typing import Any
 
 from ..spec.checks.pod_template import LIST_KEYS
+from ..spec.groups import PROBE_HANDLERS
 from ..spec.tree import Json, copied
 
-_HANDLERS = {"exec", "grpc", "httpGet", "sleep", "tcpSocket"}
+_HANDLERS = {*PROBE_HANDLERS, "sleep"}
 
 
 def merge(generated: Json, given: Json) -> Json:

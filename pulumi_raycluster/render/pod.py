@@ -1,15 +1,18 @@
 """The pod template of the head or of a worker group."""
 
+from pathlib import PurePosixPath
+
+from ..agent.fence.fence import DEADLINE_FILE
 from ..spec.groups import HEAD_GROUP, Group, Head
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL, PREFIX, UNPACK_CONTAINER, WAIT_CONTAINER
 from ..spec.placeholders import digest, secret_key
 from ..spec.ports import named_ports
 from ..spec.tree import Json, dig, leaves
+from .auth import CERTIFICATES_MOUNT, certificate_container, tls_volumes
 from .autoscaler import autoscaler_container, autoscaling_volume
 from .environment import head_address_variables, ray_environment, script_prelude, variable
-from .files import code_volumes, file_mounts
+from .files import AGENT_PATH, code_volumes, file_mounts
 from .instance import Instance, rendered_once
-from .lost_nodes import fenced, leaving_lost_nodes
 from .merge import merge
 from .packed_code import unpack_containers
 from .pools import pools
@@ -17,8 +20,11 @@ from .probes import probes, would_cut_a_wait_short
 from .redis import ca_volume, storage_variables
 from .sidecars import helper_container, token_volume
 from .start_command import start_script, wait_command, wrapper
-from .tls import CERTIFICATES_MOUNT, certificate_container, tls_volumes
 
+LEASE_MOUNT = {"name": "raycluster-lease", "mountPath": str(PurePosixPath(DEADLINE_FILE).parent)}
+_UNREACHABLE = "node.kubernetes.io/unreachable"
+#: Kubernetes' default is 300. It has waited most of a minute already when it calls a node unreachable.
+_TOLERATED_SECONDS = 10
 _SHARED_MEMORY = "/dev/shm"
 
 
@@ -80,7 +86,7 @@ def _pod_template(instance: Instance, name: str, group: Group) -> Json:
         address = {"env": head_address_variables(instance)}
         spec["initContainers"] = [_with_secret_references(instance, merge(address, container)) for container in init]
     if additions.fenced:
-        spec = fenced(spec)
+        spec = _fenced(spec)
     if additions.leaves_lost_nodes:
         spec = leaving_lost_nodes(spec)
     return {**template, "spec": restricted(spec) if instance.cluster.pod_security else spec}
@@ -157,7 +163,7 @@ def _volumes(instance: Instance, group: Group) -> tuple[list[Json], list[Json]]:
         volumes, mounts = volumes + tls_volumes(instance.cluster.tls), [*mounts, CERTIFICATES_MOUNT]
     mounted = {mount["mountPath"] for mount in dig(group.ray_container, "volumeMounts", default=[])}
     if _SHARED_MEMORY not in mounted and "plasma-directory" not in group.ray_start_params:
-        size = group.container_resources("limits").get("memory") or group.container_resources("requests").get("memory")
+        size = group.limit_or_request("memory")
         volumes.append(
             {"name": "shared-mem", "emptyDir": {"medium": "Memory", **({"sizeLimit": size} if size else {})}}
         )
@@ -173,6 +179,29 @@ def _with_secret_references(instance: Instance, container: Json) -> Json:
         for each in container["env"]
     ]
     return {**container, "env": env}
+
+
+def leaving_lost_nodes(pod: Json) -> Json:
+    """Has the pod replaced soon after its node goes silent, unless a toleration of the user's covers that taint."""
+    given = dig(pod, "tolerations", default=[])
+    for rule in given:
+        if (rule.get("key") or _UNREACHABLE, rule.get("effect") or "NoExecute") == (_UNREACHABLE, "NoExecute"):
+            return pod
+    short = {"key": _UNREACHABLE, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": _TOLERATED_SECONDS}
+    return {**pod, "tolerations": [*given, short]}
+
+
+def _fenced(head: Json) -> Json:
+    """Lets Ray run only while the agent holds the head's lease."""
+    ray, *others = head["containers"]
+    ray = {
+        **ray,
+        "command": ["python3", "-IS", f"{AGENT_PATH}/fence.py", *ray["command"]],
+        "volumeMounts": [*ray["volumeMounts"], {**LEASE_MOUNT, "readOnly": True}],
+    }
+    # In memory, since a deadline from before a reboot would mean nothing.
+    volume = {"name": LEASE_MOUNT["name"], "emptyDir": {"medium": "Memory", "sizeLimit": "1Mi"}}
+    return {**head, "containers": [ray, *others], "volumes": [*head["volumes"], volume]}
 
 
 def restricted(pod: Json) -> Json:

@@ -1,7 +1,6 @@
 """The probes of the Ray container. They need no tool but Python."""
 
 from ..spec.groups import Group, Head
-from ..spec.probes import has_own_probe, uses_dashboard_agent
 from ..spec.start_params import is_free_port
 from ..spec.tree import Json
 from .instance import Instance
@@ -21,13 +20,13 @@ def _needs_startup_probe(instance: Instance, group: Group) -> bool:
     has_fixed_port = not is_free_port(group.ray_start_params, "dashboard-agent-listen-port")
     if has_fixed_port and not instance.has(Feature.RESPECTS_OWN_PROBES):
         return True
-    return uses_dashboard_agent(group) or has_own_probe(group, "startupProbe")
+    return group.uses_dashboard_agent or group.has_own_probe("startupProbe")
 
 
 def would_cut_a_wait_short(instance: Instance, group: Group) -> bool:
     """Whether a probe of the user's would restart the Ray container while it waits for the head."""
     shielded = instance.cluster.probes and _needs_startup_probe(instance, group)
-    own = has_own_probe(group, "startupProbe") or (has_own_probe(group, "livenessProbe") and not shielded)
+    own = group.has_own_probe("startupProbe") or (group.has_own_probe("livenessProbe") and not shielded)
     return own and instance.has(Feature.RESPECTS_OWN_PROBES)
 
 

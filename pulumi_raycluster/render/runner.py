@@ -17,18 +17,16 @@ from ..spec.quantity import parse_quantity
 from ..spec.tree import Json, dig
 from .agent_source import code_objects
 from .autoscaler import bounds
-from .environment import field_variable
 from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, code_volumes, encoded, file_mounts
 from .instance import Instance
 from .kueue import gang_among
-from .lost_nodes import leaving_lost_nodes
 from .merge import merge
 from .objects import cluster_objects
 from .own_secrets import reading_rules
 from .packed_code import FILES_MOUNT, unpack_containers, unpacked_folder
-from .pod import restricted
+from .pod import leaving_lost_nodes, restricted
 from .pools import pools
-from .sidecars import TOKEN_MOUNT, helper_container, role_objects, rule, sidecar_objects, token_volume
+from .sidecars import TOKEN_MOUNT, field_variable, helper_container, role_objects, rule, sidecar_objects, token_volume
 from .workloads import group_of, is_autoscaled, workloads
 
 #: On the CronJob and on each of its Jobs.

@@ -35,6 +35,10 @@ def token_volume() -> Json:
     return {"name": TOKEN_MOUNT["name"], "projected": {"sources": sources}}
 
 
+def field_variable(name: str, field_path: str) -> Json:
+    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
+
+
 def inherited_variables(ray: Json, names: Sequence[str] = ("RAY_AUTH_MODE", "RAY_AUTH_TOKEN")) -> list[Json]:
     return [each for each in ray["env"] if each["name"] in names]
 

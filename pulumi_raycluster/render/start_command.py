@@ -12,7 +12,7 @@ from ..spec.groups import Group, Head
 from ..spec.placeholders import UNKNOWN
 from ..spec.problems import Problem
 from ..spec.quantity import parse_quantity
-from ..spec.start_params import is_switch, parse_resources, variable_name
+from ..spec.start_params import is_switch, variable_name
 from ..spec.tree import whole
 from .instance import Instance
 from .versions import RENDER_VERSION, Feature
@@ -170,9 +170,9 @@ def uncounted_gpus(instance: Instance) -> Iterator[Problem]:
 
 def _size_flags(instance: Instance, group: Group) -> dict[str, str]:
     declared = gpu_resources(group) if instance.has(Feature.COUNTS_ANY_GPU) else set()
-    requests, limits = group.container_resources("requests"), group.container_resources("limits")
+    limits = group.container_resources("limits")
     amounts = {
-        "num-cpus": limits.get("cpu") or requests.get("cpu"),
+        "num-cpus": group.limit_or_request("cpu"),
         "memory": limits.get("memory"),
         "num-gpus": gpu_count(limits, declared),
         "object-store-memory": group.object_store_memory,
@@ -184,5 +184,5 @@ def _size_flags(instance: Instance, group: Group) -> dict[str, str]:
 def _custom_resources(group: Group) -> dict[str, float]:
     limits = group.container_resources("limits")
     counts = {name: math.ceil(parse_quantity(limits.get(key, 0))) for key, name in _ACCELERATORS.items()}
-    given = group.resources or parse_resources(group.ray_start_params.get("resources", "{}"))
-    return {name: count for name, count in counts.items() if count} | {k: whole(v) for k, v in given.items()}
+    given = {name: whole(amount) for name, amount in group.custom_resources.items()}
+    return {name: count for name, count in counts.items() if count} | given

@@ -7,8 +7,8 @@ from ..spec.groups import WorkerGroup
 from ..spec.owned import CLUSTER_LABEL, REPLICA_NAME_LABEL
 from ..spec.problems import Problem
 from ..spec.tree import Json, dig
-from .environment import field_variable
 from .instance import Instance
+from .sidecars import field_variable
 from .versions import Feature
 
 _TPU = "google.com/tpu"

@@ -22,7 +22,7 @@ from .fields import (
 )
 from .marks import LIVE, MAY_BE_SECRET, PLAIN, SIZE, Inside
 from .scheduling import Topology
-from .start_params import DEFAULT_PORTS, StartParams, whole_number
+from .start_params import DEFAULT_PORTS, StartParams, parse_resources, whole_number
 from .tree import Json, dig
 
 HEAD_GROUP = "headgroup"
@@ -31,6 +31,7 @@ START_COMMAND_VARIABLE = "KUBERAY_GEN_RAY_START_CMD"
 SHELL_ALONE = re.compile(r"(\S*/)?(a|ba|da|k|z)?sh( -[-\w]*)*")
 SCRIPT_FLAG = re.compile(r"-\w*c\w*")
 SECRET_VARIABLES = Inside(MAY_BE_SECRET, "spec.containers.*.env.*.value", "spec.initContainers.*.env.*.value")
+PROBE_HANDLERS = ("exec", "grpc", "httpGet", "tcpSocket")
 
 
 class Group(Model):
@@ -101,6 +102,15 @@ class Group(Model):
         amounts = self.own_resources[side] | dig(self.ray_container, "resources", side, default={})
         return {name: amount for name, amount in amounts.items() if amount is not None}
 
+    def limit_or_request(self, name: str) -> str | None:
+        amount: str | None = self.container_resources("limits").get(name)
+        return amount or self.container_resources("requests").get(name)
+
+    @property
+    def custom_resources(self) -> dict[str, float]:
+        """Those of `resources`, or else of the flag. Raises ValueError if the flag cannot be read."""
+        return self.resources or parse_resources(self.ray_start_params.get("resources", "{}"))
+
     @property
     def own_command(self) -> list[str]:
         """The command line that replaces the generated one, or nothing."""
@@ -111,6 +121,17 @@ class Group(Model):
     def runs_entrypoint(self) -> bool:
         """The template gives only `args`, which go to the image's own entrypoint."""
         return bool(self.own_command) and not (self.command or self.ray_container.get("command"))
+
+    def has_own_probe(self, kind: str) -> bool:
+        """Whether `pod_template` brings that probe. One with no handler only changes the generated probe's timing."""
+        return any(dig(self.ray_container, kind, handler) for handler in PROBE_HANDLERS)
+
+    @property
+    def uses_dashboard_agent(self) -> bool:
+        """Whether the group needs any generated probe, as those ask Ray's dashboard agent."""
+        if self.ray_container.get("startupProbe") and not self.has_own_probe("startupProbe"):
+            return True
+        return not (self.has_own_probe("readinessProbe") and self.has_own_probe("livenessProbe"))
 
     def port(self, flag: str) -> int:
         return whole_number(self.ray_start_params.get(flag)) or DEFAULT_PORTS[flag]

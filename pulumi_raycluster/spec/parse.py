@@ -56,7 +56,7 @@ def parse(model: type[S], data: Json, resource: str, earlier: Sequence[Problem] 
     if problem := _size_problem(data):
         raise SpecError(resource, [problem])
     spec, found = _read(model, data)
-    names = list(check_container_names(spec.cluster, spec.cluster_path))
+    names = list(check_container_names(spec))
     wrong = [each.meant or each.path for each in found + names if not each.warning and (each.meant or not each.in_key)]
     earlier = [*earlier, *names]
     if (shared := with_shared_template(spec, data, wrong)) != data:

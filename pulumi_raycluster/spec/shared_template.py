@@ -8,8 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from .checks.pod_template import LIST_KEYS
-from .cluster import Cluster
-from .groups import Group, Head
+from .groups import Group
 from .kinds.base import Component
 from .placeholders import UNKNOWN
 from .problems import Path, Problem
@@ -65,7 +64,8 @@ def _template_for(group: Group, shared: Json) -> Json:
     return merged
 
 
-def check_container_names(cluster: Cluster, path: Path) -> Iterator[Problem]:
+def check_container_names(spec: Component) -> Iterator[Problem]:
+    cluster, path = spec.cluster, spec.cluster_path
     ray_names = {group.ray_container_name for _, group in cluster.groups()} | {"ray-head", "ray-worker"}
     for index, container in enumerate(_containers(cluster.pod_template)):
         name, at = container["name"], (*path, "pod_template", "spec", "containers", index, "name")
@@ -73,9 +73,9 @@ def check_container_names(cluster: Cluster, path: Path) -> Iterator[Problem]:
             advice = f"write {RAY_CONTAINER!r} for the Ray container, or move it to the group's `pod_template`"
             yield Problem(at, f"{name!r} is not a container that every group has; {advice}")
     for name, group in cluster.groups():
-        given = {each["name"]: each for each in _containers(group.pod_template)}
+        given = {container["name"]: container for container in _containers(group.pod_template)}
         if group.ray_container_name != RAY_CONTAINER and dig(given, RAY_CONTAINER, "image"):
-            at = (*path, "head") if isinstance(group, Head) else (*path, "workers", name)
+            at = spec.group_path(name, group)
             message = f"{RAY_CONTAINER!r} has an image, which makes it a sidecar; for Ray's, set the group's `image`"
             yield Problem((*at, "pod_template", "spec", "containers"), message, warning=True)
 
@@ -115,13 +115,13 @@ def _merge(under: Any, own: Any, key: str) -> Any:
     if not (isinstance(under, list) and isinstance(own, list)):
         return own
     if key in _ADDED:
-        return [*(each for each in under if each not in own), *own]
+        return [*(entry for entry in under if entry not in own), *own]
     if key not in LIST_KEYS:
         return own
     by = LIST_KEYS[key]
-    shared = {each[by]: each for each in under}
+    shared = {entry[by]: entry for entry in under}
     if key in ("containers", "initContainers"):
-        own = [_merge(shared.get(each[by]), each, "") for each in own]
+        own = [_merge(shared.get(entry[by]), entry, "") for entry in own]
     # A changed entry keeps its place, as init containers run in order, and a variable can refer only to earlier ones.
-    changed = {each[by]: each for each in own}
-    return [*(changed.get(each[by], each) for each in under), *(each for each in own if each[by] not in shared)]
+    changed = {entry[by]: entry for entry in own}
+    return [*(changed.get(entry[by], entry) for entry in under), *(entry for entry in own if entry[by] not in shared)]

@@ -12,7 +12,6 @@ from ...spec.placeholders import has_unknown
 from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
 from ..capacity import capacity, join, needs
-from ..drain_gaps import drain_gaps
 from ..edits import APPLICATION, changed_paths, part_digests
 from ..generations import Entry, Neighbours, pick
 from ..planner import Pick, Planner
@@ -20,7 +19,7 @@ from ..reasons import application_edits, field_names, named_parts, not_known, ro
 from ..record import PlanRecord, restore, store
 from ..replica_restarts import listed_deployments, newly_listed, restarting_edits
 from ..safety import weaker_service
-from ..serve_capacity import outages, reductions
+from ..serve_losses import drain_gaps, outages, reductions
 from ..standby import Standby, load_standby
 from ..summary import NO_RESTART, Edit, Summary, clause, creation
 

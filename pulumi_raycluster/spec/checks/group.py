@@ -119,7 +119,7 @@ def _check_object_store(group: Group, path: Path) -> Iterator[Problem]:
         store = whole_number(group.ray_start_params.get("object-store-memory")) or 0
     size = group.object_store_memory or f"{store} bytes"
     limit = group.container_resources("limits").get("memory")
-    memory = limit or group.container_resources("requests").get("memory")
+    memory = group.limit_or_request("memory")
     if store and memory and store >= parse_quantity(memory) and "plasma-directory" not in group.ray_start_params:
         limits = () if limit else ((*path, "memory"), *in_ray_container(path, "resources", "limits", "memory"))
         message = f"{size} does not fit in the pod's memory, {memory}; lower it or raise `memory`"

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from ..cluster import Cluster
 from ..groups import START_COMMAND_VARIABLE, Group, Head
 from ..ports import AGENT_PORT, named_ports
-from ..probes import uses_dashboard_agent
 from ..problems import ANY, Path, Problem, dotted
 from ..serve import ServeConfig
 from ..start_params import DEFAULT_PORTS, is_free_port, whole_number
@@ -62,7 +61,7 @@ def check_ports(cluster: Cluster, group: Group, serve: ServeConfig | None, path:
 
 def _check_free_ports(cluster: Cluster, group: Group, path: Path) -> Iterator[Problem]:
     params, agent, metrics = group.ray_start_params, _FLAGS["dashboard agent"], _FLAGS["metrics"]
-    if is_free_port(params, agent) and cluster.probes and uses_dashboard_agent(group):
+    if is_free_port(params, agent) and cluster.probes and group.uses_dashboard_agent:
         message = (
             f"{params[agent]!r} is not a fixed port, and the pod's probes ask Ray for its health there; "
             "give a number, or give the Ray container a readinessProbe and a livenessProbe of its own"

@@ -9,7 +9,7 @@ from ..limits import MOST_MULTI_HOST_PODS, MOST_PODS_OF_A_MULTI_HOST_GROUP
 from ..owned import object_name_part
 from ..placeholders import UNKNOWN
 from ..problems import ANY, Path, Problem
-from ..start_params import DEFAULT_PORTS, parse_resources, whole_number
+from ..start_params import DEFAULT_PORTS, whole_number
 from ..tree import dig
 from .group import check_variables, in_ray_container
 
@@ -123,7 +123,7 @@ def _check_declared_resources(group: Group, path: Path) -> Iterator[Problem]:
         if params[flag] != UNKNOWN and whole_number(params[flag]) is None:
             yield Problem((*path, "ray_start_params", flag), "must be a number under `autoscaling`, not a variable")
     try:
-        resources = group.resources or parse_resources(params.get("resources", "{}"))
+        resources = group.custom_resources
     except ValueError:
         return  # The flag's own check reports it.
     for name in sorted(name for name, amount in resources.items() if amount != int(amount)):

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from ..checks.component import check_cluster, check_labels_and_files
-from ..checks.driver import check_fit
 from ..checks.pod_template import check_pod_template
 from ..checks.runtime_env import IMAGE_KEYS, check_combination, check_runtime_env
 from ..cluster import Cluster
@@ -28,6 +27,7 @@ from ..fields import (
     matching,
 )
 from ..marks import ADDS_RESOURCES, LIVE, MAY_BE_SECRET, PLAIN, Inside, affects
+from ..offers import check_fit
 from ..owned import GUARD_CONTAINER, RUNNER_CONTAINER
 from ..placeholders import UNKNOWN
 from ..problems import Problem

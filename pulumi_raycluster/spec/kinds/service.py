@@ -8,12 +8,10 @@ from pydantic import BeforeValidator, Field
 
 from ..checks.component import check_cluster, check_labels_and_files
 from ..checks.endpoints import check_gateway, check_serve_ingress
-from ..checks.replicas import check_replicas
 from ..checks.serve import check_serve
 from ..cluster import Cluster
 from ..documents import load_document
 from ..endpoints import NAME, Gateway, Ingress, ServiceOptions
-from ..failover import HeadFailover, check_failover
 from ..fields import Accepts, Model, Seconds, Switch, matching
 from ..groups import SIZES
 from ..guards import Canary, Check
@@ -29,6 +27,7 @@ from ..marks import (
     Inside,
     affects,
 )
+from ..offers import check_replicas
 from ..placeholders import UNKNOWN
 from ..problems import ANY, Problem
 from ..serve import ServeConfig
@@ -44,6 +43,13 @@ class Drain(Model):
     """The shortest time that the old pods stay, so that load balancers and ingress controllers notice the new ones."""
     deadline_seconds: Seconds = 300
     """The longest time that the old pods stay. Requests that are still open then are cut. 0 turns the drain off."""
+
+
+class HeadFailover(Model):
+    """Replaces a head whose node cannot be reached. A lease keeps the old head from running beside the new one."""
+
+    lease_seconds: Annotated[Seconds, Field(ge=10)] = 30
+    """How long the head keeps running while it cannot reach the Kubernetes API server. A new head waits as long."""
 
 
 def _serve_data(value: Any) -> Any:
@@ -160,7 +166,7 @@ class RayServiceSpec(Component):
         if self.gateway:
             yield from check_gateway(self.gateway, self.serve_config)
         if self.head_failover:
-            yield from check_failover(self.cluster, serve_on_head=self.serve_on_head)
+            yield from self._check_failover()
         workers = self.cluster.workers.values()
         if not self.serve_on_head and not self.serve_config.proxies_on_workers:
             yield Problem(("serve_on_head",), "False leaves no pod to take traffic, as proxy_location is 'HeadOnly'")
@@ -186,6 +192,22 @@ class RayServiceSpec(Component):
         if self.gateway and self.gateway.has_grpc_route(before) != self.gateway.has_grpc_route(now):
             reason = "it decides which resources exist, and the Serve config is an Output"
             yield Problem(("gateway", "grpc"), f"is not set, but {reason}; set it to True or False")
+
+    def _check_failover(self) -> Iterator[Problem]:
+        head, path = self.cluster.head, ("cluster", "head")
+        pod, at = dig(head.pod_template, "spec", default={}), (*path, "pod_template", "spec")
+        if head.runs_entrypoint:
+            message = "needs `command` beside `args` under `head_failover`, which must be able to stop Ray"
+            yield Problem((*path, "pod_template"), message, reads=((*path, "command"),))
+        if pod.get("terminationGracePeriodSeconds"):
+            message = "would keep a lost head from being replaced, which `head_failover` asks for; remove it"
+            yield Problem((*at, "terminationGracePeriodSeconds"), message)
+        for key in ("hostPID", "shareProcessNamespace"):
+            if pod.get(key):
+                yield Problem((*at, key), "would keep `head_failover` from stopping all of Ray's processes; remove it")
+        if self.cluster.fault_tolerance and self.serve_on_head:
+            message = "stops an evicted head at once, which cuts its open requests; set `serve_on_head` to False"
+            yield Problem(("head_failover",), message, warning=True)
 
     def _check_strategy(self) -> Iterator[Problem]:
         advice = "set `strategy` to 'blue_green'"
