@@ -17,9 +17,8 @@ def add_command(commands: Any) -> None:
 
 def run(options: argparse.Namespace) -> int:
     imported = manifest.load(options)
-    if any(each.kind == "Secret" for each in imported.objects) or any(
-        each.secrets for each in imported.components.values()
-    ):
+    has_secret_object = any(found.kind == "Secret" for found in imported.objects)
+    if has_secret_object or any(component.secrets for component in imported.components.values()):
         manifest.notify("the program holds secret values; move them to `pulumi config set --secret` before committing")
     manifest.write(program_text(imported))
     return 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from ..render.kinds import instance_of
 from ..render.runner import arguments_to_run_on
@@ -14,7 +14,6 @@ from ..spec.placeholders import has_unknown, key_for_secret, secret_placeholder
 from ..spec.problems import Path, Problem, SpecError, dotted
 from ..spec.start_params import DEFAULT_PORTS
 from ..spec.tree import Json, dig, leaves, map_leaves
-from .accounts import avoid_own_account
 from .files import COMPONENT_KINDS, JOB_KINDS, manifests
 from .mapping.component import map_component
 from .mapping.security import AUTHORITY_KINDS
@@ -164,7 +163,7 @@ def _add_component(run: _Run, manifest: Node) -> None:
     has_sidecar = "head" in cluster and (nested or cluster.get("autoscaling"))
     overruled = dig(given, *model.cluster_path, "service_account") is not None
     if has_sidecar and not overruled and _has_account(run, resource_name, written):
-        added += avoid_own_account(cluster, resource_name)
+        added += _avoid_own_account(cluster, resource_name)
     arguments = {"name": resource_name} | overridden(plain, given, nested=nested)
     tls = (*model.cluster_path, "tls")
     if dig(arguments, *tls) != dig(traced.plain, *tls):
@@ -174,9 +173,9 @@ def _add_component(run: _Run, manifest: Node) -> None:
     run.imported.objects += added
 
     if spec := _checked(run, model, manifest, traced, arguments, given):
-        if host and isinstance(spec, RayJobSpec):
+        if host:
             # The cluster may yet be given other pods, so this is no error.
-            for problem in check_fit(spec.driver.reserved, host.spec.cluster):
+            for problem in check_fit(cast(RayJobSpec, spec).driver.reserved, host.spec.cluster):
                 _traced(problem, traced, given)[0].notice(problem.message)
         home = known(arguments.get("namespace"))
         run.outcome.components.append(Component(written, traced, arguments, home, instance_of(spec), added))
@@ -230,17 +229,36 @@ def _has_account(run: _Run, name: str, manifest: Node) -> bool:
     return any(run.namespace is not None or each["namespace"].text == home for each in named)
 
 
+def _avoid_own_account(cluster: Json, name: str) -> list[Object]:
+    """Keeps the package's ServiceAccount from taking the name of one in the file, and gives the one to create."""
+    if cluster.get("service_account"):
+        return []
+    head = cluster["head"]
+    # The operator gave an autoscaled head the account with the cluster's name, if there was one.
+    existing = _named_account(head) or (name if cluster.get("autoscaling") else None)
+    cluster["service_account"] = existing or f"{name}-raycluster"
+    for group in cluster.get("workers", {}).values():
+        if not _named_account(group):
+            group.setdefault("pod_template", {}).setdefault("spec", {})["serviceAccountName"] = "default"
+    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": cluster["service_account"]}}
+    return [] if existing else [Object(account)]
+
+
+def _named_account(group: Json) -> str | None:
+    pod = dig(group, "pod_template", "spec", default={})
+    account: str | None = pod.get("serviceAccountName") or pod.get("serviceAccount")
+    return account
+
+
 def _run_on(job: Json, cluster: ImportedComponent) -> None:
     """The job takes over what the cluster's manifest and overrides say of its name, port, token and placement."""
     found = arguments_to_run_on(instance_of(cluster.spec))
     existing = {"name": cluster.arguments.get("name", cluster.resource_name), "auth_token": found["token_source"]}
-    existing["dashboard_port"] = (
-        None if found["dashboard_port"] == DEFAULT_PORTS["dashboard-port"] else found["dashboard_port"]
-    )
+    if found["dashboard_port"] != DEFAULT_PORTS["dashboard-port"]:
+        existing["dashboard_port"] = found["dashboard_port"]
     job["existing_cluster"] |= {key: value for key, value in existing.items() if value}
-    if runner := {
-        key: found[key] for key in ("restricted", "pod_template") if found[key] and not has_unknown(found[key])
-    }:
+    runner = {key: found[key] for key in ("restricted", "pod_template") if found[key] and not has_unknown(found[key])}
+    if runner:
         job["runner"] = runner | job.get("runner", {})
 
 

@@ -1,13 +1,19 @@
 """Checks a manifest against the table of fields. A wrong value is removed, so that the rest can still be read."""
 
+import re
 from typing import Any
 
 from ..spec.problems import nearest
-from .field import CHANGED, TEXTS
-from .fields import SECTIONS
+from .field import CHANGED, REFUSED, TEXTS
+from .fields import ANNOTATIONS, LABELS, SECTIONS
 from .source import Node
 
 _NAMES = {str: "text", int: "a whole number", bool: "true or false", dict: "a map", list: "a list"}
+#: Keys in the name of the operator, of Ray or of a batch scheduler. `take_scheduling` has Kueue's.
+_ACTED_ON = re.compile(
+    r"([-\w.]+\.)?(ray\.io|volcano\.sh|yunikorn\.apache\.org|kai\.scheduler|scheduling\.(x-)?k8s\.io)/.*"
+    r"|sla-waiting-time|priorityClassName"
+)
 
 
 def check_shape(node: Node, shape: Any) -> None:
@@ -58,6 +64,26 @@ def _check_section(node: Node, section: str) -> None:
     for key, field in fields.items():
         if field.required and key not in written:
             node[key].take().error("is required")
+
+
+def check_metadata(metadata: Node) -> None:
+    """Notes each label and annotation of the manifest itself that the operator, Ray or a scheduler would read."""
+    for kind, known, others in (("annotation", ANNOTATIONS, LABELS), ("label", LABELS, ANNOTATIONS)):
+        for key, value in metadata[f"{kind}s"].items():
+            if key in known:
+                if known[key].fate == CHANGED and value.text != "false":
+                    value.notice(known[key].note)
+                elif known[key].fate == REFUSED:
+                    value.error(known[key].note)
+            elif key.startswith("ray.io/") and (meant := nearest(key, known, cutoff=0.9)):
+                value.take().error(f"unknown key; did you mean {meant!r}?")
+            elif _ACTED_ON.fullmatch(key) and key in others:
+                place = "labels" if others is LABELS else "annotations"
+                value.notice(f"has no effect among the {kind}s; move it to the {place}, or remove it")
+            elif _ACTED_ON.fullmatch(key):
+                value.notice(
+                    "reaches no pod or pod group; move it to the pod templates if it works there, or remove it"
+                )
 
 
 def copied(node: Node, section: str) -> dict[str, Node]:

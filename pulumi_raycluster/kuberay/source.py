@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from ..spec.documents import DocumentError, load_documents
 from ..spec.problems import Path, dotted
 
 _MOST_SHOWN = 100
@@ -208,3 +209,21 @@ def located(data: Any, tree: yaml.Node, place: Node, *, offset: int | None = 0, 
         place.respelt = isinstance(data, int | float) and place.text != tree.value
         place.block_offset = tree.start_mark.line + 1 if getattr(tree, "style", None) == "|" else None
     return place
+
+
+def embedded_document(text: Node, expected: str) -> Node:
+    """Reads a field whose text is YAML itself, with the file's own lines where it is written as a block."""
+    if not isinstance(text.value, str):
+        return text
+    try:
+        documents = load_documents(text.value, allow_repeats=True)
+    except DocumentError as error:
+        line = text.block_offset + error.line if text.block_offset and error.line else text.line
+        replace(text, line=line).error(f"is not valid YAML: {error.problem}")
+        return text.becomes(None)
+    if len(documents) != 1 or not isinstance(documents[0].data, dict):
+        text.error(f"must hold {expected}")
+        return text.becomes(None)
+    data, tree, repeated = documents[0]
+    note_repeats(repeated, text, text.block_offset)
+    return located(data, tree, text.becomes(None), offset=text.block_offset, null=NULL)

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from ...spec.owned import AGENT_CONTAINER, GUARD_CONTAINER
 from ...spec.serve import ServeConfig
 from ..shape import refuse, refuse_multikueue
 from ..source import Node
@@ -15,12 +14,12 @@ from .ports import Ports
 from .redis import take_fault_tolerance
 from .scheduling import take_scheduling
 from .security import take_auth
-from .template import check_template, make_room_for_containers, prune, ray_container
+from .template import check_template, groups_of, make_room_for_containers, prune, ray_container
 
 
 def check_cluster(spec: Node) -> None:
     """Comes before anything reads or edits a pod template."""
-    for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"]):
+    for group in groups_of(spec):
         check_template(group)
     refuse_multikueue(spec)
     refuse(spec, "RayClusterSpec", "idleTerminationOptions")
@@ -33,16 +32,17 @@ def check_cluster(spec: Node) -> None:
 
 
 def map_cluster(
-    spec: Node, metadata: Node, name: str, serve: ServeConfig | None, *, in_job: bool
+    spec: Node, metadata: Node, name: str, serve: ServeConfig | None, own_sidecar: str | None
 ) -> tuple[dict[str, Any], Ports]:
+    """Returns the cluster's arguments and its head's ports. `own_sidecar` is the one that a service or a job adds."""
     annotations = metadata["annotations"]
     scheduling = take_scheduling(spec, metadata)
     fault_tolerance = take_fault_tolerance(spec, annotations)
-    auth = take_auth(spec, name, alone=not (serve or in_job))
+    auth = take_auth(spec, name, alone=not own_sidecar)
     autoscaling, sidecar = take_autoscaling(spec)
     add_collectors(spec, name if serve else None)
-    make_room_for_containers(spec, AGENT_CONTAINER if serve else GUARD_CONTAINER if in_job else None)
-    by_name = not (autoscaling.given or in_job or scheduling["queue"].given)
+    make_room_for_containers(spec, own_sidecar)
+    by_name = not (autoscaling.given or scheduling["queue"].given)
     setting = Setting(serve, autoscaling.given, overwrite=annotations[OVERWRITE].is_true, removes_by_name=by_name)
     head, ports = map_group(spec["headGroupSpec"], setting, head=True)
     if sidecar.given and ray_container(spec["headGroupSpec"]).given:

@@ -5,18 +5,16 @@ from typing import Any
 
 from ...agent.job_protocol import JOB_LABEL
 from ...render.instance import SERVICE_LABEL
-from ...spec.owned import CLUSTER_LABEL
+from ...spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, GUARD_CONTAINER
 from ...spec.serve import ServeConfig
 from ..files import JOB_KINDS
 from ..objects import Object
-from ..shape import check_shape, refuse, refuse_multikueue
-from ..source import Node
+from ..shape import check_metadata, check_shape, refuse, refuse_multikueue
+from ..source import Node, embedded_document
 from .cluster import check_cluster, map_cluster
 from .container import as_number
 from .embedded_storage import add_embedded_storage
-from .embedded_yaml import embedded_document
-from .job import job_spec, lift_job_template, map_job
-from .metadata import check_metadata, own_annotations
+from .job import fit_to_job, job_spec, lift_job_template, map_job
 from .network_policy import default_policy, network_policies
 from .scheduling import drop_scheduling
 from .security import take_tls
@@ -28,32 +26,33 @@ _DURATION_PART = r"(\d{1,9}(?:\.\d{1,9})?)(h|ms|m|s)"
 
 def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Node, list[Object]]:
     """The arguments, and any object that the operator would have added. `name` is the one that it will run under."""
-    is_service = manifest["kind"].value == "RayService"
     lift_job_template(manifest)
     check_shape(manifest, manifest["kind"].text)
     metadata, spec = manifest["metadata"], manifest["spec"]
-    job = map_job(manifest, heads) if manifest["kind"].value in JOB_KINDS else None
-    cluster = job_spec(manifest)["rayClusterSpec"] if job else spec["rayClusterConfig"] if is_service else spec
-    if job and not cluster.given:
-        drop_scheduling(metadata)
-        check_metadata(metadata)
-        return spec.becomes({"name": metadata["name"], "namespace": metadata["namespace"].unless(""), **job}), []
-    if job:
-        for each in (cluster["gcsFaultToleranceOptions"], metadata["annotations"]["ray.io/ft-enabled"]):
-            each.drop(
-                "a job's driver ends with its head, and each attempt gets a fresh cluster; set backoffLimit instead"
-            )
+    is_service, job = manifest["kind"].value == "RayService", None
+    if is_service:
+        cluster, label, sidecar = spec["rayClusterConfig"], SERVICE_LABEL, AGENT_CONTAINER
+    elif manifest["kind"].value in JOB_KINDS:
+        job = map_job(manifest, heads)
+        cluster, label, sidecar = job_spec(manifest)["rayClusterSpec"], JOB_LABEL, GUARD_CONTAINER
+        if not cluster.given:
+            drop_scheduling(metadata)
+            check_metadata(metadata)
+            return spec.becomes({"name": metadata["name"], "namespace": metadata["namespace"].unless(""), **job}), []
+        fit_to_job(cluster, metadata)
+    else:
+        cluster, label, sidecar = spec, CLUSTER_LABEL, None
     head, annotations, old_name = cluster["headGroupSpec"], metadata["annotations"], metadata["name"].text
     check_cluster(cluster)
     check_metadata(metadata)
 
     claim = add_embedded_storage(cluster, name, in_service=is_service)
-    policy = default_policy(cluster, alone=not (job or is_service))
-    policies = network_policies(cluster, name, SERVICE_LABEL if is_service else JOB_LABEL if job else CLUSTER_LABEL)
+    policy = default_policy(cluster, alone=not sidecar)
+    policies = network_policies(cluster, name, label)
     tls, authority = take_tls(cluster, name)
     serve = _serve_config(spec["serveConfigV2"])
     config = ServeConfig(serve.plain if isinstance(serve.value, dict) else {}) if is_service else None
-    cluster_arguments, head_ports = map_cluster(cluster, metadata, name, config, in_job=bool(job))
+    cluster_arguments, head_ports = map_cluster(cluster, metadata, name, config, sidecar)
     cluster_arguments["tls"] = tls
     cluster_arguments["network_policy"] = policy
     front = serve_service(spec["serveService"], head, old_name, head_ports)
@@ -81,7 +80,7 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
             enabled = front if front.given else switch.becomes(True)
         arguments = {**cluster_arguments, "serve_service": enabled}
 
-    ingress = dashboard_ingress(cluster, metadata, own_annotations(metadata))
+    ingress = dashboard_ingress(cluster, metadata)
     suspensions = (spec["suspend"], cluster["suspend"], cluster["idleSuspend"])
     agents = annotations["ray.io/enableAgentService"]
     arguments = {

@@ -48,6 +48,11 @@ def secret_reference(holder: Node) -> Node:
     return source.becomes({"secret": source["name"], "key": source["key"]} if plain and only else None)
 
 
+def unset_variables(env: Node, values: dict[str, str]) -> list[dict[str, str]]:
+    """Returns an entry for each of `values` that `env` does not set."""
+    return [{"name": name, "value": value} for name, value in values.items() if not env.named(name).given]
+
+
 def hide_passwords(pod: Node, known: Collection[str] = ()) -> None:
     """`known` are values to hide under whatever name they stand."""
     for container in (*pod["containers"], *pod["initContainers"]):

@@ -2,6 +2,7 @@
 
 from ...spec.quantity import parse_quantity
 from ..source import Node
+from .container import unset_variables
 from .template import ray_container
 
 _PATH = "/data/gcs"
@@ -30,8 +31,7 @@ def add_embedded_storage(cluster: Node, name: str, *, in_service: bool) -> Node:
     ray.add("volumeMounts", {"name": _VOLUME, "mountPath": _PATH, "subPath": storage["subPath"]})
     ray.add("env", {"name": "RAY_gcs_storage", "value": "rocksdb"}, {"name": "RAY_gcs_storage_path", "value": _PATH})
     for worker in map(ray_container, cluster["workerGroupSpecs"]):
-        if not worker["env"].named(patience := "RAY_gcs_rpc_server_reconnect_timeout_s").given:
-            worker.add("env", {"name": patience, "value": "600"})
+        worker.add("env", *unset_variables(worker["env"], {"RAY_gcs_rpc_server_reconnect_timeout_s": "600"}))
     return nothing if existing else _claim(storage, claim)
 
 

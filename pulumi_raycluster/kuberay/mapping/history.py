@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from ...render.sidecars import field_variable
 from ..source import Node
-from .template import check_part, ray_container
+from .container import unset_variables
+from .template import check_part, groups_of, ray_container
 
 _LOGS = "/tmp/ray"
 _PORT = "8084"
@@ -35,7 +37,7 @@ def add_collectors(cluster: Node, service: str | None) -> None:
         return
     given = options.becomes({"name": "ray-history-collector", **dict(options.items())})
     check_part(given, "containers")
-    for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
+    for group in groups_of(cluster):
         pod, ray = group["template"]["spec"], ray_container(group)
         if not ray.given:
             continue
@@ -45,7 +47,7 @@ def add_collectors(cluster: Node, service: str | None) -> None:
             ray.add("volumeMounts", mount)
             if not pod["volumes"].named("ray-logs").given:
                 pod.add("volumes", {"name": "ray-logs", "emptyDir": {}})
-        ray.add("env", *_unset(ray["env"], _RAY_VARIABLES))
+        ray.add("env", *unset_variables(ray["env"], _RAY_VARIABLES))
         env = [*_variables(given["env"], service, head=group is cluster["headGroupSpec"]), *given["env"]]
         collector = {"resources": _RESOURCES, **dict(given.items()), "env": env, "volumeMounts": [mount]}
         pod.add("containers", options.becomes(collector))
@@ -60,9 +62,5 @@ def _variables(env: Node, service: str | None, *, head: bool) -> list[Any]:
         **({"OWNER_KIND": "RayService", "OWNER_NAME": service} if service else {}),
         **({"RAY_DASHBOARD_ADDRESS": "http://localhost:8265"} if head else {}),
     }
-    fields = [{"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}} for name, path in _POD_FIELDS.items()]
-    return [*fields, *_unset(env, values)]
-
-
-def _unset(env: Node, values: dict[str, str]) -> list[dict[str, str]]:
-    return [{"name": name, "value": value} for name, value in values.items() if not env.named(name).given]
+    fields = [field_variable(name, path) for name, path in _POD_FIELDS.items()]
+    return [*fields, *unset_variables(env, values)]

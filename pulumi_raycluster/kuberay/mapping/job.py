@@ -67,6 +67,15 @@ def map_job(manifest: Node, heads: dict[str, str]) -> dict[str, Any]:
     return arguments
 
 
+def fit_to_job(cluster: Node, metadata: Node) -> None:
+    """Removes the settings that a job's cluster has no use for."""
+    reason = "a job's driver ends with its head, and each attempt gets a fresh cluster; set backoffLimit instead"
+    cluster["gcsFaultToleranceOptions"].drop(reason)
+    metadata["annotations"]["ray.io/ft-enabled"].drop(reason)
+    for group in cluster["workerGroupSpecs"]:
+        group["scaleStrategy"]["workersToDelete"].take()  # It names pods of the operator.
+
+
 def _existing_cluster(spec: Node, heads: dict[str, str]) -> Node:
     selector = spec["clusterSelector"]
     if not selector.value:

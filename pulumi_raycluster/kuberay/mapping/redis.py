@@ -8,7 +8,7 @@ from ...spec.owned import FAULT_TOLERANCE_VARIABLES
 from ...spec.start_params import variable_name
 from ..source import Node, Sensitive
 from .container import REFERENCE, as_number, hide_passwords, secret_reference
-from .template import ray_container
+from .template import groups_of, ray_container
 
 _NAMESPACE = "ray.io/external-storage-namespace"
 _TIMEOUT = "ray.io/gcs-ft-deletion-timeout"
@@ -57,7 +57,7 @@ def take_fault_tolerance(cluster: Node, annotations: Node) -> Node:
             entry.take()
     uri = arguments["redis_address"].text
     with_password = (arguments["redis_password"].text, uri if "@" in uri else "")
-    for group in (head, *cluster["workerGroupSpecs"]):
+    for group in groups_of(cluster):
         hide_passwords(group["template"]["spec"], with_password)
     if not address.given:
         missing = options["redisAddress"] if options.given else switch

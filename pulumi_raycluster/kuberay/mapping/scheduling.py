@@ -6,8 +6,9 @@ from typing import Any
 from ...spec.checks.scheduling import SCHEDULERS_KEYS, SETTINGS
 from ...spec.scheduling import KUEUE
 from ..source import Node
-from .metadata import PROVISIONING
+from .template import groups_of
 
+_PROVISIONING = f"provreq.{KUEUE}"
 _GANG = "ray.io/gang-scheduling-enabled"
 _PRIORITY = "ray.io/priority-class-name"
 _BY_LABEL = {
@@ -29,7 +30,7 @@ _QUEUES = {"volcano": "volcano.sh/queue-name", "yunikorn": "yunikorn.apache.org/
 def take_scheduling(spec: Node, metadata: Node) -> dict[str, Any]:
     """Comes before the pod templates are mapped."""
     labels, annotations = metadata["labels"], metadata["annotations"]
-    templates = [group["template"] for group in (spec["headGroupSpec"], *spec["workerGroupSpecs"])]
+    templates = [group["template"] for group in groups_of(spec)]
     queue, scheduler = _queue(labels, templates), _scheduler(labels)
     priority = labels[KUEUE + "priority-class"]
     if queue.given:
@@ -49,13 +50,13 @@ def take_scheduling(spec: Node, metadata: Node) -> dict[str, Any]:
 def drop_scheduling(metadata: Node) -> None:
     """For a job on an existing cluster."""
     for key, value in metadata["labels"].items() + metadata["annotations"].items():
-        if key.startswith((KUEUE, PROVISIONING, _GANG, *_BY_LABEL)):
+        if key.startswith((KUEUE, _PROVISIONING, _GANG, *_BY_LABEL)):
             value.drop("a job on an existing cluster has no pods to queue; move it to that cluster, or remove it")
 
 
 def _pass_on_provisioning(annotations: Node, templates: list[Node], *, queued: bool) -> None:
     """Kueue copies these from a gang's pods to the ProvisioningRequest, as it did from the manifest."""
-    requests = {key: value for key, value in annotations.items() if key.startswith(PROVISIONING)}
+    requests = {key: value for key, value in annotations.items() if key.startswith(_PROVISIONING)}
     for value in () if queued else requests.values():
         value.notice(f"has no effect without the label {KUEUE}queue-name; add that, or remove this")
     for template in templates if queued and requests else ():

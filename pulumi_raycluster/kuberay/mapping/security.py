@@ -4,8 +4,8 @@ from ...spec.security import CLIENT_TOKEN_KEY
 from ...spec.tree import Json
 from ..objects import Object
 from ..source import NULL, Node, Sensitive
-from .container import secret_reference
-from .template import ray_container
+from .container import secret_reference, unset_variables
+from .template import groups_of, ray_container
 
 AUTHORITY_KINDS = ("Issuer", "Certificate")
 _TOKEN_MOUNT = {"name": "ray-token", "mountPath": "/var/run/secrets/ray.io/serviceaccount", "readOnly": True}
@@ -16,7 +16,7 @@ def take_auth(cluster: Node, name: str, *, alone: bool) -> dict[str, Node]:
     """`alone` says that the cluster belongs to no service or job."""
     options = cluster["authOptions"]
     mode, secret = options["mode"], options["secretName"]
-    groups = (cluster["headGroupSpec"], *cluster["workerGroupSpecs"])
+    groups = groups_of(cluster)
     containers = [ray_container(group) for group in groups]
     if (switch := options["enableK8sTokenAuth"]).value:
         if not alone:
@@ -54,8 +54,7 @@ def _add_kubernetes_auth(cluster: Node, groups: tuple[Node, ...]) -> None:
         cluster["autoscalerOptions"] = dict(cluster["autoscalerOptions"].items())
         holders.append(cluster["autoscalerOptions"])
     for holder in holders:
-        unset = {name: value for name, value in _KUBERNETES_AUTH.items() if not holder["env"].named(name).given}
-        holder.add("env", *({"name": name, "value": value} for name, value in unset.items()))
+        holder.add("env", *unset_variables(holder["env"], _KUBERNETES_AUTH))
         if not holder["volumeMounts"].named("ray-token").given:
             holder.add("volumeMounts", _TOKEN_MOUNT)
     for pod in (each for group in groups if (each := group["template"]["spec"]).given):

@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
+from ...spec.ports import is_serve_port
 from ...spec.tree import Json
+from ..fields import ANNOTATIONS
 from ..shape import copied, has_type
 from ..source import Node
 from .ports import Ports
@@ -38,11 +40,11 @@ def _open_declared_only(service: Node, name: str, ports: Ports) -> None:
 
 def serve_service(given: Node, head: Node, name: str, ports: Ports) -> Node:
     """KubeRay lets the ports of `serveService` change the head's Serve ports, but not add to them."""
-    detected = [key for key in ports.declared or ["serve"] if key.partition("-")[0] == "serve"]
+    detected = [key for key in ports.declared or ["serve"] if is_serve_port(key)]
     for port in given["spec"]["ports"] if detected else ():
         if isinstance(port.value, dict) and port["name"].value not in detected:
             port.drop(f"the Service has only the head's ports {', '.join(detected)}; give it such a name, or remove it")
-    kept = [each for each in ports.kept if each["name"].partition("-")[0] == "serve"]
+    kept = [port for port in ports.kept if is_serve_port(port["name"])]
     return _service(given, head["serviceType"], f"{name}-serve-svc", kept).unless({})
 
 
@@ -80,7 +82,7 @@ def _texts(holder: Node) -> dict[str, Node]:
     return {key: each.becomes(each.text) for key, each in holder.items()}
 
 
-def dashboard_ingress(cluster: Node, metadata: Node, own_annotations: dict[str, Node]) -> Node:
+def dashboard_ingress(cluster: Node, metadata: Node) -> Node:
     head = cluster["headGroupSpec"]
     switch, options = head["enableIngress"], head["ingressOptions"]
     class_name = metadata["annotations"]["kubernetes.io/ingress.class"]
@@ -88,7 +90,7 @@ def dashboard_ingress(cluster: Node, metadata: Node, own_annotations: dict[str, 
         for each in () if switch.given else (options, class_name):
             each.drop("it has no effect without enableIngress; set that to true or false")
         return switch.becomes(None)
-    annotations = {key: each.becomes(each.text) for key, each in own_annotations.items()}
+    annotations = {key: text for key, text in _texts(metadata["annotations"]).items() if key not in ANNOTATIONS}
     arguments = copied(options, "IngressOptions")
     captures = any(key.endswith("/rewrite-target") and "$1" in each.text for key, each in annotations.items())
     if captures and not options["path"].given:

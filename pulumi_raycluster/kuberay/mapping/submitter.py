@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from ...spec.checks.runtime_env import WORKING_DIR_REFERENCE
 from ...spec.groups import SCRIPT_FLAG
-from ..source import Node
-from .embedded_yaml import embedded_document
+from ..source import Node, embedded_document
 from .entrypoint import Unclear, as_submitted, failing_with_its_steps, redirects_output
 from .shell_syntax import Script, Token
 from .submitter_variables import OFFICIAL_IMAGE, SubmitterVariables

@@ -25,6 +25,11 @@ _RAY_PORTS = ("client", "dashboard", "gcs-server", "metrics", "serve", "serve-gr
 _SERVICE_LINK = re.compile(r"(?<!KUBERNETES)_SERVICE_(HOST|PORT)\b")
 
 
+def groups_of(cluster: Node) -> tuple[Node, ...]:
+    """The head's spec, and then each worker group's."""
+    return cluster["headGroupSpec"], *cluster["workerGroupSpecs"]
+
+
 def ray_container(group: Node) -> Node:
     """The first, whatever its name."""
     containers = group["template"]["spec"]["containers"]
@@ -103,7 +108,7 @@ def _drop_repeated_ports(ports: Node, apart: tuple[str, ...]) -> None:
 
 def make_room_for_containers(cluster: Node, sidecar: str | None) -> None:
     """A container with the name of one of the package's would be merged into that."""
-    groups = (cluster["headGroupSpec"], *cluster["workerGroupSpecs"])
+    groups = groups_of(cluster)
     taken = [(each, sidecar) for each in groups[0]["template"]["spec"]["containers"] if sidecar]
     for group in groups if cluster["tlsOptions"]["enabled"].value else ():
         taken += [(each, CERTIFICATE_CONTAINER) for each in group["template"]["spec"]["initContainers"]]

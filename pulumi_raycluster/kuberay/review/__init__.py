@@ -6,7 +6,6 @@ from .labels import review_selectors
 from .mistakes import review_mistakes
 from .names import review_names
 from .outcome import Outcome
-from .placeholders import review_placeholders
 
 
 def review(outcome: Outcome) -> None:
@@ -15,4 +14,3 @@ def review(outcome: Outcome) -> None:
     review_addresses(outcome)
     review_access(outcome)
     review_mistakes(outcome)
-    review_placeholders(outcome)
