@@ -98,6 +98,11 @@ class Instance(ABC):
     def render_workloads(self) -> dict[str, Json]: ...
 
     @property
+    def groups(self) -> dict[str, Group]:
+        """The head and the worker groups that it runs pods for, by name."""
+        return dict(self.cluster.groups())
+
+    @property
     def serve_selector(self) -> dict[str, str]:
         """The labels of the pods that the Serve Service leads to. Only the head is sure to have a proxy."""
         return {NODE_TYPE_LABEL: "head"}

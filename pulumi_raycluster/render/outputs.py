@@ -2,12 +2,12 @@
 
 from ..spec.endpoints import Ingress
 from ..spec.fields import SecretKey
+from ..spec.groups import HEAD_GROUP
 from ..spec.security import CLIENT_TOKEN_KEY
 from ..spec.tree import Json
 from .instance import Instance
 from .pod import head_account
 from .services import client_port, client_ports
-from .workloads import workloads
 
 _DNS_ANNOTATION = "external-dns.alpha.kubernetes.io/hostname"
 
@@ -15,7 +15,7 @@ _DNS_ANNOTATION = "external-dns.alpha.kubernetes.io/hostname"
 def identity(instance: Instance) -> Json:
     """Returns where the head's token is, and whom the head runs as. All are empty where there is no head."""
     cluster, secret, key, account = instance.cluster, "", "", ""
-    if "head" in workloads(instance):
+    if HEAD_GROUP in instance.groups:
         account = head_account(instance)
         if not cluster.lacks_auth:
             secret, key = instance.stable("auth"), CLIENT_TOKEN_KEY

@@ -35,13 +35,13 @@ def selector(instance: Instance, name: str, group: Group) -> dict[str, str]:
 @rendered_once
 def pod_templates(instance: Instance) -> dict[str, Json]:
     """Renders the template of the head and of each pool, by name, before anything ties them together."""
-    groups: dict[str, Group] = {HEAD_GROUP: instance.cluster.head}
-    groups |= {pool.name: pool.group for pool in pools(instance.cluster)}
-    return {name: _pod_template(instance, name, group) for name, group in groups.items()}
+    workers = {pool.name: _pod_template(instance, pool.name, pool.group) for pool in pools(instance.cluster)}
+    return {HEAD_GROUP: head_template(instance), **workers}
 
 
+@rendered_once
 def head_template(instance: Instance) -> Json:
-    return pod_templates(instance)[HEAD_GROUP]
+    return _pod_template(instance, HEAD_GROUP, instance.cluster.head)
 
 
 def head_account(instance: Instance) -> str:

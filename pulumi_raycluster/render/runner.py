@@ -21,11 +21,11 @@ from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, code_volumes, encoded
 from .instance import Instance
 from .kueue import gang_among
 from .merge import merge
-from .objects import cluster_objects
 from .own_secrets import reading_rules
 from .packed_code import FILES_MOUNT, unpack_containers, unpacked_folder
 from .pod import leaving_lost_nodes, restricted
 from .pools import pools
+from .services import cluster_services
 from .sidecars import TOKEN_MOUNT, field_variable, helper_container, role_objects, rule, sidecar_objects, token_volume
 from .workloads import group_of, is_autoscaled, workloads
 
@@ -64,7 +64,7 @@ def job_settings(namespace: str, name: str) -> JobSettings:
 def arguments_to_run_on(instance: Instance) -> Json:
     """Those of a job that runs on this cluster."""
     cluster, port = instance.cluster, instance.cluster.head.port("dashboard-port")
-    ports = dig(cluster_objects(instance), "head-svc", "spec", "ports", default=[])
+    ports = cluster_services(instance, {})["head-svc"]["spec"]["ports"]
     placed = placement(dig(cluster.head.pod_template, "spec", default={}))
     return {
         "namespace": instance.namespace,

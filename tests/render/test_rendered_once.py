@@ -38,7 +38,7 @@ def test_an_instance_renders_each_pod_template_once(data, monkeypatch):
     instance = instance_of(specs.parsed(data).spec)
     everything(instance)
     everything(instance)
-    assert rendered == ["headgroup", "cpu"]
+    assert sorted(rendered) == ["cpu", "headgroup"]
 
 
 @each_kind

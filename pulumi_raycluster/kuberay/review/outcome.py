@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from ...render.instance import Instance
 from ...render.objects import objects_for_pulumi
 from ...render.pod import pod_templates
-from ...render.workloads import workloads
 from ...spec.groups import HEAD_GROUP
 from ...spec.placeholders import UNKNOWN
 from ...spec.tree import Json, leaves
@@ -98,13 +97,16 @@ class Component(Part):
 
     @cached_property
     def pods(self) -> list[Pod]:
-        if not workloads(self.instance):
-            return []
         cluster = self.traced["cluster"] if self.instance.spec.cluster_path else self.traced
-        templates = pod_templates(self.instance)
-        names = sorted(self.instance.cluster.workers)
-        workers = [Pod(False, cluster["workers"][name], templates[name]) for name in names]
-        return [Pod(True, cluster["head"], templates[HEAD_GROUP]), *workers]
+        pods = []
+        for name in self.instance.groups:
+            group = cluster["head"] if name == HEAD_GROUP else cluster["workers"][name]
+            pods.append(Pod(name == HEAD_GROUP, group, self._templates[name]))
+        return pods
+
+    @cached_property
+    def _templates(self) -> dict[str, Json]:
+        return pod_templates(self.instance)
 
 
 @dataclass

@@ -70,6 +70,10 @@ class JobInstance(Instance):
     def render_workloads(self) -> dict[str, Json]:
         return {} if self.spec.existing_cluster else ray_workloads(self, head_revision(self))
 
+    @property
+    def groups(self) -> dict[str, Group]:
+        return {} if self.spec.existing_cluster else super().groups
+
     def at_rest(self, workload: Json) -> Json:
         return waiting_for_runs(workload)
 
