@@ -11,6 +11,7 @@ from ..spec.tree import Json, dig
 from .auth import token_source
 from .files import import_paths
 from .instance import Instance
+from .sidecars import field_variable
 from .start_command import literal, start_variable
 
 _TLS_SETTINGS = {
@@ -27,10 +28,6 @@ def variable(instance: Instance, name: str, value: str | SecretKey) -> Json:
     if key := secret_key(value):
         return {"name": name, "valueFrom": {"secretKeyRef": {"name": instance.secret_name, "key": key}}}
     return {"name": name, "value": literal(value)}
-
-
-def field_variable(name: str, field_path: str) -> Json:
-    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
 
 
 def head_address_variables(instance: Instance) -> list[Json]:
@@ -62,7 +59,7 @@ def ray_environment(instance: Instance, group: Group, storage: list[Json]) -> li
 
 def script_prelude(instance: Instance, group: Group) -> list[str]:
     """The user's `setup`, and the settings that add to their own. Only a shell sees those of the image or `envFrom`."""
-    paths = import_paths(instance)
+    paths = import_paths(instance, group)
     export_paths = [f'export PYTHONPATH="{paths}${{PYTHONPATH:+:$PYTHONPATH}}"'] if paths else []
     # `set -e` alone lets a failed `a && b` pass, and without `eval` an open quote would swallow the rest.
     # The setup can import the files, and may overwrite either variable.
@@ -75,7 +72,7 @@ def script_prelude(instance: Instance, group: Group) -> list[str]:
 
 def _without_script(instance: Instance, group: Group, user: list[Json]) -> list[Json]:
     """Does what `script_prelude` does, for a container whose command is the image's and so cannot be wrapped."""
-    paths = import_paths(instance)
+    paths = import_paths(instance, group)
     moved = {"PYTHONPATH": "RAYCLUSTER_USER_PYTHONPATH"} if paths else {}
     wrapped = instance.pod_additions(group).wrapped_variables
     moved |= {each.name: each.saved_as for each in wrapped}

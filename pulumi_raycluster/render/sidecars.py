@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..agent.protocol import TOKEN_PATH
 from ..spec.tree import Json, dig
+from .agent_source import code_objects
 from .instance import Instance
 
 TOKEN_MOUNT = {"name": "raycluster-token", "mountPath": TOKEN_PATH, "readOnly": True}
@@ -34,6 +35,10 @@ def token_volume() -> Json:
     return {"name": TOKEN_MOUNT["name"], "projected": {"sources": sources}}
 
 
+def field_variable(name: str, field_path: str) -> Json:
+    return {"name": name, "valueFrom": {"fieldRef": {"fieldPath": field_path}}}
+
+
 def inherited_variables(ray: Json, names: Sequence[str] = ("RAY_AUTH_MODE", "RAY_AUTH_TOKEN")) -> list[Json]:
     return [each for each in ray["env"] if each["name"] in names]
 
@@ -41,6 +46,11 @@ def inherited_variables(ray: Json, names: Sequence[str] = ("RAY_AUTH_MODE", "RAY
 def rule(group: str, resource: str, verbs: str, names: list[str] | None = None) -> Json:
     limit = {"resourceNames": names} if names else {}
     return {"apiGroups": [group], "resources": [resource], "verbs": verbs.split(), **limit}
+
+
+def sidecar_objects(instance: Instance) -> dict[str, Json]:
+    """Renders what all sidecars of a head share: their code, and the ConfigMap in which they report."""
+    return code_objects(instance) | {"status": instance.object("ConfigMap", instance.own("status"))}
 
 
 def role_objects(instance: Instance, sidecar: str, account: str, rules: list[Json]) -> dict[str, Json]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ...render.instance import Instance
 from ...render.objects import objects_for_pulumi
-from ...render.pod import pod_template
-from ...spec.groups import Head
+from ...render.pod import pod_templates
+from ...spec.groups import HEAD_GROUP
 from ...spec.placeholders import UNKNOWN
 from ...spec.tree import Json, leaves
 from ..objects import Object
@@ -98,14 +98,15 @@ class Component(Part):
     @cached_property
     def pods(self) -> list[Pod]:
         cluster = self.traced["cluster"] if self.instance.spec.cluster_path else self.traced
-        return [
-            Pod(
-                isinstance(group, Head),
-                cluster["head"] if isinstance(group, Head) else cluster["workers"][name],
-                pod_template(self.instance, name, group),
-            )
-            for name, group in (self.instance.cluster.groups() if self.instance.spec.has_cluster else ())
-        ]
+        pods = []
+        for name in self.instance.groups:
+            group = cluster["head"] if name == HEAD_GROUP else cluster["workers"][name]
+            pods.append(Pod(name == HEAD_GROUP, group, self._templates[name]))
+        return pods
+
+    @cached_property
+    def _templates(self) -> dict[str, Json]:
+        return pod_templates(self.instance)
 
 
 @dataclass
