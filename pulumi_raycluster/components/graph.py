@@ -162,7 +162,7 @@ class Graph:
             "owner": instance.owner,
             "namespace": instance.namespace,
             "cluster": instance.name,
-            "service": instance.spec.name if instance.has_generations else "",
+            "service": instance.service,
             "cleanup": store({"job": job, "storage_prefix": storage_prefix(instance)} if job else None),
             "key": planned.record.get("key", UNKNOWN),
         }

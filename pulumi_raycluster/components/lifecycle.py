@@ -9,6 +9,7 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar, NoReturn
 
@@ -21,12 +22,11 @@ from ..kube.clock import Clock
 from ..kube.login import Login
 from ..plan.earlier_files import keep_earlier_files
 from ..plan.generations import Neighbours
-from ..plan.record import load_record
+from ..plan.record import load_record, restore
 from ..render.instance import API_VERSIONS
 from ..rollout.cleanup import StillServing, announce_destroy, remove_leftovers, shut_down
 from ..rollout.kinds import PLANNERS
 from ..rollout.session import Session
-from ..spec.components import MODELS
 from ..spec.placeholders import UNKNOWN
 from ..spec.problems import SpecError
 from ..spec.tree import Json
@@ -36,12 +36,22 @@ from .sdk import ENGINE_UNKNOWN
 FORMAT = 1
 _DELETE_PATIENCE_SECONDS = 15
 
-# A delete is given only what an earlier run saved. These are this run's logins, by component, where it has any.
-_current_logins: dict[str, str] = {}
-# What this run has checked stays in the program, so the deletion of such a Gate or Hold ends a replacement.
-_checked_gates: set[tuple[str, str]] = set()
-_checked_holds: set[tuple[str, str, str]] = set()
-_deleted_gates: set[tuple[str, str]] = set()
+
+@dataclass
+class ProviderRun:
+    """What the provider has seen in this run of the engine, which starts it anew for each run.
+
+    A deletion is given only what an earlier run saved, so it has no other way to know any of this.
+    """
+
+    #: This run's logins, by component, where it has any.
+    logins: dict[str, str] = field(default_factory=dict)
+    #: What has been checked stays in the program, so the deletion of such a Gate or Hold ends a replacement.
+    checked: set[tuple[str, ...]] = field(default_factory=set)
+    deleted_gates: set[tuple[str, str]] = field(default_factory=set)
+
+
+RUN = ProviderRun()
 
 
 class Failed(Exception):
@@ -98,7 +108,7 @@ class PlanProvider(_Provider):
             _fail(str(error))
         write_prior_state(news["prior_state_file"], olds)
         key = str(olds.get("key", news["key"]))
-        _current_logins[key] = news["login"]
+        RUN.logins[key] = news["login"]
         inputs = {**plan, "format": FORMAT, "key": key, "login": news["login"], "keeps_files": bool(kept)}
         del inputs["standby"]
         inputs["marks_records"] = not olds or olds.get("marks_records", False)
@@ -134,7 +144,7 @@ class GateProvider(_Provider):
             # Only `up` sees these, and a saved plan must allow whatever it finds.
             news |= dict.fromkeys(("applications", "queued", "verified"), ENGINE_UNKNOWN)
         if news["spec"] != UNKNOWN:
-            _checked_gates.add(_address(news["spec"]))
+            RUN.checked.add(_address(news["spec"]))
         if (olds.get("revision"), olds.get("spec")) == (news["revision"], news["spec"]):
             news["summary"], news["standby"] = olds["summary"], olds.get("standby", "")
         elif UNKNOWN not in (news["spec"], news["generation"]):
@@ -156,11 +166,11 @@ class GateProvider(_Provider):
     def delete(self, _id: str, props: Json) -> None:
         """Comes before the Holds' deletion, and only if the whole component goes."""
         namespace, name = _address(props["spec"])
-        if (namespace, name) in _checked_gates:
+        if (namespace, name) in RUN.checked:
             return
-        _deleted_gates.add((namespace, name))
+        RUN.deleted_gates.add((namespace, name))
         # If this run is interrupted, the next has no Gate left to tell it. The first release saved no login here.
-        if "login" in props and MODELS[load_record(props)["kind"]].has_generations:
+        if "login" in props and restore(load_record(props)["kind"], json.loads(props["spec"])).service:
             with suppress(RolloutError):  # The Holds have a newer login, and report what fails.
                 announce_destroy(_connect(props["login"], namespace, patience=0), name)
 
@@ -173,13 +183,13 @@ class HoldProvider(_Provider):
 
     def check(self, _olds: Json, news: Json) -> dynamic.CheckResult:
         if all(isinstance(part, str) for part in _held(news)):
-            _checked_holds.add(_held(news))
+            RUN.checked.add(_held(news))
         return dynamic.CheckResult({**news, "format": FORMAT}, [])
 
     def delete(self, _id: str, props: Json) -> None:
-        if _held(props) in _checked_holds:
+        if _held(props) in RUN.checked:
             return
-        guarded = None if (props["namespace"], props["service"]) in _deleted_gates else props["service"]
+        guarded = None if (props["namespace"], props["service"]) in RUN.deleted_gates else props["service"]
         with _deleting(props, props["namespace"]) as session:
             if session:
                 if props["service"] and not guarded:
@@ -210,7 +220,7 @@ def _deleting(props: Json, namespace: str) -> Iterator[Session | None]:
     """Expired credentials or a vanished cluster must never block `destroy`."""
     session = None
     try:
-        session = _connect(_current_logins.get(props["key"]) or props["login"], namespace, _DELETE_PATIENCE_SECONDS)
+        session = _connect(RUN.logins.get(props["key"]) or props["login"], namespace, _DELETE_PATIENCE_SECONDS)
     except RolloutError as error:
         _warn(f"Nothing was checked or cleaned up in namespace {namespace!r}. {error}")
     try:

@@ -210,7 +210,7 @@ class Planning:
                 return other_clusters(Api(login.connect(), str(spec.namespace), Clock(), 0), spec.name)
             return []
 
-        if not self.outline.has_generations:
+        if not self.outline.service:
             return {}
         offline = pulumi.runtime.is_dry_run() or under_mocks()
         names = await in_thread(deployed, self._login) if self._login and not offline else []

@@ -66,10 +66,6 @@ class Instance(ABC):
 
     #: The label that all pods of the component share.
     component_label: ClassVar[str]
-    #: Whether the head runs the agent, whose code every Ray container can then import.
-    has_agent: ClassVar[bool] = False
-    #: Whether its pods exist only during a run. No Gate then stands between them and their clients.
-    runs_to_an_end: ClassVar[bool] = False
 
     spec: Spec
     generation: int = 1
@@ -112,8 +108,9 @@ class Instance(ABC):
         return self.render_version >= feature
 
     @property
-    def has_generations(self) -> bool:
-        return self.spec.has_generations
+    def service(self) -> str:
+        """The name of the service that this is a generation of. It is empty for any other cluster."""
+        return ""
 
     @property
     def serve(self) -> ServeConfig | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypedDict
 
-from ..errors import Refused, RolloutError
+from ..errors import Refused, RolloutError, Unreachable
 from ..kube.sidecar_status import read_status
 from ..render.instance import OWNER_LABEL, SERVICE_LABEL, is_stable
 from ..render.redis import INCARNATION_KEY
@@ -35,7 +35,13 @@ def shut_down(session: Session, owner: str, cluster: str, service: str | None, c
         _refuse_while_selected(session, owner, cluster, service)
     if (runs := Runs(session.api, cluster, owner)).exist():
         runs.hold_off(session, _STOP_RUN_SECONDS, "The job was deleted.")
-    stopped = park(session, owner, cluster, for_good=True)
+    try:
+        stopped = park(session, owner, cluster, for_good=True)
+    except (Refused, Unreachable):
+        raise
+    except RolloutError as error:
+        session.warn(error.cause)
+        stopped = False
     delete_uploads(session.api, owner, cluster)
     if cleanup and (storage := session.api.get("ConfigMap", f"{cluster}-storage")):
         # A head that is still running would write its keys again.

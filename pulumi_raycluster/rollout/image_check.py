@@ -30,7 +30,7 @@ class ImageCheck:
     def __init__(self, session: Session, instance: Instance, awaited: Collection[str]) -> None:
         """`awaited` are the groups of which this run will see a pod run."""
         self._session, self._instance = session, instance
-        rendered = workloads(instance).values() if instance.spec.has_cluster else [cluster_objects(instance)["runner"]]
+        rendered = list(workloads(instance).values()) or [cluster_objects(instance)["runner"]]
         self._rendered = self._by_group(rendered)
         self._awaited, self._passed = set(awaited) & self._rendered.keys(), set[str]()
 

@@ -10,7 +10,7 @@ from ..spec.tree import Json, dig
 def refuse_to_widen(api: Api, instance: Instance) -> None:
     """For the default policy, which the user has not asked for."""
     cluster = instance.cluster
-    if not instance.spec.has_cluster or not cluster.policy or cluster.policy.closes != "unguarded":
+    if not workloads(instance) or not cluster.policy or cluster.policy.closes != "unguarded":
         return
     pods = [workload["spec"]["template"]["metadata"]["labels"] for workload in workloads(instance).values()]
     for policy in api.find("NetworkPolicy", {}):

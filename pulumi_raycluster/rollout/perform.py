@@ -82,6 +82,7 @@ class _Performer:
             case do.AwaitReady():
                 wait_until_ready(session, instance, name, self._goal.request, self._still_queued)
             case do.Judge(share=share, trial=trial):
+                send(api, name, {JUDGED_KEY: "none yet"})  # From now on it may have open requests.
                 self._judge(share)
                 send(api, name, {JUDGED_KEY: trial})
             case do.Stop(remember=remember):
@@ -175,9 +176,13 @@ class _Performer:
         judge(self._session, self._service, canary.model_copy(update=trial), old.name)
 
     def _drain(self, generation: Generation) -> bool:
-        """Only the Services that clients use are followed by load balancers."""
+        """Waits for its last request. Returns False if its pods must drain themselves as they stop."""
         drain = self._service.spec.drain
-        if self._state.role(generation) not in ("draining", "serving"):
+        if self._state.role(generation) != "draining":
+            is_busy = dig(generation.snapshot.report, "drain", "open_requests")
+            if not (is_busy or generation.judged or generation.at_step):
+                return True  # It has had no request.
+            # Load balancers follow only the Services that clients use.
             drain = drain.model_copy(update={"load_balancer_delay_seconds": 0})
         return wait_until_idle(self._session, generation.name, drain, has_way_in=bool(self._state.serving))
 

@@ -118,8 +118,10 @@ def park(
     graces = [dig(it, "spec", "template", "spec", "terminationGracePeriodSeconds", default=30) for it in workloads]
     seconds = _EXIT_SECONDS + (max(graces, default=0) if gently else 0)
     if (lost := see_out(session, pods, seconds, f"stopping {cluster}", hurries=hurries, for_good=for_good)) is None:
-        session.warn(f"Pods of {cluster} are still terminating, perhaps on a node that cannot be reached.")
-        return False
+        raise RolloutError(
+            f"Pods of {cluster} are still there after {seconds} seconds.",
+            f"read `kubectl describe pods -n {api.namespace} -l {CLUSTER_LABEL}={cluster}`.",
+        )
     if within_surge or for_good:
         _wait_for_removal(session, cluster)
     _wait_for_free_quota(session, workloads)
@@ -172,6 +174,14 @@ def mark_as_leaving(api: Api, pod: Pod, *, leaving: bool = True) -> None:
         "Pod",
         pod.name,
         {"metadata": {"annotations": annotations, "labels": {SERVE_LABEL: "false" if leaving else serves}}},
+    )
+
+
+def is_gone(pod: Pod) -> bool:
+    """Whether `see_out` is done with it. A finalizer can keep one that was deleted by force."""
+    is_left_in_place = pod.cut_off and pod.writes_to_redis
+    return pod.ended or (
+        pod.deleted and (is_left_in_place or pod.data["metadata"].get("deletionGracePeriodSeconds") == 0)
     )
 
 

@@ -16,7 +16,7 @@ from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
 from .expiry import is_standby, kept_until
 from .fewer_workers import earlier_size
-from .scaling import is_leaving, size_when_awake, was_parked
+from .scaling import is_gone, is_leaving, size_when_awake, was_parked
 from .wait.readiness import has_taken_up_step, is_rejected, missing
 
 Role = Literal["serving", "stepping", "canary", "candidate", "draining", "standby", "kept", "parked"]
@@ -131,7 +131,7 @@ class State:
             return "canary"
         if generation.kept_until:
             return "standby" if generation.standby else "kept"
-        was_replaced = serving and generation.request and generation.revision <= serving.revision
+        was_replaced = serving and generation.request and generation.revision < serving.revision
         return "draining" if was_replaced else "candidate"
 
     def share(self, generation: Generation) -> float:
@@ -159,8 +159,13 @@ class State:
 
 def observe(api: Reader, component: Component, expected: Iterable[str] = ()) -> State:
     """Reads the state. It has the generations that are `expected` even if they have no workload."""
-    labels = {component.label: component.name, OWNER_LABEL: component.owner}
-    workloads, services = find_workloads(api, labels), api.find("Service", labels)
+    services = api.find("Service", {OWNER_LABEL: component.owner, component.label: component.name})
+    # A service that has never served may change its name, and its earlier generations are still its own.
+    workloads = [
+        workload
+        for workload in find_workloads(api, {OWNER_LABEL: component.owner})
+        if workload["metadata"]["labels"].get(component.label) == component.name or not is_stable(workload)
+    ]
     pods = find_pods(api, component.name, component.label)
     addresses = {service["metadata"]["name"]: service["spec"].get("clusterIP") for service in services}
     generations = {}
@@ -189,8 +194,7 @@ def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Gen
     workloads, orders, step = list(snapshot.workloads.values()), snapshot.orders, snapshot.orders.step
     groups = {group_of(workload): workload for workload in workloads if workload["kind"] == "Deployment"}
     workers = {group: workload["spec"]["replicas"] for group, workload in groups.items()}
-    # A lost head with Redis is left in place, so that no second one starts on its keys.
-    pods = [pod for pod in snapshot.pods if not pod.ended and not (pod.deleted and pod.cut_off and pod.writes_to_redis)]
+    pods = [pod for pod in snapshot.pods if not is_gone(pod)]
     deadlines = list(map(kept_until, workloads))
     return Generation(
         name=name,

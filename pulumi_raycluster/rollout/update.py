@@ -92,6 +92,7 @@ class Update(ABC, Generic[InstanceT]):
         try:
             provider = self._providers and self._providers[0]
             match_records(self.session, self.instance, records, front=False, provider=provider)
+            self._before_pods()
             self._remove_changed_workloads()
             self._images.run()
             return self._bring_up()
@@ -101,7 +102,8 @@ class Update(ABC, Generic[InstanceT]):
     def give_up(self, error: RolloutError) -> RolloutError:
         """Makes a failed run harmless, and adds to its error what now serves."""
         if isinstance(error, StillQueued):
-            error.next_step = "run `up` again once it is admitted. It keeps its place in the queue."
+            error.next_step = "run `up` again once it is admitted."
+            error.leaving("It keeps its place in the queue.")
         return error
 
     def finish(self, records: Mapping[Key, ReadRecord], ready: Ready) -> None:

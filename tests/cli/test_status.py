@@ -7,6 +7,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from pulumi_raycluster.cli import main
+from pulumi_raycluster.kube.sidecar_status import send
 from pulumi_raycluster.rollout.scaling import park
 from pulumi_raycluster.spec.placeholders import secret_placeholder
 from tests.rollout.fake_cluster import FakeCluster
@@ -73,7 +74,7 @@ def test_json_lists_generations_in_order_and_a_parked_one_keeps_its_reason(kuber
     parked, draining, starting = (FakeCluster(service(), kubernetes, generation=number) for number in (10, 2, 3))
     parked.report(failure={"message": "application 'chat' failed: no weights"})
     park(parked.session, "rendered", "api-10")
-    draining.report(drain={"open_requests": 2, "idle": False})
+    send(draining.session.api, "api-2", {"request": draining.status("request") | {"revision": 0}})
     starting.report(running=False)
     code, found = status("api", "--json")
     assert (code, found["kind"], found["healthy"]) == (0, "RayService", True)
@@ -124,7 +125,7 @@ def test_an_unknown_context_is_an_error_without_a_traceback(status):
 
 def test_a_ready_generation_that_never_served_is_not_draining(api, status):
     FakeCluster(service(), api.kubernetes, generation=2)
-    assert status("api", "--json")[1]["clusters"][1]["state"] == "standby"
+    assert status("api", "--json")[1]["clusters"][1]["state"] == "candidate"
 
 
 def serve_service(api):

@@ -27,9 +27,7 @@ def new_run(monkeypatch):
     """Each run has a provider process of its own."""
 
     def new_run():
-        for name in ("_checked_gates", "_checked_holds", "_deleted_gates"):
-            monkeypatch.setattr(lifecycle, name, set())
-        monkeypatch.setattr(lifecycle, "_current_logins", {})
+        monkeypatch.setattr(lifecycle, "RUN", lifecycle.ProviderRun())
 
     new_run()
     return new_run

@@ -36,7 +36,7 @@ class FakeGraph:
     name = "api"
 
     def __init__(self, mode=Mode.UP, **fields):
-        self.blue = FakeCluster(service()).select().run_agent().route()
+        self.blue = FakeCluster(service()).select().run_agent().route().stop_when_parked()
         self.blue.report(drain={"open_requests": 0, "idle": True})
         self.green = FakeCluster(service(**fields), self.blue.kubernetes, generation=2).run_agent()
         self.planned = Planned(mode, self.green.instance, record={"generations": "[]"})
@@ -139,9 +139,9 @@ def test_recreate_starts_the_old_generation_again_if_the_engine_leaves_out_a_par
     assert (lines[0], lines[-1], graph.workers) == (cause, "api-2 is parked, and api-1 is starting again.", (1, 0))
 
 
-def test_a_run_that_leaves_the_gate_out_fails_and_retires_nothing():
+def test_a_run_that_leaves_the_gate_out_fails_and_frees_the_new_generation():
     graph = FakeGraph()
     graph.runs_gate = False
     with pytest.raises(pulumi.RunError, match="api-2 is ready, but gets no traffic"):
         graph.run()
-    assert graph.workers == (1, 1)
+    assert graph.workers == (1, 0)

@@ -3,16 +3,17 @@
 import copy
 import json
 from datetime import datetime, timezone
+from functools import partial
 
-from pulumi_raycluster.kube.snapshot import observe
+from pulumi_raycluster.kube.snapshot import take_snapshot
 from pulumi_raycluster.render.agent import config_digest
 from pulumi_raycluster.render.kinds import instance_of
 from pulumi_raycluster.render.objects import cluster_objects, front_objects, shared_objects
 from pulumi_raycluster.rollout.inventory import key_of
 from pulumi_raycluster.rollout.kinds import UPDATES
 from pulumi_raycluster.rollout.recorded import Record, match_records
-from pulumi_raycluster.rollout.wait.readiness import Wanted
-from pulumi_raycluster.rollout.wait.serve import WantedService
+from pulumi_raycluster.rollout.wait.diagnosis import Diagnosis
+from pulumi_raycluster.rollout.wait.serve import serve_faults
 from tests.rollout.fake_kubernetes import FakeKubernetes
 from tests.specs import by_name, parsed
 
@@ -36,16 +37,13 @@ class FakeCluster:
         self.workloads = [self.kubernetes.objects[f"{w['kind']}/{w['metadata']['name']}"] for w in self._rendered()]
         self.pods = [pod for workload in self.workloads for pod in self._start(workload)]
         self.head, self.worker, self.workers = self.pods[0], self.pods[1], self.workloads[1]
-        if self.instance.has_agent:
+        if self.instance.service:
             self._status = self.kubernetes.objects[f"ConfigMap/{self.name}-status"].setdefault("data", {})
+            self.config = config_digest(self.instance.spec)
             self._status["report"] = json.dumps(self._healthy_report())
-
-    @property
-    def wanted(self):
-        rendered = {each["metadata"]["name"]: each for each in self._rendered()}
-        if self.instance.has_agent:
-            return WantedService(rendered, None, "request-1", config_digest(self.instance.spec))
-        return Wanted(rendered, None)
+            self._status["request"] = json.dumps(
+                {"id": "request-1", "config": self.config, "checks": None, "revision": self.instance.generation}
+            )
 
     @property
     def sizes(self):
@@ -56,10 +54,16 @@ class FakeCluster:
 
     def wait(self):
         """Returns each application's status."""
-        return self.update().wait({}).applications
+        update = self.update()
+        update.prepare()
+        return update.wait({}).applications
+
+    def diagnosis(self, unschedulable_seconds=120):
+        faults = partial(serve_faults, self.kubernetes.api, self.instance, "request-1")
+        return Diagnosis(self.session, unschedulable_seconds, faults)
 
     def snapshot(self):
-        return observe(self.kubernetes.api, self.name, has_agent=self.instance.has_agent)
+        return take_snapshot(self.kubernetes.api, self.name)
 
     def records(self, *keys):
         """What the engine would have recorded of these objects, as they are now."""
@@ -104,6 +108,16 @@ class FakeCluster:
 
         self.agent = answer
         self.clock.meanwhile.append(answer)
+        return self
+
+    def stop_when_parked(self):
+        """From now on its pods go by themselves once their workloads ask for none."""
+
+        def controller():
+            for pod in self.pods if not any(self.sizes) else ():
+                self.kubernetes.objects.pop(f"Pod/{pod['metadata']['name']}", None)
+
+        self.clock.meanwhile.append(controller)
         return self
 
     def remove(self, pod):
@@ -166,7 +180,7 @@ class FakeCluster:
             "ping": None,
             "problem": None,
             "nodes": [{"pod": pod["metadata"]["name"], "ip": pod["status"]["podIP"]} for pod in self.pods],
-            "config": config_digest(self.instance.spec),
+            "config": self.config,
             "running": True,
             "failure": None,
             "applications": {"chat": application(nodes={self.head["status"]["podIP"]: 1})},

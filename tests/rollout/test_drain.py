@@ -2,11 +2,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from pulumi_raycluster.rollout.generations import read_generations
-from pulumi_raycluster.rollout.strategies import STRATEGIES
-from pulumi_raycluster.rollout.strategies.base import Rollout
 
+from pulumi_raycluster.rollout.goal import Engine, Goal
+from pulumi_raycluster.rollout.perform import component_of, converge
 from pulumi_raycluster.rollout.session import Session
+from pulumi_raycluster.rollout.state import observe
 from pulumi_raycluster.spec.kinds.service import Drain
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import service
@@ -28,7 +28,8 @@ def retire(new, deadline=60):
     """Returns the whole seconds that it took."""
     drain = Drain(load_balancer_delay_seconds=10, deadline_seconds=deadline)
     instance = replace(new.instance, spec=new.instance.spec.model_copy(update={"drain": drain}))
-    STRATEGIES["blue_green"].retire(Rollout(new.session, instance, read_generations(new.session.api, instance)))
+    state = observe(new.session.api, component_of(instance))
+    converge(new.session, instance, state, Goal(new.name, Engine.WAITING), print)
     return int(new.clock.seconds)
 
 
@@ -79,18 +80,13 @@ def test_a_deadline_of_zero_turns_the_drain_off(old, new):
     assert (retire(new, deadline=0), old.sizes, new.kubernetes.warnings) == (0, [0, 0], [])
 
 
-@pytest.mark.parametrize("name", ["api-serve-svc", "api-head-svc"])
-def test_a_generation_that_either_service_selects_is_left_alone(old, new, name):
-    new.kubernetes.objects[f"Service/{name}"]["spec"]["selector"]["ray.io/cluster"] = "api-1"
-    retire(new)
-    assert new.kubernetes.writes == []
-
-
 def test_the_wanted_generation_a_parked_one_and_another_owners_are_left_alone(old):
     wanted = FakeCluster(service(), old.kubernetes, generation=2)
     FakeCluster(service(), old.kubernetes, generation=3, owner="another")
     for workload in old.workloads:
-        workload["spec"]["replicas"] = workload["status"]["replicas"] = 0
+        workload["spec"]["replicas"] = 0
+    for pod in old.pods:
+        old.remove(pod)
     retire(wanted)
     assert wanted.kubernetes.writes == []
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pulumi_raycluster.errors import RolloutError
-from pulumi_raycluster.kube.sidecar_status import send_request
+from pulumi_raycluster.kube.sidecar_status import send
 from pulumi_raycluster.plan.generations import numbers_among
 from pulumi_raycluster.render.instance import API_VERSIONS, OWNER_LABEL
 from pulumi_raycluster.render.kinds import instance_of
@@ -66,6 +66,7 @@ def test_a_generation_that_never_reached_the_gate_is_swept_whole():
     wanted = FakeCluster(service()).select()
     before = set(wanted.kubernetes.objects)
     FakeCluster(service(), wanted.kubernetes, generation=2)
+    send(wanted.kubernetes.api, "api-2", {"request": None})
     stray = {key for key in set(wanted.kubernetes.objects) - before if not key.startswith("Pod/")}
     assert swept(wanted) == stray >= {"StatefulSet/api-2-head", "Secret/api-2-serve-config"}
 
@@ -73,7 +74,6 @@ def test_a_generation_that_never_reached_the_gate_is_swept_whole():
 def test_a_generation_that_reached_the_gate_is_left_to_the_engine():
     wanted = FakeCluster(service()).select()
     FakeCluster(service(), wanted.kubernetes, generation=2)
-    send_request(wanted.kubernetes.api, "api-2", "digest", {})
     assert swept(wanted) == set()
 
 

@@ -3,7 +3,6 @@
 import pytest
 
 from pulumi_raycluster.rollout.scaling import park
-from pulumi_raycluster.rollout.wait.diagnosis import Diagnosis
 from tests.rollout.fake_cluster import FakeCluster
 from tests.rollout.test_drain import retire
 from tests.rollout.wait.test_canary import trial
@@ -123,7 +122,7 @@ def test_one_nominated_pod_speaks_for_its_group():
 
 def test_pods_that_fit_no_node_are_waited_for_while_nodes_arrive():
     batch = FakeCluster(cluster())
-    diagnosis = Diagnosis(batch.session, batch.wanted, unschedulable_seconds=120)
+    diagnosis = batch.diagnosis()
     for nodes, final in ((1, False), (2, False), (3, False), (2, False), (3, True)):
         batch.unschedule(batch.worker, f"0/{nodes} nodes are available")
         assert bool(diagnosis.follow(batch.snapshot())) == final

@@ -19,7 +19,7 @@ def prepared(ray):
 def blue():
     blue = FakeCluster(service()).select().run_agent()
     blue.report(drain={"open_requests": 0, "idle": True})
-    return blue.route()
+    return blue.route().stop_when_parked()
 
 
 @pytest.fixture
@@ -52,7 +52,6 @@ def test_a_stepwise_rollout_deletes_no_pod_that_its_deployment_could_still_repla
 @pytest.mark.parametrize(("generation", "sizes"), [(1, [1, 1]), (2, [0, 0])])
 def test_recreate_lets_the_serving_generation_stop_by_itself_and_only_for_a_new_one(blue, generation, sizes):
     wanted = FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=generation)
-    blue.clock.at(20, lambda: [blue.remove(pod) for pod in blue.pods])
     prepared(wanted).before_create("StatefulSet", "new")
     assert [each["spec"]["replicas"] for each in blue.snapshot().workloads.values()] == sizes
     assert [each for each in blue.kubernetes.writes if each.startswith("DELETE")] == []
@@ -83,10 +82,13 @@ def test_recreate_leaves_admission_policies_to_judge_the_transformed_objects(blu
 def test_recreate_stops_nothing_until_the_engine_reaches_a_workload_and_undoes_that_if_it_goes_no_further(blue):
     update = prepared(FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=2))
     update.before_create("ConfigMap", "new")
-    assert (str(update.give_up("No.")), blue.sizes) == ("No.", [1, 1])
+    assert blue.sizes == [1, 1]
     update.before_create("StatefulSet", "new")
     assert blue.sizes == [0, 0]
-    assert (str(update.give_up("No.")), blue.sizes) == ("No.\napi-2 is parked, and api-1 is starting again.", [1, 1])
+    assert (str(update.give_up(RolloutError("No."))), blue.sizes) == (
+        "No.\napi-2 is parked, and api-1 is starting again.",
+        [1, 1],
+    )
 
 
 def test_recreate_starts_the_old_generation_again_if_the_state_and_the_cluster_disagree(blue):

@@ -10,11 +10,12 @@ from pulumi_raycluster.components import run
 from pulumi_raycluster.components.children import _kept_as_created, _stage
 from pulumi_raycluster.components.planning import Mode, Planned
 from pulumi_raycluster.errors import RolloutError
-from pulumi_raycluster.plan.record import load_record, restore, store
+from pulumi_raycluster.plan.record import load_record, read_spec, store
 from pulumi_raycluster.plan.revisions import marked
 from pulumi_raycluster.plan.standby import load_standby
 from pulumi_raycluster.plan.unplanned import REPLACED_BY_EDITS
 from pulumi_raycluster.render.instance import API_VERSIONS
+from pulumi_raycluster.render.kinds import instance_of
 from pulumi_raycluster.render.objects import cluster_objects_for_pulumi, front_objects, shared_objects
 from pulumi_raycluster.rollout.cleanup import StillServing, announce_destroy, remove_leftovers, shut_down
 from pulumi_raycluster.rollout.inventory import key_of
@@ -59,9 +60,8 @@ def _gate(passed, plan):
 def _planned(plan):
     record = load_record(json.loads(plan))
     fields = {key: record[key] for key in ("generation", "render_version", "revision")}
-    instance = restore(
-        "RayService", json.loads(record["spec"]), owner=OWNER, secrets={"generated-token": "t"}, **fields
-    )
+    spec = read_spec("RayService", json.loads(record["spec"])).spec
+    instance = instance_of(spec, owner=OWNER, secrets={"generated-token": "t"}, **fields)
     return Planned(Mode.UP, instance, record=record)
 
 

@@ -38,7 +38,6 @@ class JobInstance(Instance):
     spec: RayJobSpec
 
     component_label = JOB_LABEL
-    runs_to_an_end = True
 
     def render_shared(self) -> dict[str, Json]:
         if self.spec.existing_cluster:

@@ -53,7 +53,10 @@ class ServiceInstance(Instance):
     spec: RayServiceSpec
 
     component_label = SERVICE_LABEL
-    has_agent = True
+
+    @property
+    def service(self) -> str:
+        return self.spec.name
 
     def render_shared(self) -> dict[str, Json]:
         return own_account(self) | pod_monitor(self)

@@ -193,10 +193,14 @@ class ServiceUpdate(Update[ServiceInstance]):
             )
             return _outcome(before, converge(self.session, self.instance, before, goal, lambda *_: None), name)
         except RolloutError as trouble:
-            left = "The next `up` goes on from there."
-            if self._previous and self._strategy.stops_old_first:
-                left = f"{self._previous.name} may be DOWN until the next `up`."
-            return f"Going back has failed too: {trouble.cause}\n{left}"
+            old = self._previous.name if self._previous else name
+            if self.has_made_room and self._strategy.stops_old_first:
+                left = f"{old} is DOWN"
+            elif self._in_steps:
+                left = f"{old} and {name} may still share the traffic"
+            else:
+                left = f"{old} keeps the traffic" if self._has_served() else "Nothing serves"
+            return f"Going back has failed too: {trouble.cause}\n{left}, and the next `up` goes on from there."
 
     def _save_logs(self, error: RolloutError) -> None:
         instance = self.instance

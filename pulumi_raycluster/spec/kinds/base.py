@@ -27,8 +27,6 @@ class Component(Model):
     kind: ClassVar[str]
     #: Where the arguments hold the cluster's settings.
     cluster_path: ClassVar[Path]
-    #: Whether each cluster is one generation, with a head Service of its own and an account that all pods share.
-    has_generations: ClassVar[bool] = False
 
     name: str
     namespace: DnsLabel | None = None
@@ -69,11 +67,6 @@ class Component(Model):
     @property
     def serve_config(self) -> ServeConfig | None:
         return None
-
-    @property
-    def has_cluster(self) -> bool:
-        """False if it runs on the cluster of another component."""
-        return True
 
     @property
     def workers_head_service(self) -> ServiceOptions:

@@ -138,10 +138,6 @@ class RayJobSpec(Component):
     def serve_service(self) -> ServiceOptions | None:
         return None
 
-    @property
-    def has_cluster(self) -> bool:
-        return self.existing_cluster is None
-
     def check_rules(self) -> Iterator[Problem]:
         if not self.existing_cluster:
             yield from check_cluster(self)

@@ -79,7 +79,6 @@ class RayServiceSpec(Component):
 
     kind = "RayService"
     cluster_path = ("cluster",)
-    has_generations = True
 
     name: Annotated[str, matching(NAME, 47, NAME_RULE)]
     """The prefix of every Kubernetes object's name. By default it is the Pulumi resource's name."""

@@ -1,6 +1,5 @@
 import pytest
 
-from pulumi_raycluster.rollout.wait.diagnosis import Diagnosis
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service
 
@@ -18,7 +17,7 @@ def ended(code, **fields):
 
 def verdict(ray):
     """The second at which a fault is final, and its lines. Without one in five minutes, the faults that are left."""
-    diagnosis = Diagnosis(ray.session, ray.wanted, unschedulable_seconds=120)
+    diagnosis = ray.diagnosis()
     while ray.clock.seconds <= 300:
         if fault := diagnosis.follow(ray.snapshot()):
             return ray.clock.seconds, str(fault.error([])).splitlines()
@@ -226,7 +225,7 @@ def test_an_init_container_is_a_fault_only_if_it_failed(batch, code, second):
     ],
 )
 def test_a_failed_application_is_final_at_once(api, detail, step):
-    api.report(failure={"config": api.wanted.config, "message": f"application 'chat' failed: {detail}"})
+    api.report(failure={"config": api.config, "message": f"application 'chat' failed: {detail}"})
     assert verdict(api) == (0, ["Application 'chat' failed:", f"  {detail}", f"Next: {step}"])
 
 

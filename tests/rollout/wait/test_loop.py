@@ -9,7 +9,7 @@ NO_IMAGE = {"waiting": {"reason": "ErrImagePull", "message": "not found"}}
 
 
 def blue_and_green(**fields):
-    blue = FakeCluster(service({"replicas": 3})).select().run_agent()
+    blue = FakeCluster(service({"replicas": 3})).select().run_agent().stop_when_parked()
     return blue, FakeCluster(service({"replicas": 2}, **fields), blue.kubernetes, generation=2).run_agent()
 
 
@@ -79,7 +79,10 @@ def test_the_cause_is_still_named_when_parking_fails():
     green.kubernetes.forbidden.add(("PATCH", "StatefulSet"))
     lines = failure(green)
     assert lines[0].startswith("The image")
-    assert lines[-1] == "api-2 could not be parked, which the next `up` will do, and api-1 keeps the traffic."
+    assert lines[-2:] == [
+        "Going back has failed too: the deployer cannot use statefulsets",
+        "api-1 keeps the traffic, and the next `up` goes on from there.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +94,7 @@ def test_the_cause_is_still_named_when_parking_fails():
 )
 def test_a_failed_edit_in_place_asks_for_the_last_good_config_and_parks_nothing(recovers, line):
     api = FakeCluster(service()).select().run_agent()
-    api.report(running=False, failure={"config": api.wanted.config, "message": "application 'chat' failed: no"})
+    api.report(running=False, failure={"config": api.config, "message": "application 'chat' failed: no"})
     api.clock.meanwhile.append(lambda: api.status("request")["config"] or api.report(config="last-good"))
     api.clock.at(10, lambda: api.report(running=recovers))
     assert (failure(api)[-1], api.status("request")["config"], api.sizes) == (line, None, [1, 1])
@@ -99,7 +102,7 @@ def test_a_failed_edit_in_place_asks_for_the_last_good_config_and_parks_nothing(
 
 def test_a_last_good_config_that_fails_is_named_at_once():
     api = FakeCluster(service()).select().run_agent()
-    api.report(running=False, failure={"config": api.wanted.config, "message": "application 'chat' failed: no hub"})
+    api.report(running=False, failure={"config": api.config, "message": "application 'chat' failed: no hub"})
     lines = failure(api)
     assert (lines[1], lines[-1].endswith("Its agent keeps trying that config."), api.clock.seconds < 5) == (
         "  no hub",
@@ -174,7 +177,7 @@ def test_a_parked_generation_reserves_nothing_in_volcano_until_it_is_woken():
     before = dict(group["minResources"])
     park(api.session, "rendered", api.name)
     assert "minResources" not in group
-    wake(api.session, "rendered", api.name)
+    wake(api.session, api.snapshot(), None)
     assert group["minResources"] == before
 
 
@@ -238,9 +241,10 @@ def test_recreate_starts_the_old_generation_again_if_the_new_one_cannot_even_be_
 def test_recreate_says_so_if_it_cannot_start_the_old_generation_again():
     blue, green = blue_and_green(strategy="recreate")
     update = green.update()
+    update.prepare()
     update.before_create("StatefulSet", "api-2-head")
     green.kubernetes.forbidden.add(("PATCH", "StatefulSet"))
-    assert str(update.give_up("No.")).endswith("api-1 is DOWN until the next run.")
+    assert str(update.give_up(RolloutError("No."))).endswith("api-1 is DOWN, and the next `up` goes on from there.")
     assert blue.sizes == [0, 0]
 
 
@@ -250,7 +254,7 @@ def test_a_parked_group_wakes_at_its_full_size_though_the_autoscaler_had_one_mor
     batch.clock.meanwhile.append(lambda: rounds and rounds.pop()())
     park(batch.session, "rendered", "batch")
     assert (rounds, batch.sizes) == ([], [0, 0])
-    wake(batch.session, "rendered", "batch")
+    wake(batch.session, batch.snapshot(), None)
     assert batch.sizes == [1, 8]
 
 
@@ -259,5 +263,5 @@ def test_a_generation_is_not_parked_if_it_cannot_be_seen_whether_it_has_traffic(
     green.unready(green.head)
     green.stop(green.worker, {"running": {}})
     green.clock.at(1, lambda: (green.kubernetes.forbidden.add(("GET", "Service")), green.stop(green.worker, NO_IMAGE)))
-    assert failure(green)[-1] == "No traffic was moved, and api-2 could not be parked. The next `up` will park it."
+    assert failure(green)[-1] == "api-1 keeps the traffic, and the next `up` goes on from there."
     assert green.sizes == [1, 2]

@@ -3,6 +3,8 @@ import pytest
 from pulumi_raycluster.errors import RolloutError
 from pulumi_raycluster.rollout.image_check import ImageCheck
 from pulumi_raycluster.rollout.wait.queue import Admission, queue_reason
+from pulumi_raycluster.rollout.wait.readiness import missing
+from pulumi_raycluster.rollout.wait.serve import serve_warnings
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service
 
@@ -57,7 +59,9 @@ def test_a_queued_cluster_is_waited_for_to_the_end_and_left_in_its_queue():
     batch = queued(cluster(queue="team", timeout_seconds=600))
     seconds, message = failure(batch)
     assert (seconds, batch.sizes, batch.kubernetes.progress[-1]) == (600, [1, 1], f"queued: {BUSY}")
-    assert message.startswith(f"Still queued after 600 seconds: {BUSY}\nIt keeps its place")
+    assert message.startswith(
+        f"Still queued after 600 seconds: {BUSY}\nNext: run `up` again once it is admitted.\nIt keeps its place"
+    )
 
 
 def test_it_need_not_be_waited_for(monkeypatch):
@@ -94,7 +98,7 @@ def test_outdated_pods_go_at_once_but_for_one_that_keeps_the_admission(gang, lef
         workload["status"]["updateRevision"] = "new"
     for pod in batch.pods if gang else ():
         pod["metadata"]["labels"][f"{K}pod-group-name"] = gang
-    Admission(batch.session, batch.wanted, print).clear_the_way(batch.snapshot())
+    Admission(batch.session, print).clear_the_way(batch.snapshot())
     assert len(batch.snapshot().pods) == left
 
 
@@ -126,4 +130,4 @@ def test_a_service_passes_only_with_its_whole_gang_ready_or_else_with_a_warning(
     api = FakeCluster(service(cluster={"queue": "team"}))
     api.unready(api.worker)
     api.report(**report)
-    assert outcome in (api.wanted.pending(api.snapshot()) or next(api.wanted.warnings(api.snapshot())))
+    assert outcome in (missing(api.snapshot()) or next(serve_warnings(api.snapshot())))

@@ -2,6 +2,7 @@ import pytest
 
 from pulumi_raycluster.errors import RolloutError
 from pulumi_raycluster.kube.snapshot import Snapshot
+from pulumi_raycluster.rollout.wait import readiness
 from tests.rollout.fake_cluster import FakeCluster, application
 from tests.specs import cluster, service
 
@@ -9,7 +10,7 @@ RUNNING = {"running": {"startedAt": "now"}}
 
 
 def missing(ray):
-    return ray.wanted.pending(ray.snapshot())
+    return readiness.missing(ray.snapshot())
 
 
 @pytest.fixture
@@ -26,8 +27,8 @@ def test_a_whole_cluster_passes(either):
     assert missing(either) is None
 
 
-def test_an_empty_namespace_does_not_pass(either):
-    assert either.wanted.pending(Snapshot({}, [], None)) == "creating pods: head"
+def test_an_empty_namespace_does_not_pass():
+    assert readiness.missing(Snapshot({}, [])) == "creating pods: head"
 
 
 @pytest.mark.parametrize(
@@ -119,7 +120,7 @@ def test_replicas_in_a_pod_that_is_stopping_do_not_count(api, least, line):
     assert missing(api) is None
     stopping["metadata"]["deletionTimestamp"] = "now"
     api.workers["spec"]["replicas"] = api.workers["status"]["replicas"] = api.workers["status"]["updatedReplicas"] = 1
-    assert FakeCluster(service({"replicas": 1})).wanted.pending(api.snapshot()) == line
+    assert missing(api) == line
 
 
 @pytest.mark.parametrize("data", [{}, {"report": ""}, {"report": "{"}, {"report": "{}"}])

@@ -1,10 +1,13 @@
 import json
 
 import pytest
-from pulumi_raycluster.rollout.temporary_minimums import clear_worker_minimums, hold_worker_minimums
 
 from pulumi_raycluster.errors import RolloutError
+from pulumi_raycluster.kube.sidecar_status import send
 from pulumi_raycluster.render.autoscaler import scaling
+from pulumi_raycluster.rollout.perform import component_of
+from pulumi_raycluster.rollout.sizes import starting_sizes, worker_minimums
+from pulumi_raycluster.rollout.state import observe
 from tests.rollout.fake_cluster import FakeCluster
 from tests.specs import cluster, service
 
@@ -28,13 +31,17 @@ def with_autoscaler(ray, **fields):
     return ray
 
 
+def minimums_of(ray):
+    return worker_minimums(ray.instance, observe(ray.session.api, component_of(ray.instance)))
+
+
 def batch(**group):
     return FakeCluster(cluster({"cpu": 1, "replicas": 3, **group}, timeout_seconds=300, **SCALED))
 
 
 def test_workers_above_the_minimum_need_not_have_joined_and_are_left_alone():
     ray = with_autoscaler(batch(min_replicas=1))
-    clear_worker_minimums(ray.session, ray.instance)
+    send(ray.session.api, ray.name, {"autoscaler-request": {"id": "passed", "floors": {}, "seconds": 0}})
     ray.unready(*ray.pods[2:])
     assert (ray.wait(), ray.sizes) == ({}, [1, 3])
 
@@ -61,8 +68,7 @@ def test_a_new_generation_must_reach_the_old_ones_live_size_within_its_own_bound
     blue.workers["spec"]["replicas"] = 4
     data = service({"cpu": 1, "replicas": 1, "max_replicas": most}, cluster=SCALED)
     green = FakeCluster(data, blue.kubernetes, generation=2)
-    wanted = hold_worker_minimums(green.session, green.instance, "api-1")
-    assert wanted.bounds == {"api-2-cpu-worker": (floor, most)}
+    assert starting_sizes(green.instance, minimums_of(green)) == {"api-2-head": 1, "api-2-cpu-worker": floor}
 
 
 def test_a_starting_size_that_was_never_reached_is_asked_for_again():
@@ -77,5 +83,4 @@ def test_under_a_queue_the_workers_above_the_gang_make_up_the_old_size():
     blue = FakeCluster(service({"cpu": 1, "replicas": 8}, cluster=SCALED)).select()
     data = service({"cpu": 1, "min_replicas": 3}, cluster={**SCALED, "queue": "team"})
     green = FakeCluster(data, blue.kubernetes, generation=2)
-    wanted = hold_worker_minimums(green.session, green.instance, "api-1")
-    assert wanted.bounds["api-2-cpu-extra-worker"][0] == 5
+    assert minimums_of(green)["cpu-extra"] == 5
