@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar, cast
 
 from ..spec.cluster import Cluster
 from ..spec.components import Spec
@@ -25,6 +25,8 @@ AGENT_KEY = "agent"
 
 # Kubernetes adds eleven characters to a StatefulSet's name to make a label.
 _MAX_WORKLOAD_NAME = 52
+
+_Result = TypeVar("_Result")
 
 
 class WrappedVariable(NamedTuple):
@@ -81,7 +83,7 @@ class Instance(ABC):
     #: The values behind the spec's secret placeholders, and the generated token.
     secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
     #: What `rendered_once` has kept. `replace` starts it afresh.
-    _rendered: dict[Any, Json] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _rendered: dict[Any, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     # These four are read through the functions of `objects.py` and `workloads.py`, which render once.
 
@@ -250,14 +252,14 @@ class Instance(ABC):
         return {"apiVersion": API_VERSIONS[kind], "kind": kind.partition(".")[0], "metadata": metadata, **body}
 
 
-def rendered_once(render: Callable[[Instance], dict[str, Json]]) -> Callable[[Instance], dict[str, Json]]:
+def rendered_once(render: Callable[[Instance], _Result]) -> Callable[[Instance], _Result]:
     """Keeps a renderer's result on the instance. Each caller gets a copy, which it or a Pulumi transform may edit."""
 
     @wraps(render)
-    def copy_of_result(instance: Instance) -> dict[str, Json]:
+    def copy_of_result(instance: Instance) -> _Result:
         if render not in instance._rendered:
             instance._rendered[render] = render(instance)
-        return copied(instance._rendered[render])
+        return cast(_Result, copied(instance._rendered[render]))
 
     return copy_of_result
 

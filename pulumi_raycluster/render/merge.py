@@ -12,7 +12,8 @@ _HANDLERS = {*PROBE_HANDLERS, "sleep"}
 def merge(generated: Json, given: Json) -> Json:
     """Dicts merge by key and null removes a key. Containers merge by name; other named entries are replaced whole."""
     # A copy, because callers edit the result.
-    return copied(_merge(generated, given))
+    merged: Json = copied(_merge(generated, given))
+    return merged
 
 
 def _merge(generated: Json, given: Json) -> Json:

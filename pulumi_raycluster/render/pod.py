@@ -44,6 +44,7 @@ def head_template(instance: Instance) -> Json:
     return _pod_template(instance, HEAD_GROUP, instance.cluster.head)
 
 
+@rendered_once
 def head_account(instance: Instance) -> str:
     return str(dig(head_template(instance), "spec", "serviceAccountName", default="default"))
 

@@ -67,6 +67,7 @@ def pod_groups(instance: Instance, *, idle: bool) -> dict[str, Json]:
     return {"pod-group": pod_group}
 
 
+@rendered_once
 def head_revision(instance: Instance) -> dict[str, str]:
     """Returns a label with which an edit to the head restarts the workers too, and they cannot join the old head."""
     return {_HEAD_REVISION: digest(head_template(instance))}

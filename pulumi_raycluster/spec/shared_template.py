@@ -23,7 +23,7 @@ _REPLACED = ("livenessProbe", "postStart", "preStop", "readinessProbe", "startup
 
 def with_shared_template(spec: Component, data: Json, set_aside: list[Path]) -> Json:
     """A copy of `data`. `spec` was read from it without the values at `set_aside`, which are unknown or wrong."""
-    data = copied(data)
+    data = dict(copied(data))
     if not isinstance(cluster := dig(data, *spec.cluster_path), dict):
         return data
     given = cluster.pop("pod_template", None)
@@ -86,7 +86,7 @@ def _containers(template: Json) -> list[Json]:
 
 def _with_ray_named(template: Json, group: Group, *, or_with_image: bool) -> Json:
     """In a group's own template, a container with an image has always been a sidecar, whatever its name."""
-    copy = copied(template)
+    copy: Json = copied(template)
     for container in _containers(copy):
         if container["name"] == RAY_CONTAINER and (or_with_image or not container.get("image")):
             container["name"] = group.ray_container_name

@@ -1,12 +1,11 @@
 """Reading and rewriting JSON-shaped data by path."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from .problems import Path
 
 Json = dict[str, Any]
-_Data = TypeVar("_Data")
 
 
 def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -29,14 +28,17 @@ def map_leaves(value: Any, change: Callable[[Path, Any], Any], path: Path = ()) 
     return change(path, value)
 
 
-def copied(value: _Data) -> _Data:
+def copied(value: Any) -> Any:
     """Copies deeply, and much quicker than `copy.deepcopy`. What was one dict in two places becomes two."""
-    copy: Any = value
-    if isinstance(value, dict):
-        copy = {key: item if isinstance(item, str) else copied(item) for key, item in value.items()}
-    elif isinstance(value, list):
-        copy = [copied(item) for item in value]
-    return cast(_Data, copy)
+    if isinstance(value, list):
+        return [item if isinstance(item, str) else copied(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    copy = dict(value)
+    for key, item in value.items():
+        if not isinstance(item, str):
+            copy[key] = copied(item)
+    return copy
 
 
 def dig(value: Any, *path: str | int, default: Any = None) -> Any:
