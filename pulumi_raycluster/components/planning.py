@@ -80,7 +80,8 @@ class Planned:
     def as_recorded(self, gate: Json) -> Instance:
         """The cluster that a Gate's properties describe."""
         spec = read_spec(self.instance.spec.kind, json.loads(gate["spec"])).spec
-        return replace(self.instance, spec=spec, generation=int(gate["generation"]))
+        recorded = replace(self.instance, spec=spec, generation=int(gate["generation"]))
+        return self.instance if recorded == self.instance else recorded  # It has been rendered already.
 
     @property
     def namespaces(self) -> list[str]:

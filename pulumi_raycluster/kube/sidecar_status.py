@@ -8,7 +8,7 @@ from typing import Any
 from ..agent import protocol
 from ..agent.protocol import Report, Request, ScalerReport, ScalerRequest, Step, TrafficSplit
 from ..errors import RolloutError
-from ..spec.tree import Json, dig
+from ..spec.tree import Json
 from .client import Api, Reader
 
 #: Only `up` reads this key. It names the trial that the generation has last passed as a canary.
@@ -24,6 +24,8 @@ class Orders:
     step: Step | None = None
     canary: TrafficSplit | None = None
     judged: str | None = None
+    #: False if the ConfigMap is missing, so that nothing can be told.
+    deliverable: bool = True
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,9 @@ class Status:
 
 
 def read_status(api: Reader, cluster: str) -> Status:
-    data = dig(api.get("ConfigMap", f"{cluster}-status"), "data", default={})
+    if not (config_map := api.get("ConfigMap", f"{cluster}-status")):
+        return Status(Orders(deliverable=False))
+    data = config_map.get("data", {})
     report = _entry(data, protocol.REPORT_KEY)
     if report and report["format"] > protocol.FORMAT:
         raise RolloutError(f"{cluster} was deployed by a newer pulumi-raycluster.", "upgrade the package.")

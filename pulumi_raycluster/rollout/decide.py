@@ -50,7 +50,7 @@ def _rules(state: State, goal: Goal) -> Actions:
     if old and goal.stops_old_first and (old.running or old.at_step):
         yield do.Stop(old.name, remember=True)
     # The new generation must know that it starts with nothing before its head does.
-    if in_steps and not target.at_step:
+    if in_steps and not target.at_step and target.can_be_told:
         yield do.BeginSteps(target.name, float(capacity_of(target.workers, goal.workers)))
     if goal.engine < Engine.APPLIED:
         return

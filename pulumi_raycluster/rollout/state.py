@@ -61,6 +61,8 @@ class Generation:
     request: str | None = None
     revision: int = 0
     has_minimums: bool = False
+    #: False until the ConfigMap is there that its sidecars take orders from.
+    can_be_told: bool = True
     #: What it lacks of all that it was told, and whether that request's config or checks have failed.
     missing: str | None = None
     rejected: bool = False
@@ -212,6 +214,7 @@ def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Gen
         request=dig(orders.request or orders.scaler_request, "id"),
         revision=dig(orders.request, "revision", default=0),
         has_minimums=bool(dig(orders.scaler_request, "seconds")),
+        can_be_told=orders.deliverable,
         missing=missing(snapshot),
         rejected=is_rejected(snapshot),
         answers=any(pod.serving for pod in pods),
