@@ -90,6 +90,8 @@ class Update(ABC, Generic[InstanceT]):
     def wait(self, records: Mapping[Key, ReadRecord]) -> Ready:
         """Once the engine has recorded the cluster's objects. An error ends with a line on what now serves."""
         try:
+            if any(key[0] in WORKLOAD_KINDS and key not in self._existing for key in records):
+                self._before_pods()  # One that only the state still has is about to be made again.
             provider = self._providers and self._providers[0]
             match_records(self.session, self.instance, records, front=False, provider=provider)
             self._before_pods()
