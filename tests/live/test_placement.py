@@ -38,14 +38,15 @@ def test_a_service_moves_from_the_oldest_ray_to_the_newest_and_loses_no_request(
     assert (load.failures, set(load.replies)) == ([], {"v1", "v2"})
 
 
-def test_fewer_workers_than_the_replicas_need_fail_up_and_the_revert_serves_whole(stack):
-    """Serve goes on counting the replica in the worker that is stopping."""
+def test_workers_come_back_if_a_replica_has_no_place_without_them(stack):
+    """Serve goes on counting the replica in the worker that is stopping, and the resources alone would fit."""
     spread = [{"name": "Echo", "num_replicas": 2, "max_replicas_per_node": 1}]
     service = Service(stack, {"cluster.workers.cpu.replicas": 2, "serve.applications.0.deployments": spread})
     service.deploy()
-    output = service.propose({"cluster.workers.cpu.replicas": 1, "timeout_seconds": 45}).up().fails().output
+    output = service.propose({"cluster.workers.cpu.replicas": 1}).up().fails().output
     assert "1/2 replicas: echo lacks Echo" in output
-    assert "give the cluster the resources that the replicas ask for" in output
-    assert (service.get(), service.status().returncode) == ("v1", 1)
+    assert "The edit leaves too few workers: a replica of Echo has no place." in output
+    assert "Its workers are put back" in output
+    assert (service.get(), service.status().returncode) == ("v1", 0)
     service.deploy()
     assert service.report()["applications"]["echo"]["deployments"]["Echo"]["running"] == 2
