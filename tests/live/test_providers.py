@@ -98,6 +98,7 @@ def test_destroy_logs_in_as_the_last_run_did_though_that_changed_nothing_else(st
     assert stack.destroy().succeeds().warnings == []
 
 
+@pytest.mark.soak
 def test_default_providers_can_be_disabled_under_a_running_stack(stack):
     service = Service(stack, SUSPENDED | EXPLICIT, provider(kubeconfig=kubeconfig_of(stack)))
     service.deploy()
