@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.live.lab import NEWEST_RAY, OLDEST_RAY, cluster, eventually
+from tests.live.lab import OLDEST_RAY, cluster, eventually
 from tests.live.plain import Cluster
 from tests.live.service import HEAD, IMAGE, SMALL, Service
 from tests.live.traffic import Load
@@ -15,12 +15,12 @@ REPLICAS = {"min_replicas": 1, "max_replicas": 2, "target_ongoing_requests": 1, 
 REPLICAS |= {"look_back_period_s": 2, "metrics_interval_s": 1, "downscale_delay_s": 10}
 
 
-@pytest.mark.parametrize("version", [NEWEST_RAY, OLDEST_RAY])
-def test_serve_grows_under_load_rolls_at_its_live_size_and_shrinks_with_no_failed_request(stack, version):
-    cluster("load", version)
+def test_serve_grows_under_load_rolls_at_its_live_size_and_shrinks_with_no_failed_request(stack):
+    """On the oldest Ray. test_model_server.py and test_stepwise.py roll an autoscaled service on the newest."""
+    cluster("load", OLDEST_RAY)
     one_each = {"name": "Echo", "autoscaling_config": REPLICAS, "ray_actor_options": {"num_cpus": 1}}
     changes = {
-        "cluster.image": f"rayproject/ray:{version}",
+        "cluster.image": f"rayproject/ray:{OLDEST_RAY}",
         "cluster.autoscaling": {"idle_timeout_seconds": 5, "env": {"AUTOSCALER_UPDATE_INTERVAL_S": 2}},
         "cluster.workers.cpu": {**SMALL, "cpu": 1, "max_replicas": 3},
         "serve.applications.0.deployments": [one_each],

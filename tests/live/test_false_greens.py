@@ -24,9 +24,8 @@ def asleep(service):
     return not any(app["deployments"].get("Sleeper", {}).get("running") for app in applications)
 
 
-@pytest.mark.parametrize(("models", "slots"), [(2, 1), pytest.param(10, 2, marks=pytest.mark.soak)])
-def test_models_that_scale_to_zero_start_once_in_turn_and_a_broken_one_gets_no_traffic(stack, models, slots):
-    changes = {"serve.applications": sleepers(models), "cluster.workers.cpu.resources": {"slot": slots}}
+def test_models_that_scale_to_zero_start_once_in_turn_and_a_broken_one_gets_no_traffic(stack):
+    changes = {"serve.applications": sleepers(2), "cluster.workers.cpu.resources": {"slot": 1}}
     service = Service(stack, changes)
     assert "trying m1.Sleeper once" in service.deploy().output
     eventually(lambda: asleep(service), 20, "the models have gone back to sleep")

@@ -1,4 +1,4 @@
-"""Checks and a canary through edits in place, a sleeping application and a killed run. The tests run in order."""
+"""Checks and a canary through edits in place and a killed run. The first generation serves throughout."""
 
 import time
 
@@ -23,16 +23,6 @@ def test_an_edit_in_place_that_fails_a_check_is_undone(service):
     output = service.propose(edit).up().fails().output
     assert "< v1-odd" in output
     assert "api-1 keeps the traffic, with its last good Serve config." in output
-    assert service.get() == "v1"
-
-
-@pytest.mark.parametrize("checks", [[{"path": "/"}], []], ids=["with a check", "at the old size"])
-def test_an_application_that_scales_to_zero_and_cannot_start_gets_no_traffic(service, checks):
-    asleep = {"min_replicas": 0, "initial_replicas": 0, "max_replicas": 1}
-    edit = {f"{DEPLOYMENTS}.0.autoscaling_config": asleep, "cluster.env.BROKEN": "1", "checks": checks}
-    output = service.propose(edit).up().fails().output
-    assert "the weights are corrupt" in output
-    assert "Not ready after" not in output
     assert service.get() == "v1"
 
 

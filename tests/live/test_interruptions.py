@@ -6,20 +6,17 @@ import pytest
 
 from tests.live.lab import cluster
 from tests.live.plain import Cluster
-from tests.live.service import IMAGE, SMALL, Service
+from tests.live.service import IMAGE, SMALL, SUSPENDED, Service
 from tests.live.stack import Code
 from tests.live.traffic import Load
 
 pytestmark = pytest.mark.soak
 
 CHANGES = {"cluster.image": Code(f"Upstream('first', {IMAGE!r}).value")}
-STAGES = {
-    "creating objects": r"ConfigMap api-\d+-\w+ creating",
-    "creating workloads": r"StatefulSet api-\d+-head creating",
-    "waiting": r"starting Ray",
-    "switching": r"Service api-(serve|head)-svc updat(ing|ed)",
-    "draining": r"draining api-\d+",
-    "deleting": r"(StatefulSet|Deployment) api-\S+ deleting",
+#: The simulator kills a run at every write. At these two, the real engine leaves operations pending in its state.
+KILLS = {
+    "creating, then rerun": (r"StatefulSet api-\d+-head creating", "v100", True),
+    "deleting, then revert": (r"(StatefulSet|Deployment) api-\S+ deleting", "v150", False),
 }
 
 
@@ -29,15 +26,13 @@ def assert_converged(service):
     assert len(service.namespace.pods()) == 2
 
 
-@pytest.mark.parametrize("then", ["rerun", "revert"])
-@pytest.mark.parametrize("stage", STAGES)
-def test_a_killed_run_converges(service, stage, then):
-    # Each case gets a version that no earlier case has tried.
-    changes = {"cluster.env.VERSION": f"v{100 + 10 * list(STAGES).index(stage) + len(then)}"}
+@pytest.mark.parametrize(("stage", "version", "reruns"), KILLS.values(), ids=KILLS)
+def test_a_killed_run_converges(service, stage, version, reruns):
+    changes = {"cluster.env.VERSION": version}
     with Load(service.address) as load:
-        service.propose(changes).up().until(STAGES[stage]).kill()
+        service.propose(changes).up().until(stage).kill()
         service.stack.unlock()
-        service.deploy(changes if then == "rerun" else None)
+        service.deploy(changes if reruns else None)
     assert load.failures == []
     assert_converged(service)
 
@@ -111,7 +106,7 @@ def test_a_restart_of_the_api_server_is_ridden_out(service):
         run = service.propose(changes).up().until("starting Ray")
         cluster("restart-api")
         run.succeeds()
-    service.arguments["cluster"]["env"]["VERSION"] = changes["cluster.env.VERSION"]
+    service.remember(changes)
     assert load.failures == []
     assert_converged(service)
 
@@ -119,8 +114,7 @@ def test_a_restart_of_the_api_server_is_ridden_out(service):
 def test_destroy_works_when_the_saved_credentials_have_expired(stack):
     """The provider reads the renewed file. The component has only the text that was saved."""
     namespace = stack.namespace
-    service = Service(stack)
-    service.deploy()
+    Service(stack, SUSPENDED).deploy()
     state = json.loads(stack.run("stack", "export", "--show-secrets").succeeds().output)
     stale = namespace.deployer_kubeconfig()
     stale["users"][0]["user"]["token"] = "expired"
@@ -130,11 +124,11 @@ def test_destroy_works_when_the_saved_credentials_have_expired(stack):
     (stack.folder / "state.json").write_text(json.dumps(state))
     stack.run("stack", "import", "--file", "state.json").succeeds()
     assert "does not accept the credentials" in stack.destroy().succeeds().output
-    assert [each for each in namespace.objects() if each["kind"] != "Pod"] == []
+    assert namespace.objects() == []
 
 
 def test_destroy_works_when_the_cluster_has_vanished(stack):
-    Service(stack).deploy()
+    Service(stack, SUSPENDED).deploy()
     config = json.loads(stack.kubeconfig.read_text())
     config["clusters"][0]["cluster"]["server"] = "https://127.0.0.1:1"
     stack.kubeconfig.write_text(json.dumps(config))

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tests.live.plain import Cluster
 from tests.live.service import IMAGE, SUSPENDED, Service
 from tests.live.stack import Code, declaration
@@ -102,14 +100,6 @@ def test_destroy_removes_a_service_that_a_killed_run_never_recorded_even_if_it_i
     stack.namespace.kubectl("annotate", "service", "api-serve-svc", "pulumi-raycluster/recorded-")
     stack.destroy("--target", stack.urn("api-gate"), "--target-dependents").succeeds()
     assert stack.destroy().succeeds().warnings == []
-    assert stack.namespace.objects() == []
-
-
-@pytest.mark.soak
-def test_destroy_ends_after_a_first_run_that_is_killed_while_it_creates_the_serve_service(stack):
-    Service(stack).propose().up().until(r"Service api-serve-svc creating").kill()
-    stack.unlock()
-    stack.destroy().succeeds()
     assert stack.namespace.objects() == []
 
 

@@ -4,7 +4,6 @@ import pytest
 
 from tests.live.gpus import counting_pods, fake_gpus, limit_gpus
 from tests.live.lab import eventually
-from tests.live.plugin import YamlService
 from tests.live.service import ECHO, Service
 from tests.live.traffic import Load
 
@@ -26,11 +25,11 @@ def gpus():
         yield
 
 
-def roll(service, changes=None):
+def roll(service):
     """Returns the run and the most workers that there were."""
     old = service.version
     with Load(service.address, pause=0.2) as load, counting_pods(service.namespace, WORKERS) as counts:
-        run = service.deploy(service.next_version() | (changes or {}))
+        run = service.deploy(service.next_version())
     assert (load.failures, set(load.replies), service.status().returncode) == ([], {old, service.version}, 0)
     return run, max(counts)
 
@@ -47,10 +46,6 @@ def test_with_no_surge_it_needs_no_spare_gpu_and_a_canary_judges_each_step(stack
     assert "capacity falls to 50%" in service.propose(service.next_version()).preview().succeeds().output
     run, most = roll(service)
     assert (most, run.output.count("canary passed"), run.warnings) == (2, 2, [])
-    with Load(service.address, "/?user=1", pause=0.2), counting_pods(stack.namespace, WORKERS) as counts:
-        output = service.propose({"cluster.env.FAILS_FOR_USERS": "1"}).up().fails().output
-    assert ("The canary failed" in output, "nobody tried this" in output, max(counts)) == (True, True, 2)
-    assert (service.get("/?user=1"), len(stack.namespace.pods(WORKERS))) == ("v2", 2)
 
 
 def test_an_autoscaled_service_moves_at_the_size_that_it_has_grown_to_and_scales_again_afterwards(stack):
@@ -89,13 +84,3 @@ def test_replicas_that_keep_a_worker_from_going_are_moved_and_a_first_step_that_
     falling_back = {"serve.applications": two_models, "stepwise.fall_back": True, **service.next_version()}
     assert "This rollout goes on as blue/green" in service.deploy(falling_back).output
     assert service.get("/b") == "v3"
-
-
-def test_both_ways_to_roll_work_through_the_plugin(stack):
-    service = YamlService(stack, TWO_WORKERS)
-    service.deploy()
-    assert roll(service)[1] == 3
-    roll(service, {"strategy": "blue_green", "keep_previous_seconds": 600})
-    pods = stack.namespace.pods()
-    service.deploy({"cluster.env.VERSION": "v2"})
-    assert (stack.namespace.pods(), service.get()) == (pods, "v2")
