@@ -12,8 +12,13 @@ import pytest
 
 from tests.live.lab import ROOT, Namespace, cluster, eventually, provide
 from tests.live.service import Service
+from tests.live.shared import Shared
 from tests.live.stack import Stack
 from tests.live.traffic import get, ingress_controller
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "spoils: leaves its module's shared deployment unfit for another test")
 
 
 def pytest_collection_modifyitems(items):
@@ -67,17 +72,25 @@ def stack(new_stack):
 
 
 @pytest.fixture(scope="module")
-def shared_stack(new_stack):
-    with new_stack() as made:
-        yield made
+def shared_by_module(new_stack):
+    made = Shared(new_stack)
+    yield made
+    made.discard()
 
 
-@pytest.fixture(scope="module")
-def service(shared_stack, request):
-    """One running service for a module, with the module's CHANGES. Each test leaves it serving."""
-    made = Service(shared_stack, getattr(request.module, "CHANGES", None))
-    made.deploy()
-    return made
+@pytest.fixture
+def shared(shared_by_module, request):
+    """The module's deployment. After a test that spoils it or fails, the next test gets a new one."""
+    failures = request.session.testsfailed
+    yield shared_by_module
+    if request.node.get_closest_marker("spoils") or request.session.testsfailed > failures:
+        shared_by_module.discard()
+
+
+@pytest.fixture
+def service(shared, request):
+    """One running service for a module, with the module's CHANGES."""
+    return shared.get(lambda stack: Service(stack, getattr(request.module, "CHANGES", None)).deployed())
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 import signal
 from contextlib import contextmanager
+from functools import cache
 
 from tests.live.stack import Run
 
@@ -36,3 +37,9 @@ class OnCall:
         finally:
             run.cancel().wait()
         assert run.code == 128 + signal.SIGINT
+
+
+@cache
+def on_call_for(stack):
+    """A namespace gets the account once."""
+    return OnCall(stack)

@@ -26,6 +26,10 @@ class Cluster:
         self.arguments = edited(self.arguments, changes or {})
         return output
 
+    def deployed(self):
+        self.deploy()
+        return self
+
     def workers(self, group=None):
         return self.namespace.pods(f"ray.io/group={group}" if group else "ray.io/node-type=worker")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from tests.live.lab import NEWEST_RAY
@@ -69,6 +70,10 @@ class Service:
         self.remember(changes or {})
         return run
 
+    def deployed(self):
+        self.deploy()
+        return self
+
     def remember(self, changes):
         self.arguments = edited(self.arguments, changes)
 
@@ -87,6 +92,16 @@ class Service:
     @property
     def selected(self):
         return self.namespace.get("service", "api-serve-svc")["spec"]["selector"]["ray.io/cluster"]
+
+    @property
+    def generation(self):
+        return int(self.selected.rpartition("-")[2])
+
+    def parked_by(self, output):
+        """The generation that a failed run has parked. The run must also say which one keeps the traffic."""
+        told = re.search(rf"(api-\d+) is parked, and {self.selected} keeps the traffic\.", output)
+        assert told, "the run does not say what it leaves"
+        return told[1]
 
     def get(self, path="/", *options, **more):
         return get(self.address, path, *options, **more)

@@ -1,4 +1,4 @@
-"""One autoscaled cluster for each Ray version, from zero workers to two and back. The tests run in order."""
+"""An autoscaled cluster, from zero workers to two and back, and when its processes die."""
 
 import re
 
@@ -28,13 +28,12 @@ def arguments(version):
     return {"image": f"rayproject/ray:{version}", "head": HEAD, "workers": workers, "autoscaling": QUICK}
 
 
-@pytest.fixture(scope="module", params=[NEWEST_RAY, pytest.param(OLDEST_RAY, marks=pytest.mark.soak)])
-def batch(request, new_stack):
-    cluster("load", request.param)
-    with new_stack() as stack:
-        made = Cluster(stack, arguments(request.param))
-        made.deploy()
-        yield made
+@pytest.fixture
+def batch(shared):
+    """With no worker."""
+    made = shared.get(lambda stack: Cluster(stack, arguments(NEWEST_RAY)).deployed())
+    eventually(lambda: made.workers() == {}, 90, "the idle workers go")
+    return made
 
 
 def start_actors(batch, *names, **options):
@@ -52,13 +51,13 @@ def end_actor(batch, name):
     batch.ray(f"ray.kill(ray.get_actor({name!r}))")
 
 
-def test_pending_actors_bring_up_the_right_group_from_zero(batch):
+def bring_up_the_right_group_from_zero(batch):
     assert batch.workers() == {}
     start_actors(batch, "a", "b")
     assert (len(batch.workers("cpu")), batch.workers("special")) == (2, {})
 
 
-def test_up_with_a_refresh_leaves_the_live_count_alone_and_new_bounds_restart_nothing(batch):
+def change_the_bounds_with_a_refresh(batch):
     pods = batch.namespace.pods()
     output = batch.deploy({"workers.cpu.max_replicas": 3, "workers.cpu.replicas": 1}, "--refresh", preview=True)
     assert "batch: in place, because workers.cpu.max_replicas and workers.cpu.replicas changed" in output
@@ -66,7 +65,7 @@ def test_up_with_a_refresh_leaves_the_live_count_alone_and_new_bounds_restart_no
     assert batch.namespace.pods() == pods
 
 
-def test_only_the_idle_worker_goes_and_the_other_keeps_its_actors_state(batch):
+def lose_only_the_idle_worker(batch):
     """Left to itself, the controller would remove the busy pod, for its lower cost."""
     busy, count = ask(batch, "a")
     batch.namespace.kubectl("annotate", "pod", busy, "controller.kubernetes.io/pod-deletion-cost=-100")
@@ -75,19 +74,25 @@ def test_only_the_idle_worker_goes_and_the_other_keeps_its_actors_state(batch):
     assert ask(batch, "a") == (busy, count + 1)
 
 
-def test_user_code_on_the_head_holds_no_token(batch):
-    assert batch.namespace.python("batch-head-0", "import glob; print(glob.glob('/var/run/secrets/*'))") == "[]"
-
-
-def test_the_last_worker_goes_too(batch):
+def lose_the_last_worker(batch):
     end_actor(batch, "a")
     eventually(lambda: batch.workers() == {}, 90, "every worker goes")
     assert batch.stack.status("batch").returncode == 0
 
 
+@pytest.mark.parametrize("version", [NEWEST_RAY, pytest.param(OLDEST_RAY, marks=pytest.mark.soak)])
+def test_workers_follow_the_actors_and_user_code_on_the_head_holds_no_token(stack, version):
+    cluster("load", version)
+    batch = Cluster(stack, arguments(version)).deployed()
+    assert batch.namespace.python("batch-head-0", "import glob; print(glob.glob('/var/run/secrets/*'))") == "[]"
+    bring_up_the_right_group_from_zero(batch)
+    change_the_bounds_with_a_refresh(batch)
+    lose_only_the_idle_worker(batch)
+    lose_the_last_worker(batch)
+
+
 @pytest.mark.soak
 def test_a_worker_whose_ray_dies_is_replaced_and_costs_no_other_worker_its_state(batch):
-    batch.deploy({"workers.cpu.max_replicas": 2})
     start_actors(batch, "c", "d")
     (kept, count), (broken, _) = ask(batch, "c"), ask(batch, "d")
     batch.namespace.kubectl("exec", broken, "--", "pkill", "-KILL", "-x", "raylet")
@@ -115,8 +120,8 @@ def test_after_a_head_restart_a_task_and_a_placement_group_bring_up_their_groups
 
 
 @pytest.mark.soak
+@pytest.mark.spoils
 def test_a_new_minimum_is_met_exactly_and_suspend_stays_at_zero(batch):
-    eventually(lambda: batch.workers() == {}, 90, "the idle workers go")
     batch.deploy({"workers.cpu.min_replicas": 1})
     assert len(batch.workers()) == 1
     batch.deploy({"suspend": True})

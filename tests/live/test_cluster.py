@@ -1,4 +1,4 @@
-"""One plain cluster through its life, with an explicit provider. The tests run in order."""
+"""One plain cluster through its life, with an explicit provider."""
 
 import json
 import re
@@ -39,14 +39,16 @@ ARGUMENTS = {
 }
 
 
-@pytest.fixture(scope="module")
-def batch(shared_stack):
+def deploy(stack):
     cluster("load", OLDEST_RAY)
     # Only the provider knows the way to the cluster.
-    shared_stack.env["KUBECONFIG"] = "/dev/null"
-    made = Cluster(shared_stack, ARGUMENTS, PREAMBLE)
-    made.deploy()
-    return made
+    stack.env["KUBECONFIG"] = "/dev/null"
+    return Cluster(stack, ARGUMENTS, PREAMBLE).deployed()
+
+
+@pytest.fixture
+def batch(shared):
+    return shared.get(deploy)
 
 
 def test_a_green_up_means_that_every_pod_has_joined_with_its_resources(batch):
@@ -96,7 +98,17 @@ def test_the_summary_of_a_real_preview_tells_downtime_from_growth_and_from_a_mis
     assert [each.returncode for each in (grown, restarted, wrong, batch.stack.write("").summary())] == [0, 3, 1, 3]
 
 
-def test_an_edit_to_one_group_restarts_that_group_alone(batch):
+def test_a_worker_that_fits_no_node_fails_up_at_the_time_out_with_the_reason_and_a_revert_restarts_nothing(batch):
+    output = batch.propose({"workers.huge": {"cpu": 999}, "timeout_seconds": 5}).up().fails().output
+    assert "Not ready after 5 seconds: 2/3 workers joined (huge: scheduling)" in output
+    assert re.search(r"A pod of group 'huge' fits no node: .*Insufficient cpu", output)
+
+    before = batch.namespace.pods("ray.io/group!=huge")
+    batch.propose().up().succeeds()
+    assert batch.namespace.pods() == before
+
+
+def edit_one_group(batch):
     before = batch.namespace.pods()
     output = batch.deploy({"workers.slotPool.env.EDIT": "1"}, preview=True)
     assert "batch: restarts the workers of slotPool, because workers.slotPool.env.EDIT changed" in output
@@ -104,7 +116,7 @@ def test_an_edit_to_one_group_restarts_that_group_alone(batch):
     assert gone[0].startswith("batch-slotpool-worker-")
 
 
-def test_a_new_image_restarts_every_node_and_the_preview_says_so(batch):
+def move_to_the_newest_ray(batch):
     before = batch.namespace.pods()
     watch = ["get", "endpointslices", "-l=kubernetes.io/service-name=batch-head-svc", "--watch"]
     with batch.namespace.watching(*watch, '-o=jsonpath={.endpoints[*].targetRef.uid}{"\\n"}') as heads:
@@ -117,7 +129,7 @@ def test_a_new_image_restarts_every_node_and_the_preview_says_so(batch):
     assert (seen, len(nodes)) == ([NEWEST_RAY, 7], 3)
 
 
-def test_a_job_is_taken_with_the_token_and_refused_without(batch):
+def submit_with_and_without_the_token(batch):
     def submit(*variables):
         command = ["ray", "job", "submit", "--address", batch.stack.outputs()["dashboard_url"], "--", "echo", "it ran"]
         client = ["env", "-u", "RAY_AUTH_TOKEN", "-u", "RAY_ADDRESS", *variables, *command]
@@ -133,18 +145,10 @@ def test_a_job_is_taken_with_the_token_and_refused_without(batch):
     assert token not in batch.stack.state()
 
 
-def test_a_worker_that_fits_no_node_fails_up_at_the_time_out_with_the_reason(batch):
-    output = batch.propose({"workers.huge": {"cpu": 999}, "timeout_seconds": 5}).up().fails().output
-    assert "Not ready after 5 seconds: 2/3 workers joined (huge: scheduling)" in output
-    assert re.search(r"A pod of group 'huge' fits no node: .*Insufficient cpu", output)
-
-
-def test_a_revert_converges_and_restarts_nothing(batch):
-    before = batch.namespace.pods("ray.io/group!=huge")
-    batch.propose().up().succeeds()
-    assert batch.namespace.pods() == before
-
-
-def test_destroy_leaves_nothing(batch):
+@pytest.mark.spoils
+def test_an_edit_restarts_one_group_a_new_image_restarts_all_and_destroy_leaves_nothing(batch):
+    edit_one_group(batch)
+    move_to_the_newest_ray(batch)
+    submit_with_and_without_the_token(batch)
     batch.stack.destroy().succeeds()
     assert batch.namespace.objects() == []

@@ -37,6 +37,7 @@ pulumi.runtime.register_resource_transform(label)
 def by_saved_plan(service, changes=None):
     service.propose(changes).preview("--save-plan", "plan.json").succeeds()
     service.deploy(changes, "--plan", "plan.json")
+    return service
 
 
 @pytest.mark.parametrize("command", ["up", "preview", "refresh", "destroy"])
@@ -76,78 +77,79 @@ def test_a_failed_inline_program_prints_its_error_and_no_warning_of_pythons(stac
     assert done.stderr == ""
 
 
+@pytest.fixture
+def service(shared):
+    return shared.get(lambda stack: by_saved_plan(Service(stack)))
+
+
 @pytest.mark.soak
 class TestARunningService:
-    def test_a_saved_plan_holds_for_a_first_deploy_no_change_an_edit_and_a_rollout(self, shared_stack):
-        service = Service(shared_stack)
-        by_saved_plan(service)
+    def test_a_saved_plan_holds_for_no_change_an_edit_and_a_rollout(self, service):
+        old_version = service.version
         with Load(service.address) as load:
             by_saved_plan(service)
             by_saved_plan(service, {"serve.applications.0.deployments": [{"name": "Echo", "num_replicas": 2}]})
             by_saved_plan(service, service.next_version())
-        assert (load.failures, set(load.replies)) == ([], {"v1", "v2"})
-        type(self).service = service
+        assert (load.failures, set(load.replies)) == ([], {old_version, service.version})
 
-    def test_a_saved_plan_with_an_unknown_argument_is_refused_before_anything_changes(self):
-        stack, objects = self.service.stack, self.service.namespace.identities()
-        self.service.propose({"cluster.env.BUILT": Code("Upstream('first', 'yes').value")})
+    def test_a_saved_plan_with_an_unknown_argument_is_refused_before_anything_changes(self, service):
+        stack, objects = service.stack, service.namespace.identities()
+        service.propose({"cluster.env.BUILT": Code("Upstream('first', 'yes').value")})
         stack.preview("--save-plan", "plan.json").succeeds()
         assert re.search("api-plan violates plan", stack.up("--plan", "plan.json").fails().output)
         assert stack.namespace.identities() == objects
-        self.service.deploy()
+        service.deploy()
 
-    def test_replacing_the_gate_and_the_hold_disturbs_nothing(self):
-        stack, objects = self.service.stack, self.service.namespace.identities()
-        stack.up("--replace", stack.urn("api-gate"), "--replace", stack.urn("api-2-hold")).succeeds()
-        assert (stack.namespace.identities(), self.service.get()) == (objects, "v2")
+    def test_replacing_the_gate_and_the_hold_disturbs_nothing(self, service):
+        stack, objects = service.propose(), service.namespace.identities()
+        stack.up("--replace", stack.urn("api-gate"), "--replace", stack.urn(f"{service.selected}-hold")).succeeds()
+        assert (stack.namespace.identities(), service.get()) == (objects, service.version)
 
-    def test_replacing_a_service_and_the_head_is_announced_and_converges(self):
-        stack = self.service.stack
-        flags = ["--replace", stack.urn("api-serve-svc"), "--target-replace", stack.urn("api-2-head")]
-        assert "replaces StatefulSet api-2-head" in stack.preview(*flags[2:]).succeeds().output
+    def test_replacing_a_service_and_the_head_is_announced_and_converges(self, service):
+        stack, head = service.propose(), f"{service.selected}-head"
+        flags = ["--replace", stack.urn("api-serve-svc"), "--target-replace", stack.urn(head)]
+        assert f"replaces StatefulSet {head}" in stack.preview(*flags[2:]).succeeds().output
         flags[2] = "--replace"
-        told = "replaces Service api-serve-svc and StatefulSet api-2-head"
+        told = f"replaces Service api-serve-svc and StatefulSet {head}"
         summary = stack.summary(*flags)
         assert (told in stack.preview(*flags).succeeds().output, told in summary.stdout) == (True, True)
         assert summary.returncode == 3
         stack.up(*flags).succeeds()
-        assert self.service.get() == "v2"
+        assert service.get() == service.version
 
-    def test_recreate_stops_nothing_in_a_run_that_creates_no_pod(self):
-        stack, pods = self.service.stack, self.service.namespace.pods()
-        self.service.propose({"strategy": "recreate", "cluster.env.VERSION": "v7"})
+    def test_recreate_stops_nothing_if_it_creates_no_pod_and_goes_back_without_its_gate(self, service):
+        pods, serving = service.namespace.pods(), service.selected
+        stack = service.propose({"strategy": "recreate", "cluster.env.VERSION": "other"})
         stack.up("--target", stack.urn("api-plan")).succeeds()
-        assert (stack.namespace.pods(), self.service.get()) == (pods, "v2")
+        assert (stack.namespace.pods(), service.get()) == (pods, service.version)
 
-    def test_a_rollout_without_its_gate_fails_and_recreate_starts_the_old_generation_again(self):
-        output = self.service.stack.up("--exclude", self.service.stack.urn("api-gate")).fails().output
-        assert "api-3 is ready, but gets no traffic" in output
-        assert "api-2 is starting again" in output
-        self.service.deploy()
-        assert (self.service.namespace.clusters(), self.service.get()) == ({"api-2"}, "v2")
+        output = stack.up("--exclude", stack.urn("api-gate")).fails().output
+        new = re.search(r"(api-\d+) is ready, but gets no traffic", output)[1]
+        assert f"{new} is parked, and {serving} is starting again." in output
+        service.deploy()
+        assert (service.namespace.clusters(), service.get()) == ({serving}, service.version)
 
-    def test_one_step_at_a_time_with_a_refresh_that_runs_the_program(self):
-        with Load(self.service.address) as load:
-            self.service.deploy(self.service.next_version(), "--parallel", "1", "--refresh", "--run-program")
-        assert (load.failures, self.service.get()) == ([], "v3")
+    def test_one_step_at_a_time_with_a_refresh_that_runs_the_program(self, service):
+        with Load(service.address) as load:
+            service.deploy(service.next_version(), "--parallel", "1", "--refresh", "--run-program")
+        assert (load.failures, service.get()) == ([], service.version)
 
-    def test_state_protect_keeps_destroy_from_deleting_anything(self):
-        stack, objects = self.service.stack, self.service.namespace.identities()
+    @pytest.mark.spoils
+    def test_state_protect_holds_off_destroy_and_state_move_keeps_the_pods(self, service):
+        stack, objects, pods = service.stack, service.namespace.identities(), service.namespace.pods()
         stack.run("state", "protect", "--all", "--yes").succeeds()
         stack.destroy().fails()
         stack.destroy("--exclude-protected").succeeds()
-        assert (stack.namespace.identities(), self.service.get()) == (objects, "v3")
+        assert (stack.namespace.identities(), service.get()) == (objects, service.version)
         stack.run("state", "unprotect", "--all", "--yes").succeeds()
 
-    def test_state_move_keeps_the_pods_and_the_new_stack_rolls_and_destroys(self):
-        stack, pods = self.service.stack, self.service.namespace.pods()
         stack.run("stack", "init", "other", "--no-select").succeeds()
         stack.run("state", "move", "--yes", "--source", "test", "--dest", "other", stack.urn("api")).succeeds()
         stack.env["PULUMI_STACK"] = "other"
-        self.service.deploy()
+        service.deploy()
         assert stack.namespace.pods() == pods
-        self.service.deploy(self.service.next_version())
-        assert self.service.get() == "v4"
+        service.deploy(service.next_version())
+        assert service.get() == service.version
         assert stack.destroy("--run-program").succeeds().warnings == []
         assert stack.namespace.objects() == []
 

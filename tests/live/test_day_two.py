@@ -9,7 +9,7 @@ import time
 import pytest
 
 from tests.live.lab import eventually
-from tests.live.on_call import OnCall
+from tests.live.on_call import on_call_for
 from tests.live.plain import Cluster
 from tests.live.service import HEAD, IMAGE, SMALL, Service
 from tests.live.traffic import Load
@@ -20,16 +20,15 @@ BROWSER_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disa
     --disable-component-update --disable-sync --virtual-time-budget=8000 --window-size=1400,900 --dump-dom"""
 
 
-@pytest.fixture(scope="module")
-def batch(shared_stack):
-    made = Cluster(shared_stack, {"image": IMAGE, "head": HEAD, "workers": {"cpu": {**SMALL, "cpu": 0.5}}})
-    made.deploy()
-    return made
+@pytest.fixture
+def batch(shared):
+    arguments = {"image": IMAGE, "head": HEAD, "workers": {"cpu": {**SMALL, "cpu": 0.5}}}
+    return shared.get(lambda stack: Cluster(stack, arguments).deployed())
 
 
-@pytest.fixture(scope="module")
-def on_call(shared_stack):
-    return OnCall(shared_stack)
+@pytest.fixture
+def on_call(batch):
+    return on_call_for(batch.stack)
 
 
 def page(url, profile):
@@ -70,6 +69,7 @@ def test_a_pod_template_that_is_edited_by_hand_is_put_back_only_by_a_run_that_an
     assert on_call.causes("batch") == []
 
 
+@pytest.mark.spoils
 def test_status_says_why_ray_exits_at_its_start(batch, on_call):
     batch.propose({"head.ray_start_params.plasma-directory": "/nowhere"}).up().fails()
     assert re.search(r"exit code 1\):\n(.*\n)*.*ValueError: .*/nowhere", on_call.run("status", "batch").output)

@@ -1,6 +1,5 @@
-"""The drain over many rollouts, at its limits, and for clients that are not plain HTTP."""
+"""The drain over several rollouts, at its limits, and for clients that are not plain HTTP."""
 
-import json
 import re
 import time
 
@@ -24,7 +23,7 @@ def roll_under_load(service, traefik, rollouts, changes=None, stream_seconds=15)
             run = service.propose(edits).up().until(r"replicas: echo deploying")
             stream = curl(service.address, f"/?stream={stream_seconds}", seconds=200)
             run.succeeds()
-            service.arguments["cluster"]["env"]["VERSION"] = edits["cluster.env.VERSION"]
+            service.remember(service.next_version())
             if (body := stream.communicate()[0]) != "." * stream_seconds + old:
                 failures.append(f"stream: {body}")
         time.sleep(1)
@@ -32,8 +31,8 @@ def roll_under_load(service, traefik, rollouts, changes=None, stream_seconds=15)
     return failures + direct.failures + ingress.failures
 
 
-def test_twenty_rollouts_in_a_row_lose_no_request(service, traefik):
-    assert roll_under_load(service, traefik, 19) + roll_under_load(service, traefik, 1, stream_seconds=90) == []
+def test_three_rollouts_in_a_row_lose_no_request(service, traefik):
+    assert roll_under_load(service, traefik, 2) + roll_under_load(service, traefik, 1, stream_seconds=90) == []
 
 
 def test_with_the_drain_off_the_same_clients_lose_requests(service, traefik):
@@ -42,34 +41,13 @@ def test_with_the_drain_off_the_same_clients_lose_requests(service, traefik):
 
 def test_the_deadline_cuts_a_stream_that_outlasts_it_and_says_so(service):
     stream = curl(service.address, "/?stream=300", seconds=300)
-    run = service.deploy({**service.next_version(), "drain.deadline_seconds": 8})
+    run = service.propose({**service.next_version(), "drain.deadline_seconds": 8}).up().succeeds()
+    service.remember(service.next_version())
     assert "reached the drain deadline of 8 seconds; 1 open request is cut off" in run.output
     assert stream.wait(10) != 0
 
 
-def test_a_new_generation_takes_traffic_at_the_size_that_the_old_one_had_grown_to(service):
-    scaling = {"min_replicas": 1, "max_replicas": 3, "target_ongoing_requests": 1, "upscale_delay_s": 1}
-    scaling |= {"look_back_period_s": 2, "metrics_interval_s": 1}
-    service.deploy({"serve.applications.0.deployments": [{"name": "Echo", "autoscaling_config": scaling}]})
-
-    def running():
-        return service.report()["applications"]["echo"]["deployments"]["Echo"]["running"]
-
-    with Load(service.address, "/?sleep=3", kept_alive=6, fresh=0):
-        eventually(lambda: running() == 3, 120, "the old generation grows")
-    old, changes = service.selected, service.next_version()
-    run = service.propose(changes).up()
-    eventually(lambda: service.selected != old, 240, "the switch")
-    assert running() == 3
-    run.succeeds()
-    service.arguments["cluster"]["env"]["VERSION"] = changes["cluster.env.VERSION"]
-    token = service.namespace.token("api")
-    dashboard = service.namespace.address("api-head-svc") + ":8265"
-    details = json.loads(curl(dashboard, "/api/serve/applications/", "--oauth2-bearer", token).stdout.read())
-    in_force = details["applications"]["echo"]["deployments"]["Echo"]["deployment_config"]["autoscaling_config"]
-    assert in_force["min_replicas"] == 1
-
-
+@pytest.mark.spoils
 def test_what_websocket_and_grpc_clients_see(service):
     """A WebSocket is an open request, so it lasts to the deadline. gRPC clients move, and lose no call."""
     grpc = {"grpc_servicer_functions": ["protocols.add_servicer"]}

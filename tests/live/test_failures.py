@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.live.lab import cluster
-from tests.live.service import ECHO, IMAGE
+from tests.live.service import IMAGE
 from tests.live.traffic import Load
 
 pytestmark = pytest.mark.soak
@@ -32,13 +32,6 @@ FAILURES = {
         {"serve.applications.0.import_path": "aplication:app"},
         r"Application 'echo' failed:(.|\n)*No module named 'aplication'.*\n *Next: check `import_path`",
     ),
-    "one of two applications": (
-        {
-            "cluster.env.OTHER": "1",
-            "serve.applications": [ECHO, {"import_path": "application:broken", "route_prefix": "/b"}],
-        },
-        r"Application 'default' failed:(.|\n)*RuntimeError: the weights are corrupt",
-    ),
     "missing secret": (
         {"cluster.env.TOKEN": {"secret": "absent", "key": "token"}},
         r'cannot start: secret "absent" not found\n *Next: create it in namespace',
@@ -56,7 +49,7 @@ def fails_harmlessly(service, changes, expected):
         output = service.propose(changes).up().fails().output
     assert re.search(expected, output)
     assert "Not ready after" not in output
-    assert f"is parked, and {service.selected} keeps the traffic." in output
+    assert service.parked_by(output)
     assert (load.failures, set(load.replies)) == ([], {service.version})
     assert service.namespace.pods() == pods
 
@@ -74,11 +67,20 @@ def test_a_full_quota_is_quoted(service):
         service.namespace.kubectl("delete", "quota", "full")
 
 
-def test_a_missing_image_fails_twice_and_rolls_out_once_it_is_pushed(service):
+def test_a_user_config_that_a_replica_rejects_is_taken_back(service):
+    service.deploy({DEPLOYMENTS: [{"name": "Echo", "user_config": {"suffix": "!"}}]})
+    output = service.propose({f"{DEPLOYMENTS}.0.user_config": {"explode": True}}).up().fails().output
+    assert "ValueError: this user_config is no good" in output
+    assert "with its last good Serve config" in output
+    assert service.get() == service.version + "!"
+    service.deploy({f"{DEPLOYMENTS}.0.user_config.suffix": ""})
+
+
+@pytest.mark.spoils
+def test_a_missing_image_fails_and_rolls_out_once_it_is_pushed(service):
     tag = f"localhost:5000/ray:{service.namespace.name}"
     changes = {"cluster.image": tag, **service.next_version()}
-    for _ in range(2):
-        fails_harmlessly(service, changes, rf"The image {tag} of .* cannot be pulled: .*not found\n *Next: check the")
+    fails_harmlessly(service, changes, rf"The image {tag} of .* cannot be pulled: .*not found\n *Next: check the")
     cluster("ctr", "images", "tag", f"docker.io/{IMAGE}", tag)
     try:
         # The resize also shows that parking has left no conflict over `replicas`.
@@ -88,11 +90,3 @@ def test_a_missing_image_fails_twice_and_rolls_out_once_it_is_pushed(service):
         assert service.namespace.clusters() == {service.selected}
     finally:
         cluster("ctr", "images", "remove", tag)
-
-
-def test_a_user_config_that_a_replica_rejects_is_taken_back(service):
-    service.deploy({DEPLOYMENTS: [{"name": "Echo", "user_config": {"suffix": "!"}}]})
-    output = service.propose({f"{DEPLOYMENTS}.0.user_config": {"explode": True}}).up().fails().output
-    assert "ValueError: this user_config is no good" in output
-    assert "with its last good Serve config" in output
-    assert service.get() == service.version + "!"

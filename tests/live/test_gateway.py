@@ -1,4 +1,4 @@
-"""The Gateway API, with traefik as its controller. The tests share a service and run in order."""
+"""The Gateway API, with traefik as its controller."""
 
 import os
 import subprocess
@@ -22,8 +22,8 @@ print(channel.unary_unary("/test.Echo/Version", Text.SerializeToString, Text.Fro
 """
 
 
-@pytest.fixture(scope="module")
-def gateway(shared_stack):
+@pytest.fixture
+def gateway(stack):
     """Its address."""
     provide("gateway-api")
     kubectl("apply", "--server-side", "-f", Path(os.environ["PULUMI_HOME"]).with_name("gateway-api-crds"))
@@ -31,18 +31,13 @@ def gateway(shared_stack):
     controller = {"controllerName": "traefik.io/gateway-controller"}
     listeners = [{"name": "web", "port": 8880, "protocol": "HTTP"}]
     for kind, spec in (("GatewayClass", controller), ("Gateway", {"gatewayClassName": "edge", "listeners": listeners})):
-        shared_stack.namespace.apply({"apiVersion": VERSION, "kind": kind, "metadata": {"name": "edge"}, "spec": spec})
+        stack.namespace.apply({"apiVersion": VERSION, "kind": kind, "metadata": {"name": "edge"}, "spec": spec})
     with ingress_controller("kubernetesgateway") as address:
         yield address
     kubectl("delete", "gatewayclass", "edge")
 
 
-@pytest.fixture(scope="module")
-def service(shared_stack, gateway):
-    return Service(shared_stack, {"gateway": {"name": "edge"}})
-
-
-def test_up_fails_with_the_controllers_reason_until_the_route_is_accepted(service, gateway):
+def fail_until_the_route_is_accepted(service, gateway):
     output = service.propose({"gateway.listener": "wrong"}).up().fails().output
     assert "/edge' refuses HTTPRoute 'api-serve-route' (NoMatchingParent" in output
     assert "refuses HTTPRoute" in service.status().stdout
@@ -51,7 +46,7 @@ def test_up_fails_with_the_controllers_reason_until_the_route_is_accepted(servic
     service.stack.preview("--refresh", "--expect-no-changes").succeeds()
 
 
-def test_a_rollout_loses_no_request_through_the_gateway(service, gateway):
+def roll_and_lose_no_request(service, gateway):
     with Load(gateway) as load:
         run = service.propose(service.next_version()).up().until(r"replicas: echo deploying")
         stream = curl(gateway, "/?stream=25", seconds=90)
@@ -60,7 +55,7 @@ def test_a_rollout_loses_no_request_through_the_gateway(service, gateway):
     assert (load.failures, set(load.replies), stream.communicate()[0]) == ([], {"v1", "v2"}, "." * 25 + "v1")
 
 
-def test_a_wrong_edit_of_a_route_in_use_is_refused_and_costs_no_request(service, gateway):
+def refuse_wrong_edits_of_the_route(service, gateway):
     with Load(gateway) as load:
         assert "/egde'.\n" in service.propose({"gateway.name": "egde"}).up().fails().output
         assert "The route in use is unchanged." in service.propose({"gateway.listener": "no"}).up().fails().output
@@ -68,7 +63,7 @@ def test_a_wrong_edit_of_a_route_in_use_is_refused_and_costs_no_request(service,
     assert (load.failures, len(service.namespace.find("httproutes"))) == ([], 1)
 
 
-def test_grpc_gets_a_route_of_its_own(service, gateway):
+def add_a_route_for_grpc(service, gateway):
     service.deploy(
         {
             "files": {"protocols.py": source_of("protocols.py")},
@@ -78,5 +73,13 @@ def test_grpc_gets_a_route_of_its_own(service, gateway):
         }
     )
     assert subprocess.check_output([*INSIDE, sys.executable, "-c", GRPC_CALL, gateway], text=True) == "v2\n"
-    service.stack.destroy().succeeds()
+
+
+def test_routes_are_awaited_guarded_and_removed_and_a_rollout_loses_no_request(stack, gateway):
+    service = Service(stack, {"gateway": {"name": "edge"}})
+    fail_until_the_route_is_accepted(service, gateway)
+    roll_and_lose_no_request(service, gateway)
+    refuse_wrong_edits_of_the_route(service, gateway)
+    add_a_route_for_grpc(service, gateway)
+    stack.destroy().succeeds()
     eventually(lambda: not service.namespace.find("httproutes,grpcroutes"), 10, "the routes go")

@@ -14,11 +14,9 @@ pytestmark = pytest.mark.soak
 HAPROXY = {"cluster.env.RAY_SERVE_THROUGHPUT_OPTIMIZED": "1", "cluster.env.RAY_SERVE_ENABLE_HA_PROXY": "1"}
 
 
-@pytest.fixture(scope="module")
-def server(shared_stack):
-    made = ModelServer(shared_stack, HAPROXY)
-    made.deploy()
-    return made
+@pytest.fixture
+def server(shared):
+    return shared.get(lambda stack: ModelServer(stack, HAPROXY).deployed())
 
 
 def test_a_rollout_with_a_canary_loses_nothing_and_waits_for_no_pod_without_an_ingress(server):
@@ -28,6 +26,7 @@ def test_a_rollout_with_a_canary_loses_nothing_and_waits_for_no_pod_without_an_i
     assert "canary passed" in run.output
 
 
+@pytest.mark.spoils
 def test_an_evicted_pod_moves_its_clients_and_ends_their_streams(server):
     """The load needs no shard, so only the proxy is at stake."""
     (pod,) = server.namespace.find("pods", "ray.io/group=shard")

@@ -1,4 +1,4 @@
-"""One job through its life. The tests run in order."""
+"""A job that succeeds, fails, loses its parts or has a schedule. Each run starts a cluster, so none is shared."""
 
 import re
 
@@ -13,14 +13,14 @@ SECRET = "hunter2-hunter2"
 soak = pytest.mark.soak
 
 
-@pytest.fixture(scope="module")
-def job(shared_stack):
-    kubectl("label", "namespace", shared_stack.namespace.name, "pod-security.kubernetes.io/enforce=restricted")
+@pytest.fixture
+def job(stack):
+    kubectl("label", "namespace", stack.namespace.name, "pod-security.kubernetes.io/enforce=restricted")
     token = {"TOKEN": Code(f"pulumi.Output.secret({SECRET!r})")}
-    return Job(shared_stack, {"runtime_env.env_vars": token, "cluster.pod_security": "restricted"})
+    return Job(stack, {"runtime_env.env_vars": token, "cluster.pod_security": "restricted"})
 
 
-def test_green_means_that_it_succeeded_and_its_log_outlives_the_cluster(job):
+def succeed_and_keep_the_log(job):
     assert "train: runs, because it has not succeeded yet; up waits" in job.propose().preview().succeeds().output
     run = job.propose().up().succeeds()
     assert (job.ended(0)["state"], job.stack.outputs()["revision"]) == ("succeeded", 1)
@@ -31,36 +31,40 @@ def test_green_means_that_it_succeeded_and_its_log_outlives_the_cluster(job):
     assert SECRET not in run.output + job.stack.state() + str(job.namespace.find("configmaps"))
 
 
-def test_an_unchanged_program_shows_no_diff_and_neither_it_nor_a_new_deadline_runs_anything(job):
+def run_nothing_again(job):
     job.propose().preview("--refresh", "--expect-no-changes").succeeds()
     assert "runs nothing now, because retries changed" in job.propose({"retries": 1}).preview().succeeds().output
     job.propose({"retries": 1}).up().succeeds()
     assert len(job.runs()) == 1
 
 
+def test_green_means_that_it_succeeded_its_log_outlives_the_cluster_and_it_runs_once(job):
+    succeed_and_keep_the_log(job)
+    run_nothing_again(job)
+
+
 @soak
 def test_a_failure_shows_the_exit_code_and_the_traceback_and_the_next_up_runs_it_again(job):
-    job.propose().up().succeeds()  # The first revision, unless an earlier test has run it.
     failing = {"runtime_env.env_vars.FAILING_ATTEMPTS": "1"}
     output = job.propose(failing).up().fails().output
-    assert "Run train-2-1 failed. The entrypoint exited with code 1." in output
+    assert "Run train-1-1 failed. The entrypoint exited with code 1." in output
     assert ('File "' in output, "ValueError: the loss is not a number" in output) == (True, True)
     assert (job.ended(0)["exit_code"], job.stack.status("train").returncode) == (1, 1)
     job.propose(failing | {"retries": 1}).up().succeeds()
-    assert [job.ended(0)[key] for key in ("name", "state", "attempt")] == ["train-2-2", "succeeded", 2]
-    assert "ValueError" in job.logs("--run", "train-2-1")
+    assert [job.ended(0)[key] for key in ("name", "state", "attempt")] == ["train-1-2", "succeeded", 2]
+    assert "ValueError" in job.logs("--run", "train-1-1")
 
 
 @soak
 def test_neither_a_killed_up_nor_a_lost_runner_stops_the_run_or_starts_it_twice(job):
-    slow, before = {"entrypoint": "python work.py 40"}, len(job.runs())
+    slow = {"entrypoint": "python work.py 40"}
     job.propose(slow).up().until("running: the sum is 14").kill()
     job.stack.unlock()
     pods = job.namespace.pods(RAY_PODS)
     job.namespace.kubectl("delete", "pods", "-l", RUNNERS)
     assert job.namespace.pods(RAY_PODS) == pods
     job.propose(slow).up().succeeds()
-    assert (len(job.runs()), job.ended(0)["attempt"], job.logs().count("the sum is")) == (before + 1, 1, 1)
+    assert (len(job.runs()), job.ended(0)["attempt"], job.logs().count("the sum is")) == (1, 1, 1)
 
 
 @soak
@@ -71,30 +75,34 @@ def test_a_deadline_ends_the_run_with_nobody_running_pulumi(job):
 
 @soak
 def test_a_lost_head_ends_the_attempt(job):
-    job.start(LONG | {"run_token": "head"})
+    job.start(LONG)
     job.namespace.kubectl("delete", "pod", "train-head-0", "--grace-period=1", "--wait=false")
     assert job.ended(30)["cause"] == "The head was lost, and the job with it."
 
 
 @soak
 def test_the_head_frees_a_cluster_whose_runner_is_gone_for_good(job):
-    job.start(LONG | {"run_token": "guard", "runner.lost_after_seconds": 30})
+    job.start(LONG | {"runner.lost_after_seconds": 30})
     job.namespace.kubectl("delete", "rolebinding", "train-runner")
     job.namespace.kubectl("delete", "job", job.runs()[-1]["name"])
     job.namespace.kubectl("delete", "pods", "-l", RUNNERS, "--force")
     assert job.ended(70)["cause"] == "Its runner was lost."
 
 
-@soak
-@pytest.mark.parametrize("group", ["head", "workers.cpu"])
-def test_a_wrong_image_is_named_and_holds_nothing(job, group):
+def fail_with_a_wrong_image(job, group):
     wrong = {f"cluster.{group}.image": "localhost:5000/ray:missing", "cluster.ray_version": "2.61.0"}
     assert "The image localhost:5000/ray:missing of group" in job.propose(wrong).up().fails().output
     assert job.namespace.pods(RAY_PODS) == {}
 
 
 @soak
-def test_a_wrong_image_frees_the_cluster_with_nobody_running_pulumi(job):
+def test_a_wrong_image_of_the_head_is_named_and_holds_nothing(job):
+    fail_with_a_wrong_image(job, "head")
+
+
+@soak
+def test_a_wrong_image_of_a_worker_is_named_and_frees_the_cluster_also_with_nobody_running_pulumi(job):
+    fail_with_a_wrong_image(job, "workers.cpu")
     name = job.namespace.kubectl("create", "job", "by-hand", "--from=cronjob/train", "-o=name").strip()
     eventually(lambda: job.runs()[-1]["name"] == "by-hand", 30, f"{name} begins")
     assert "with the image localhost:5000/ray:missing, is in" in job.ended(90)["cause"]
@@ -102,12 +110,12 @@ def test_a_wrong_image_frees_the_cluster_with_nobody_running_pulumi(job):
 
 @soak
 def test_a_schedule_runs_by_itself_piles_nothing_up_and_destroy_stops_its_run(job):
-    scheduled, before = LONG | {"schedule": "* * * * *", "time_zone": "Europe/Paris"}, job.runs()[-1]
+    scheduled = LONG | {"schedule": "* * * * *", "time_zone": "Europe/Paris"}
     assert (
         "runs nothing now, and then at '* * * * *' Europe/Paris" in job.propose(scheduled).preview().succeeds().output
     )
     job.propose(scheduled).up().succeeds()
-    eventually(lambda: job.runs()[-1] != before and job.runs()[-1]["accepted"], 150, "a run begins")
+    eventually(lambda: job.runs() and job.runs()[-1]["accepted"], 150, "a run begins")
     skipped = "JobAlreadyActive"
     eventually(lambda: skipped in [each["reason"] for each in job.namespace.find("events")], 70, "a tick is skipped")
     assert [run["ended"] for run in job.runs()].count(None) == 1

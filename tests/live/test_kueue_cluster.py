@@ -1,4 +1,4 @@
-"""One plain cluster under real Kueue, from the queue to the end. The tests that share it run in order."""
+"""A plain cluster under real Kueue, from the queue to the end."""
 
 import re
 
@@ -21,14 +21,20 @@ ARGUMENTS = {
 }
 
 
-@pytest.fixture(scope="module")
-def queue(shared_stack):
-    return Queue(shared_stack.namespace, cpu="299m")
+def deploy(stack):
+    queue = Queue(stack.namespace, cpu="300m")
+    return Cluster(stack, ARGUMENTS).deployed(), queue
 
 
-@pytest.fixture(scope="module")
-def batch(shared_stack, queue):
-    return Cluster(shared_stack, ARGUMENTS)
+@pytest.fixture
+def queue(shared):
+    return shared.get(deploy)[1]
+
+
+@pytest.fixture
+def batch(shared):
+    """It is admitted, and fills its queue."""
+    return shared.get(deploy)[0]
 
 
 def gated(namespace):
@@ -44,7 +50,7 @@ def whole_again(batch, before):
     eventually(lambda: batch.stack.status("batch").returncode == 0, 120, "every pod has joined")
 
 
-def test_one_unit_short_no_pod_starts_and_up_need_not_wait(batch, queue):
+def queue_without_waiting(batch, queue):
     output = batch.propose({"wait": False}).up().succeeds().output
     assert "batch: is queued, and starts by itself once it is admitted: couldn't assign flavors" in output
     assert batch.stack.outputs()["queued"] is True
@@ -53,22 +59,31 @@ def test_one_unit_short_no_pod_starts_and_up_need_not_wait(batch, queue):
     assert "batch: queued, 0 of 3 nodes joined" in batch.stack.status("batch").stdout
 
 
-def test_at_the_time_out_up_fails_with_kueues_reason_and_the_cluster_keeps_its_place(batch, queue):
+def time_out_and_keep_the_place(batch, queue):
     before = queue.workloads()
     output = batch.propose({"timeout_seconds": 5}).up().fails().output
     assert re.search(r"RayCluster batch .*queued: couldn't assign flavors", output)
     assert "Still queued after 5 seconds: " in output
     assert "> maximum capacity (299m)" in output
+    assert "Next: run `up` again once it is admitted." in output
+    assert "It keeps its place in the queue." in output
     assert queue.workloads() == before
 
 
-def test_with_the_quota_all_start(batch, queue):
+def start_with_the_quota(batch, queue):
     before = queue.workloads()
     queue.set_quota("300m")
     batch.deploy()
     assert (gated(batch.namespace), batch.stack.outputs()["queued"]) == ([False] * 3, False)
     assert (queue.workloads(), queue.used_cpu()) == (before, "300m")
     batch.propose().preview("--refresh", "--expect-no-changes").succeeds()
+
+
+def test_one_unit_short_no_pod_starts_and_the_gang_keeps_its_place_until_it_is_admitted(stack):
+    batch, queue = Cluster(stack, ARGUMENTS), Queue(stack.namespace, cpu="299m")
+    queue_without_waiting(batch, queue)
+    time_out_and_keep_the_place(batch, queue)
+    start_with_the_quota(batch, queue)
 
 
 def test_a_lost_pod_that_is_slow_to_stop_is_replaced_once_inside_the_same_admission(batch, queue):
@@ -96,7 +111,7 @@ def test_an_edit_that_keeps_the_shape_keeps_the_admission(batch, queue):
     assert queue.workloads() == workloads
 
 
-def test_a_reshape_is_a_new_gang_and_needs_quota_for_only_one(batch, queue):
+def reshape_within_the_quota_of_one_gang(batch, queue):
     before = queue.workloads()
     output = batch.deploy({"workers": {"big": {**SMALL, "cpu_request": "200m"}}}, preview=True)
     assert "batch: restarts the head and all workers as a new gang, which queues again, because" in output
@@ -104,7 +119,9 @@ def test_a_reshape_is_a_new_gang_and_needs_quota_for_only_one(batch, queue):
     assert queue.workloads().keys() != before.keys()
 
 
-def test_suspend_releases_the_quota_and_so_does_destroy_while_queued(batch, queue):
+@pytest.mark.spoils
+def test_a_reshape_is_a_new_gang_and_suspend_and_destroy_while_queued_release_the_quota(batch, queue):
+    reshape_within_the_quota_of_one_gang(batch, queue)
     batch.deploy({"suspend": True})
     queue.assert_released()
     queue.set_quota("100m")

@@ -1,4 +1,4 @@
-"""An ingress in front of a sharded model that loads slowly and streams. The tests run in order."""
+"""An ingress in front of a sharded model that loads slowly and streams."""
 
 import pytest
 
@@ -7,14 +7,15 @@ from tests.live.lab import eventually
 from tests.live.model_server import APPLICATION, ModelServer
 from tests.live.traffic import Load
 
+pytestmark = pytest.mark.soak
+
 DEPLOYMENTS = f"{APPLICATION}.deployments"
+HANGS = {"cluster.env.HANGS": "60", "serve.http_options.request_timeout_s": 2}
 
 
-@pytest.fixture(scope="module")
-def server(shared_stack):
-    made = ModelServer(shared_stack)
-    made.deploy()
-    return made
+@pytest.fixture
+def server(shared):
+    return shared.get(lambda stack: ModelServer(stack).deployed())
 
 
 def test_a_new_model_takes_over_at_the_old_size_loads_once_and_loses_nothing(server):
@@ -24,7 +25,6 @@ def test_a_new_model_takes_over_at_the_old_size_loads_once_and_loses_nothing(ser
     assert (server.running(), server.loads()) == ({"Model:large": 2, "Ingress": 1}, {"Model:large": 2})
 
 
-@pytest.mark.soak
 def test_a_restart_of_the_agent_restarts_no_replica(server):
     loads, head = server.loads(), f"{server.selected}-head-0"
     kill(server, head, "agent")
@@ -33,8 +33,7 @@ def test_a_restart_of_the_agent_restarts_no_replica(server):
     assert server.loads() == loads
 
 
-@pytest.mark.soak
-def test_the_budget_protects_workers_that_hold_only_shards(server):
+def evict_the_shards_within_the_budget(server):
     def budget():
         status = server.namespace.get("pdb", f"{server.selected}-workers")["status"]
         return status["currentHealthy"], status["desiredHealthy"]
@@ -48,8 +47,7 @@ def test_the_budget_protects_workers_that_hold_only_shards(server):
     eventually(lambda: budget() == (2, 1) and server.status().returncode == 0, 180, "the model is whole again")
 
 
-@pytest.mark.soak
-def test_after_an_outage_of_the_model_hub_it_heals_and_meanwhile_up_names_the_cause(server):
+def lose_the_head_in_an_outage_of_the_hub(server):
     (server.hub / "outage").touch()
     server.namespace.kubectl("delete", "pod", f"{server.selected}-head-0")
     eventually(lambda: "hub does not answer" in str(server.report()["failure"]), 180, "Serve gives the model up")
@@ -62,13 +60,34 @@ def test_after_an_outage_of_the_model_hub_it_heals_and_meanwhile_up_names_the_ca
     server.deploy()
 
 
-@pytest.mark.soak
+def test_the_budget_protects_shards_and_the_model_heals_after_an_outage_whose_cause_up_names(server):
+    evict_the_shards_within_the_budget(server)
+    lose_the_head_in_an_outage_of_the_hub(server)
+
+
+@pytest.mark.parametrize(
+    ("release", "told"),
+    [
+        (HANGS, r"api-\d+ has [1-9]\d* of \d+ requests failing \(100"),
+        ({f"{APPLICATION}.route_prefix": "/moved"}, r"\d+ with another 4xx status"),
+    ],
+)
+def test_a_canary_stops_a_release_that_times_out_or_has_lost_its_route(server, release, told):
+    serving = server.selected
+    with Load(server.address, pause=0.1):
+        run = server.propose({**release, "canary": {"seconds": 40, "share": 0.3}}).up()
+        run.until(f"The canary failed after .*{told}").fails()
+    assert (server.selected, server.get()) == (serving, server.version)
+
+
+@pytest.mark.spoils
 def test_an_edit_that_restarts_replicas_rolls_and_one_in_place_restarts_none(server):
+    model = "Model:" + server.arguments["serve"]["applications"][0]["args"]["model_id"]
     scaling = {"min_replicas": 1, "max_replicas": 1}
-    listed = [{"name": "Model:large", "autoscaling_config": scaling, "user_config": {"top_p": 1}}, {"name": "Ingress"}]
+    listed = [{"name": model, "autoscaling_config": scaling, "user_config": {"top_p": 1}}, {"name": "Ingress"}]
     output = server.propose({DEPLOYMENTS: listed}).preview().succeeds().output
-    assert "blue/green, because chat.Ingress was added to `deployments` and chat.Model:large's autoscaling" in output
-    server.deploy({DEPLOYMENTS: listed, "serve.http_options.request_timeout_s": 2})
+    assert f"blue/green, because chat.Ingress was added to `deployments` and chat.{model}'s autoscaling" in output
+    server.deploy({DEPLOYMENTS: listed})
     pods, other = server.namespace.pods(), server.arguments["serve"]["applications"][0]
     in_place = {
         DEPLOYMENTS: [
@@ -80,20 +99,4 @@ def test_an_edit_that_restarts_replicas_rolls_and_one_in_place_restarts_none(ser
     assert "api: in place" in server.propose(in_place).preview().succeeds().output
     server.deploy(in_place)
     server.deploy({"serve.applications": [other]})
-    assert (server.namespace.pods(), server.loads()) == (pods, {"Model:large": 1})
-
-
-@pytest.mark.soak
-@pytest.mark.parametrize(
-    ("release", "told"),
-    [
-        ({"cluster.env.HANGS": "60"}, r"api-\d+ has [1-9]\d* of \d+ requests failing \(100"),
-        ({f"{APPLICATION}.route_prefix": "/moved"}, r"\d+ with another 4xx status"),
-    ],
-)
-def test_a_canary_stops_a_release_that_times_out_or_has_lost_its_route(server, release, told):
-    serving = server.selected
-    with Load(server.address, pause=0.1):
-        run = server.propose({**release, "canary": {"seconds": 40, "share": 0.3}}).up()
-        run.until(f"The canary failed after .*{told}").fails()
-    assert (server.selected, server.get()) == (serving, server.version)
+    assert (server.namespace.pods(), server.loads()) == (pods, {model: 1})

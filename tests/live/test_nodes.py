@@ -1,4 +1,4 @@
-"""One service on nodes that arrive late, lag and vanish. The tests run in order."""
+"""One service on nodes that arrive late, lag and vanish."""
 
 import re
 import subprocess
@@ -6,14 +6,14 @@ import time
 
 import pytest
 
-from tests.live.lab import eventually
+from tests.live.lab import eventually, kubectl
 from tests.live.nodes import PLACED, further_nodes, nodes_of, place
 from tests.live.service import Service
 from tests.live.traffic import Load
 
 pytestmark = pytest.mark.soak
 
-WORKERS = "ray.io/node-type=worker"
+HEADS, WORKERS = "ray.io/node-type=head", "ray.io/node-type=worker"
 CANARY = {"canary": {"seconds": 200, "share": 0.5}}
 
 
@@ -23,24 +23,34 @@ def spot():
         yield node
 
 
-@pytest.fixture(scope="module")
-def service(spot, shared_stack):
-    made = Service(shared_stack, PLACED | {"timeout_seconds": 480})
-    place(head="node")
-    run = made.propose().up().until("no node fits")
-    spot.boot()
-    place(workers=spot.name)
-    run.succeeds()
-    return made
+@pytest.fixture
+def service(spot, shared):
+    def deploy(stack):
+        # A pod on a node that is off would keep the namespace from being emptied.
+        shared.cleanup.callback(lambda: stack.namespace.pods() and spot.boot())
+        made = Service(stack, PLACED | {"timeout_seconds": 480})
+        place(head="node")
+        kubectl("label", "nodes", "--all", "lab/workers-")
+        run = made.propose().up().until("no node fits")
+        spot.boot()
+        place(workers=spot.name)
+        run.succeeds()
+        #: Where the worker was, and the reply, before any test moved it.
+        made.at_first = nodes_of(stack.namespace, WORKERS), made.get()
+        return made
+
+    return shared.get(deploy)
 
 
-def roll_onto(service, head, workers):
+def run_on(service, head, workers):
+    """Rolls the service onto these nodes, unless it is there."""
     place(head=head, workers=workers)
-    service.deploy(service.next_version())
+    if (nodes_of(service.namespace, HEADS), nodes_of(service.namespace, WORKERS)) != ({head}, {workers}):
+        service.deploy(service.next_version())
 
 
 def test_up_waits_for_a_node_that_arrives_late(service, spot):
-    assert (nodes_of(service.namespace, WORKERS), service.get()) == ({spot.name}, "v1")
+    assert service.at_first == ({spot.name}, "v1")
 
 
 def test_the_dashboard_listens_on_ipv6_too(service):
@@ -48,23 +58,9 @@ def test_the_dashboard_listens_on_ipv6_too(service):
     assert service.namespace.python(f"{service.selected}-head-0", ask) == "200"
 
 
-def test_a_rollout_loses_no_request_of_a_rare_client_whose_node_lags(service, spot):
-    place(workers="node")
-    old, changes = service.selected, service.next_version()
-    spot.do("pause", "proxy")
-    with Load(service.address, kept_alive=0, pause=5, inside=spot.inside) as rare, Load(service.address) as steady:
-        run = service.propose(changes).up()
-        eventually(lambda: service.selected != old, 240, "the switch")
-        time.sleep(25)
-        spot.do("resume", "proxy")
-        run.succeeds()
-        time.sleep(6)
-    service.remember(changes)
-    assert (rare.failures, set(rare.replies), steady.failures) == ([], {"v1", "v2"}, [])
-
-
 def test_the_replicas_of_a_vanished_worker_come_back_long_before_five_minutes(service, spot):
-    roll_onto(service, head="node", workers=spot.name)
+    spot.boot()
+    run_on(service, head="node", workers=spot.name)
     place(workers="node")
     spot.do("power-off")
     began = time.monotonic()
@@ -79,9 +75,26 @@ def test_the_replicas_of_a_vanished_worker_come_back_long_before_five_minutes(se
     assert service.namespace.clusters() == {service.selected}
 
 
+def test_a_rollout_loses_no_request_of_a_rare_client_whose_node_lags(service, spot):
+    spot.boot()
+    eventually(lambda: service.get(seconds=2, inside=spot.inside) == service.version, 60, "the node has its rules")
+    place(head="node", workers="node")
+    old, old_version, changes = service.selected, service.version, service.next_version()
+    spot.do("pause", "proxy")
+    with Load(service.address, kept_alive=0, pause=5, inside=spot.inside) as rare, Load(service.address) as steady:
+        run = service.propose(changes).up()
+        eventually(lambda: service.selected != old, 240, "the switch")
+        time.sleep(25)
+        spot.do("resume", "proxy")
+        run.succeeds()
+        time.sleep(6)
+    service.remember(changes)
+    assert (rare.failures, set(rare.replies), steady.failures) == ([], {old_version, service.version}, [])
+
+
 def test_a_node_that_vanishes_under_the_old_generation_does_not_hold_the_rollout_up(service, spot):
     spot.boot()
-    roll_onto(service, head=spot.name, workers=spot.name)
+    run_on(service, head=spot.name, workers=spot.name)
     place(head="node", workers="node")
     changes = service.next_version()
     run = service.propose(changes).up().until("starting Ray")
@@ -92,6 +105,7 @@ def test_a_node_that_vanishes_under_the_old_generation_does_not_hold_the_rollout
 
 
 def test_a_node_that_vanishes_under_the_new_generation_fails_up_and_harms_nobody(service, spot):
+    run_on(service, head="node", workers="node")
     spot.boot()
     place(head=spot.name, workers=spot.name)
     old, slow = service.selected, {"checks": [{"path": "/?sleep=200", "max_latency_seconds": 300}]}
@@ -104,17 +118,9 @@ def test_a_node_that_vanishes_under_the_new_generation_fails_up_and_harms_nobody
     assert re.search(rf"The head api-\d+-head-0 is on node {spot.name}, which does not answer", output)
     assert f"is parked, and {old} keeps the traffic." in output
     assert (load.failures, set(load.replies)) == ([], {service.version})
-    roll_onto(service, head="node", workers="node")
+    place(head="node", workers="node")
+    service.deploy(service.next_version())
     assert service.get() == service.version
-
-
-def test_a_rollout_ends_well_when_the_old_head_dies(service):
-    old, changes = service.selected, service.next_version()
-    run = service.propose(changes).up().until("starting Serve")
-    service.namespace.kubectl("delete", "pod", f"{old}-head-0", "--wait=false")
-    assert run.succeeds().seconds < 200
-    service.remember(changes)
-    assert (service.get(), service.namespace.clusters()) == (service.version, {service.selected})
 
 
 def test_a_canary_whose_old_head_dies_is_judged_on_what_was_counted(service):
@@ -130,7 +136,7 @@ def test_a_canary_whose_old_head_dies_is_judged_on_what_was_counted(service):
 
 def test_status_gives_the_command_that_replaces_a_lost_head(service, spot):
     spot.boot()
-    roll_onto(service, head=spot.name, workers="node")
+    run_on(service, head=spot.name, workers="node")
     place(head="node")
     spot.do("power-off")
     command = eventually(lambda: re.search("run `(kubectl delete pod .*?)`", service.status().stdout), 90, "it tells")
@@ -141,9 +147,10 @@ def test_status_gives_the_command_that_replaces_a_lost_head(service, spot):
     print(f"whole again after {time.monotonic() - began:.0f} seconds")
 
 
+@pytest.mark.spoils
 def test_destroy_ends_while_a_node_is_lost(service, spot):
     spot.boot()
-    roll_onto(service, head=spot.name, workers=spot.name)
+    run_on(service, head=spot.name, workers=spot.name)
     spot.do("power-off")
     assert service.stack.destroy().succeeds().seconds < 150
     assert service.namespace.objects() == []

@@ -1,4 +1,4 @@
-"""Day two of one service: people with kubectl, a release with a typo, and the tools. The tests run in order."""
+"""Day two of one service: people with kubectl, a release with a typo, and the tools."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from tests.live.lab import eventually
-from tests.live.on_call import OnCall
+from tests.live.on_call import on_call_for
 from tests.live.stack import Code, Run
 from tests.live.traffic import Load
 
@@ -25,9 +25,9 @@ sys.exit(7)
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def on_call(service):
-    return OnCall(service.stack)
+    return on_call_for(service.stack)
 
 
 def test_status_lists_the_service_and_shows_its_generation(service, on_call):
@@ -110,6 +110,8 @@ def test_the_deployer_is_told_which_right_it_lacks(service, command, right):
     assert f"  - get, create on pods/{right}\n" in run.fails().output
 
 
+@pytest.mark.soak
+@pytest.mark.spoils
 def test_a_typo_shows_its_traceback_and_its_pods_are_kept_and_then_go_by_themselves(service, on_call):
     edit = {"cluster.env.TYPO": "1", "checks": [{"path": "/"}], "keep_failed_seconds": 15}
     typo = "AttributeError: 'Request' object has no attribute 'query_parms'"
@@ -130,6 +132,7 @@ def test_a_typo_shows_its_traceback_and_its_pods_are_kept_and_then_go_by_themsel
     assert service.namespace.clusters() == {"api-1"}
 
 
+@pytest.mark.spoils
 def test_destroy_leaves_nothing(service):
     assert service.stack.destroy().succeeds().warnings == []
     assert service.namespace.objects() == []

@@ -1,4 +1,4 @@
-"""The components from other languages. The tests that share the service run in order."""
+"""The components from other languages."""
 
 import json
 import re
@@ -25,11 +25,15 @@ def test_pulumi_accepts_the_schema_and_the_plugin_serves_that_very_one(stack):
         assert (served["version"], served["types"].keys()) == (expected["version"], expected["types"].keys())
 
 
-@pytest.fixture(scope="module")
-def service(shared_stack):
-    made = YamlService(shared_stack, {"cluster.env.TOKEN": {"fn::secret": CANARY}})
+def deploy(stack):
+    made = YamlService(stack, {"cluster.env.TOKEN": {"fn::secret": CANARY}})
     made.first_output = made.deploy().output
     return made
+
+
+@pytest.fixture
+def service(shared):
+    return shared.get(deploy)
 
 
 @pytest.mark.soak
@@ -52,12 +56,12 @@ class TestFromYaml:
         assert "RayService 'api' has 2 problems:" in output
         assert "cluster.workers.cpu.replicas: -1 must be 0 or more" in output
 
-    def test_a_failed_rollout_explains_itself_and_is_harmless(self, service):
+    @pytest.mark.spoils
+    def test_a_failed_rollout_is_harmless_the_next_loses_no_request_and_destroy_leaves_nothing(self, service):
         broken = service.propose({"cluster.image": "localhost:5000/ray:missing", "cluster.ray_version": "2.61.0"})
         assert "api-2 is parked, and api-1 keeps the traffic." in broken.up().fails().output
         assert service.get() == "v1"
 
-    def test_a_rollout_is_announced_and_loses_no_request(self, service):
         stack = service.propose(service.next_version())
         assert "api: blue/green, because env.VERSION changed" in stack.preview().succeeds().output
         assert "| api | blue/green | env.VERSION changed |" in stack.summary().stdout
@@ -65,7 +69,6 @@ class TestFromYaml:
             service.deploy(service.next_version())
         assert (load.failures, set(load.replies), stack.namespace.clusters()) == ([], {"v1", "v2"}, {"api-3"})
 
-    def test_destroy_leaves_nothing(self, service):
         assert "warning: Nothing" not in service.stack.destroy().succeeds().output
         assert service.namespace.objects() == []
 

@@ -1,4 +1,4 @@
-"""One service with every protection on, and a canary in each place that takes a secret. The tests run in order."""
+"""One service with every protection on, and a canary in each place that takes a secret."""
 
 import base64
 import hashlib
@@ -30,21 +30,8 @@ def peer(role):
     return [{"podSelector": {"matchLabels": {"role": role}}}]
 
 
-@pytest.fixture(scope="module")
-def redis(shared_stack):
-    with Redis(shared_stack.folder, shared_stack.namespace) as made:
-        yield made
-
-
-@pytest.fixture(scope="module")
-def outputs():
-    """All that Pulumi has printed."""
-    return []
-
-
-@pytest.fixture(scope="module")
-def service(shared_stack, enforcer, redis, outputs):
-    namespace, authority = shared_stack.namespace, make_authority(shared_stack.folder / "ca")
+def deploy(stack, redis):
+    namespace, authority = stack.namespace, make_authority(stack.folder / "ca")
     kubectl("label", "namespace", namespace.name, "pod-security.kubernetes.io/enforce=restricted")
     namespace.kubectl("create", "secret", "generic", "ca", f"--from-file={authority}")
     application = {
@@ -69,15 +56,27 @@ def service(shared_stack, enforcer, redis, outputs):
         "restart_token": secret("restart"),
         "serve.applications": [application],
     }
-    made = Service(shared_stack, changes)
+    made = Service(stack, changes)
     made.arguments["files"]["builder.py"] = BUILDER
-    outputs += [made.propose().preview("--diff").succeeds().output, made.deploy({}, "--diff").output]
+    made.redis = redis
+    #: All that Pulumi has printed.
+    made.outputs = [made.propose().preview("--diff").succeeds().output, made.deploy({}, "--diff").output]
+    start_visitors(made)
     return made
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def service(enforcer, shared):
+    return shared.get(lambda stack: deploy(stack, shared.cleanup.enter_context(Redis(stack.folder, stack.namespace))))
+
+
+@pytest.fixture
 def visitor(service):
     """Runs Python in a pod of the namespace that is not Ray's, with a role as its label."""
+    return service.namespace.python
+
+
+def start_visitors(service):
     context = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}, "runAsNonRoot": True}
     context |= {"seccompProfile": {"type": "RuntimeDefault"}}
     container = {"name": "main", "image": IMAGE, "command": ["sleep", "3600"], "securityContext": context}
@@ -88,7 +87,6 @@ def visitor(service):
             {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}}
         )
     service.namespace.kubectl("wait", "--for=condition=Ready", "pod", *roles)
-    return service.namespace.python
 
 
 def head_address(service):
@@ -134,12 +132,12 @@ def test_the_control_store_speaks_tls_with_a_certificate_for_its_pod(service):
     assert service.namespace.python(worker, source).startswith("TLSv1.")
 
 
-def test_the_diff_beside_a_secret_stays_readable(service, outputs):
+def read_the_diff_beside_a_secret(service, outputs):
     outputs.append(service.propose({"cluster.workers.cpu.cpu": 2}).preview("--diff").succeeds().output)
     assert re.search(r'cpu +: "1" => "2"', outputs[-1])
 
 
-def test_a_new_user_config_keeps_the_pods_and_a_new_token_rolls_with_no_failed_request(service, visitor, outputs):
+def edit_in_place_and_rotate_the_token(service, visitor, outputs):
     pods = service.namespace.pods()
     with Load(service.address) as load:
         outputs.append(service.deploy({"serve.applications.0.deployments.0.user_config.suffix": "!"}, "--diff").output)
@@ -151,13 +149,13 @@ def test_a_new_user_config_keeps_the_pods_and_a_new_token_rolls_with_no_failed_r
     assert service.namespace.token("api") == tokens[1]
 
 
-def test_an_applications_error_that_quotes_a_secret_is_blanked(service, outputs):
+def fail_with_an_error_that_quotes_a_secret(service, outputs):
     edit = {"serve.applications.0.deployments.0.user_config.explode": secret("config")}
     outputs.append(service.propose(edit).up().wait().output)
     assert "this user_config is no good: [secret]" in outputs[-1]
 
 
-def test_no_canary_shows_anywhere_nor_a_hash_of_it(service, outputs):
+def find_no_canary_nor_a_hash_of_one(service, outputs):
     namespace = service.namespace
     objects = namespace.objects()
     for each in objects:
@@ -182,7 +180,12 @@ def test_no_canary_shows_anywhere_nor_a_hash_of_it(service, outputs):
         assert leaks == ({"processes of api-2-head-0"} if canary == PASSWORD else set()), canary
 
 
-def test_the_clean_up_job_passes_the_restricted_level_too(service, redis):
-    assert redis.storage_namespaces()
+@pytest.mark.spoils
+def test_no_secret_shows_anywhere_through_edits_and_the_clean_up_job_passes_the_restricted_level(service, visitor):
+    read_the_diff_beside_a_secret(service, service.outputs)
+    edit_in_place_and_rotate_the_token(service, visitor, service.outputs)
+    fail_with_an_error_that_quotes_a_secret(service, service.outputs)
+    find_no_canary_nor_a_hash_of_one(service, service.outputs)
+    assert service.redis.storage_namespaces()
     service.stack.destroy().succeeds()
-    eventually(lambda: not redis.storage_namespaces(), 5, "the keys are gone")
+    eventually(lambda: not service.redis.storage_namespaces(), 5, "the keys are gone")

@@ -1,8 +1,10 @@
-"""One service through its life: edits of each kind, failures, and the end. The tests run in order."""
+"""One service through its life: edits of each kind, failures, and the end."""
 
 import base64
 import json
 import re
+
+import pytest
 
 from tests.live.lab import eventually
 from tests.live.service import ECHO, IMAGE, SMALL, source_of
@@ -23,11 +25,15 @@ CHANGES = {
 DEPLOYMENTS = "serve.applications.0.deployments"
 
 
+def token_of(service):
+    return re.search(r"canary-\d+", service.arguments["cluster"]["env"]["TOKEN"])[0]
+
+
 def test_a_green_up_means_that_it_answers(service):
-    assert service.get() == "v1"
+    assert service.get() == service.version
     assert service.stack.outputs() == {
         "url": f"http://api-serve-svc.{service.namespace.name}.svc.cluster.local:8000",
-        "generation": 1,
+        "generation": service.generation,
         "applications": {"echo": "RUNNING"},
     }
     assert get(service.namespace.address("api-head-svc") + ":8265", "/api/gcs_healthz") == "success"
@@ -38,9 +44,10 @@ def test_the_users_own_proxy_middleware_still_runs(service):
 
 
 def test_a_secret_reaches_the_pod_and_is_in_no_other_object_nor_plain_in_the_state(service):
-    assert service.get("/?variable=TOKEN") == "canary-123"
+    token = token_of(service)
+    assert service.get("/?variable=TOKEN") == token
     elsewhere = json.dumps([each for each in service.namespace.objects() if each["kind"] != "Secret"])
-    for form in ("canary-123", base64.b64encode(b"canary-123").decode()):
+    for form in (token, base64.b64encode(token.encode()).decode()):
         assert form not in elsewhere + service.stack.state()
 
 
@@ -52,10 +59,8 @@ def test_an_unchanged_program_shows_no_diff_even_after_a_refresh(service):
 
 
 def test_the_deployers_own_rights_are_enough_to_preview_a_new_generation(service):
-    assert (
-        "RoleBinding api-2-agent-role-binding create"
-        in service.propose(service.next_version()).preview().succeeds().output
-    )
+    output = service.propose(service.next_version()).preview().succeeds().output
+    assert re.search(r"RoleBinding api-\d+-agent-role-binding create", output)
 
 
 def test_a_preview_needs_no_cluster_and_says_what_why_and_the_cost(service, monkeypatch, tmp_path):
@@ -66,7 +71,7 @@ def test_a_preview_needs_no_cluster_and_says_what_why_and_the_cost(service, monk
     output = service.propose({"cluster.workers.cpu.gpu": 2}).preview("--diff").succeeds().output
     assert "api: blue/green, because workers.cpu.gpu changed; needs 2 more GPUs, 0.2 more CPUs and" in output
     assert re.search(r"\+ gpu *: 2", output)
-    assert "canary-123" not in output
+    assert token_of(service) not in output
 
 
 def test_an_unknown_image_may_roll_and_rolls_nothing_if_it_turns_out_the_same(service):
@@ -78,8 +83,9 @@ def test_an_unknown_image_may_roll_and_rolls_nothing_if_it_turns_out_the_same(se
     assert service.namespace.pods() == pods
 
 
-def test_sizes_user_config_a_new_group_and_a_new_application_change_in_place(service):
-    pods = service.namespace.pods()
+def grow_in_place(service):
+    """Sizes, a user_config, a new group and a new application."""
+    pods, generation = service.namespace.pods(), service.generation
     changes = {
         "cluster.workers.extra": SMALL,
         "serve.applications": [ECHO, {**ECHO, "name": "second", "route_prefix": "/second"}],
@@ -88,89 +94,97 @@ def test_sizes_user_config_a_new_group_and_a_new_application_change_in_place(ser
     with Load(service.address) as load:
         service.deploy(changes)
     assert load.failures == []
-    assert (service.get(), service.get("/second")) == ("v1!", "v1")
+    assert (service.get(), service.get("/second")) == (service.version + "!", service.version)
     assert service.report()["applications"]["echo"]["deployments"]["Echo"]["running"] == 2
     assert len(service.report()["nodes"]) == 3
     assert pods.items() < service.namespace.pods().items()
-    assert service.stack.outputs()["generation"] == 1
+    assert service.stack.outputs()["generation"] == generation
 
 
-def test_a_failed_edit_in_place_goes_back_to_the_last_good_config(service):
+def fail_an_edit_in_place(service):
     applications = service.arguments["serve"]["applications"]
     broken = {"name": "third", "route_prefix": "/third", "import_path": "application:broken"}
     with Load(service.address) as load:
         output = service.propose({"serve.applications": [*applications, broken]}).up().fails().output
     assert "Application 'third' failed" in output
     assert "RuntimeError: the weights are corrupt" in output
-    assert "api-1 keeps the traffic, with its last good Serve config" in output
-    assert (load.failures, set(load.replies)) == ([], {"v1!"})
+    assert f"{service.selected} keeps the traffic, with its last good Serve config" in output
+    assert (load.failures, set(load.replies)) == ([], {service.version + "!"})
     assert set(service.report()["applications"]) == {"echo", "second"}
 
 
-def test_an_application_and_workers_are_removed_in_place(service):
+def shrink_in_place(service):
     one = [{"name": "Echo", "num_replicas": 1, "user_config": {"suffix": ""}}]
     service.deploy({"serve.applications": [{**ECHO, "deployments": one}], "cluster.workers.extra.replicas": 0})
     assert service.stack.outputs()["applications"] == {"echo": "RUNNING"}
-    assert service.selected == "api-1"
     eventually(lambda: not service.namespace.pods("ray.io/group=extra"), 70, "the extra worker goes")
-    assert service.get() == "v1"
+    assert service.get() == service.version
+
+
+def test_edits_in_place_keep_the_generation_and_a_failed_one_goes_back_to_the_last_good_config(service):
+    serving = service.selected
+    grow_in_place(service)
+    fail_an_edit_in_place(service)
+    shrink_in_place(service)
+    assert service.selected == serving
 
 
 def test_a_constructor_that_raises_fails_up_with_its_text_and_a_revert_restarts_nothing(service):
-    pods = service.namespace.pods()
+    pods, serving, generation = service.namespace.pods(), service.selected, service.generation
     with Load(service.address) as load:
         output = service.propose({"cluster.env.BROKEN": "yes"}).up().fails().output
         assert "RuntimeError: the weights are corrupt" in output
         assert 'application.py", line 14, in __init__' in output
         assert "site-packages/ray" not in output
-        assert "api-2 is parked, and api-1 keeps the traffic." in output
+        failed = service.parked_by(output)
         assert service.namespace.pods() == pods
 
-        assert service.stack.outputs()["generation"] == 1
+        assert service.stack.outputs()["generation"] == generation
 
         status = service.status()
         assert status.returncode == 0
-        assert "api-1: serving, 2 of 2 nodes joined" in status.stdout
-        assert re.search(r"api-2: parked(.|\n)*the weights are corrupt", status.stdout)
+        assert f"{serving}: serving, 2 of 2 nodes joined" in status.stdout
+        assert re.search(rf"{failed}: parked(.|\n)*the weights are corrupt", status.stdout)
 
-        assert "api: back to generation 1, which still serves" in service.propose().preview().succeeds().output
+        preview = service.propose().preview().succeeds().output
+        assert f"api: back to generation {generation}, which still serves" in preview
         service.deploy()
-    assert (load.failures, set(load.replies)) == ([], {"v1"})
+    assert (load.failures, set(load.replies)) == ([], {service.version})
     assert service.namespace.pods() == pods
-    assert service.namespace.clusters() == {"api-1"}
+    assert service.namespace.clusters() == {serving}
 
 
 def test_a_rollout_loses_no_request_directly_or_through_an_ingress(service, traefik):
-    rotated = {"cluster.env.VERSION": "v2", "cluster.env.TOKEN": Code("pulumi.Output.secret('canary-456')")}
+    old, old_version = service.selected, service.version
+    rotated = {**service.next_version(), "cluster.env.TOKEN": Code("pulumi.Output.secret('canary-456')")}
     with Load(service.address) as direct, Load(traefik) as ingress:
         run = service.propose(rotated).up().until(r"replicas: echo deploying")
         streams = [curl(address, "/?stream=35", seconds=90) for address in (service.address, traefik)]
         run.succeeds()
-    assert [stream.communicate()[0] for stream in streams] == ["." * 35 + "v1"] * 2
+    service.remember(rotated)
+    assert [stream.communicate()[0] for stream in streams] == ["." * 35 + old_version] * 2
     for load in (direct, ingress):
-        assert (load.failures, set(load.replies)) == ([], {"v1", "v2"})
-    assert "draining 2 requests on api-1" in run.output
+        assert (load.failures, set(load.replies)) == ([], {old_version, service.version})
+    assert f"draining 2 requests on {old}" in run.output
     assert service.get("/?variable=TOKEN") == "canary-456"
-    assert service.namespace.clusters() == {"api-3"}
-    service.arguments["cluster"]["env"] |= {"VERSION": "v2", "TOKEN": rotated["cluster.env.TOKEN"]}
+    assert service.namespace.clusters() == {service.selected} != {old}
 
 
 def test_status_gives_json_for_scripts(service):
     status = json.loads(service.status("--json").stdout)
     (cluster,) = status["clusters"]
-    assert (status["healthy"], cluster["generation"], cluster["state"]) == (True, 3, "serving")
+    assert (status["healthy"], cluster["generation"], cluster["state"]) == (True, service.generation, "serving")
     assert {node["group"] for node in cluster["nodes"] if node["joined"]} == {"headgroup", "cpu"}
     assert cluster["applications"]["echo"]["status"] == "RUNNING"
 
 
-def test_a_new_name_is_refused_with_or_without_a_preview_and_the_service_stays(service):
+@pytest.mark.spoils
+def test_a_new_name_is_refused_with_or_without_a_preview_and_destroy_leaves_nothing(service):
     pods, renamed = service.namespace.pods(), service.propose({"name": "other"})
     for run in (renamed.preview, renamed.up):
         assert "`name` cannot change from 'api' to 'other'" in run().fails().output
-    assert (service.namespace.pods(), service.get()) == (pods, "v2")
+    assert (service.namespace.pods(), service.get()) == (pods, service.version)
 
-
-def test_destroy_leaves_nothing(service):
     service.stack.run("state", "unprotect", "--all", "--yes").succeeds()
     assert service.stack.destroy().succeeds().warnings == []
     assert service.namespace.objects() == []

@@ -1,4 +1,4 @@
-"""A plain cluster with multi-host replicas and Services of its own is resized, suspended and resumed, in order."""
+"""A plain cluster with multi-host replicas and Services of its own is resized, suspended and resumed."""
 
 import pytest
 
@@ -20,11 +20,9 @@ ARGUMENTS = {
 }
 
 
-@pytest.fixture(scope="module")
-def batch(shared_stack):
-    made = Cluster(shared_stack, ARGUMENTS)
-    made.deploy()
-    return made
+@pytest.fixture
+def batch(shared):
+    return shared.get(lambda stack: Cluster(stack, ARGUMENTS).deployed())
 
 
 def test_each_host_of_a_replica_has_its_index_and_a_name_in_dns(batch):
@@ -51,7 +49,7 @@ def test_the_services_lead_where_they_say(batch):
     )
 
 
-def test_exactly_the_named_worker_goes_and_a_suspended_group_stops(batch):
+def remove_the_named_worker_and_suspend_a_group(batch):
     """Left to itself, the controller would keep the pod with the higher cost."""
     named, kept = batch.namespace.pods("ray.io/group=cpu").items()
     batch.namespace.kubectl("annotate", "pod", named[0], "controller.kubernetes.io/pod-deletion-cost=100")
@@ -62,7 +60,7 @@ def test_exactly_the_named_worker_goes_and_a_suspended_group_stops(batch):
     assert list(batch.workers().items()) == [kept]
 
 
-def test_suspend_stops_every_pod_and_keeps_the_addresses(batch):
+def suspend_and_resume_at_the_same_address(batch):
     address = batch.namespace.address("front")
     assert "batch: suspends, which stops every pod; running work is lost" in batch.deploy(
         {"suspend": True}, preview=True
@@ -72,3 +70,9 @@ def test_suspend_stops_every_pod_and_keeps_the_addresses(batch):
     batch.deploy({"suspend": False})
     assert len(batch.namespace.pods()) == 2
     assert get(address + ":80", "/api/gcs_healthz") == "success"
+
+
+@pytest.mark.spoils
+def test_exactly_the_named_worker_goes_and_suspend_stops_a_group_or_every_pod(batch):
+    remove_the_named_worker_and_suspend_a_group(batch)
+    suspend_and_resume_at_the_same_address(batch)

@@ -1,30 +1,22 @@
-"""A model server that keeps its previous generation warm. The tests run in order."""
+"""A model server that keeps its previous generation warm."""
 
 import time
 
 import pytest
 
 from tests.live.lab import eventually
-from tests.live.model_server import APPLICATION, ModelServer
+from tests.live.model_server import ModelServer
 from tests.live.stack import Code
 from tests.live.traffic import Load
 
 pytestmark = pytest.mark.soak
 
 
-@pytest.fixture(scope="module")
-def server(shared_stack):
-    secret = {"cluster.env.TOKEN": Code("pulumi.Output.secret('a-secret')"), f"{APPLICATION}.args.load_seconds": 10}
-    made = ModelServer(shared_stack, {"keep_previous_seconds": 900, **secret})
-    made.deploy()
-    return made
-
-
 def running(server):
     return {pod["metadata"]["labels"]["ray.io/cluster"] for pod in server.namespace.find("pods", "ray.io/cluster")}
 
 
-def test_the_old_generation_stays_warm_and_a_run_with_no_change_leaves_it_alone(server):
+def roll_and_keep_the_old_generation_warm(server):
     assert (
         "keeps the old generation warm for 900 seconds"
         in server.propose(server.next_version()).preview().succeeds().output
@@ -39,7 +31,7 @@ def test_the_old_generation_stays_warm_and_a_run_with_no_change_leaves_it_alone(
     assert (server.namespace.identities(), server.get()) == (identities, "v2")
 
 
-def test_a_revert_starts_no_pod_and_loses_no_request(server):
+def revert_with_no_new_pod_and_no_lost_request(server):
     pods, revert = server.namespace.pods(), {"cluster.env.VERSION": "v1"}
     assert "api: back to the standby, generation 1" in server.propose(revert).preview().succeeds().output
     with Load(server.address) as load:
@@ -49,7 +41,7 @@ def test_a_revert_starts_no_pod_and_loses_no_request(server):
     assert (server.namespace.pods(), server.get(), server.loads()) == (pods, "v1", {"Model:small": 1})
 
 
-def test_a_new_rollout_frees_the_standby_first_and_the_next_goes_by_itself(server):
+def free_the_standby_first_and_let_the_next_expire(server):
     changes = {"cluster.env.VERSION": "v3", "keep_previous_seconds": 20}
     assert "frees the standby, generation 2" in server.propose(changes).preview().succeeds().output
     run = server.propose(changes).up().until("starting Ray")
@@ -61,9 +53,11 @@ def test_a_new_rollout_frees_the_standby_first_and_the_next_goes_by_itself(serve
     server.propose().preview("--expect-no-changes").succeeds()
 
 
-def test_a_revert_after_the_time_is_over_is_an_ordinary_rollout_and_destroy_leaves_nothing(server):
-    with Load(server.address) as load:
-        server.deploy({"cluster.env.VERSION": "v1", "keep_previous_seconds": 900})
-    assert (load.failures, server.get(), running(server)) == ([], "v1", {"api-1", "api-3"})
-    server.stack.destroy().succeeds()
-    eventually(lambda: not server.namespace.objects(), 20, "everything goes")
+def test_a_standby_takes_the_traffic_back_at_once_and_goes_by_itself_when_its_time_is_over(stack):
+    secret = {"cluster.env.TOKEN": Code("pulumi.Output.secret('a-secret')")}
+    server = ModelServer(stack, {"keep_previous_seconds": 900, **secret}).deployed()
+    roll_and_keep_the_old_generation_warm(server)
+    revert_with_no_new_pod_and_no_lost_request(server)
+    free_the_standby_first_and_let_the_next_expire(server)
+    stack.destroy().succeeds()
+    eventually(lambda: not stack.namespace.objects(), 20, "everything goes")

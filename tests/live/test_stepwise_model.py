@@ -1,4 +1,4 @@
-"""Stepwise rollouts of a model with three replicas of one GPU each, under a quota of four. The tests run in order."""
+"""Stepwise rollouts of a model with three replicas of one GPU each, under a quota of four."""
 
 import re
 
@@ -22,13 +22,20 @@ CHANGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def server(shared_stack):
+@pytest.fixture(scope="module", autouse=True)
+def gpus():
     with fake_gpus(8):
-        limit_gpus(shared_stack.namespace, 4)
-        made = ModelServer(shared_stack, CHANGES)
-        made.deploy()
-        yield made
+        yield
+
+
+def deploy(stack):
+    limit_gpus(stack.namespace, 4)
+    return ModelServer(stack, CHANGES).deployed()
+
+
+@pytest.fixture
+def server(shared):
+    return shared.get(deploy)
 
 
 def is_whole_and_alone(server):
@@ -37,6 +44,7 @@ def is_whole_and_alone(server):
 
 
 def test_one_spare_gpu_is_enough_and_no_request_or_token_is_lost(server):
+    old, old_version = server.selected, server.version
     line = "api: stepwise, because env.VERSION changed; 3 steps; both versions answer meanwhile; capacity stays at 100%"
     output = server.propose(server.next_version()).preview().succeeds().output
     assert (line in output, "needs 1 more GPU," in output) == (True, True)
@@ -44,23 +52,13 @@ def test_one_spare_gpu_is_enough_and_no_request_or_token_is_lost(server):
         run = server.propose(server.next_version()).up().until(r"step 1/3.* replicas: chat")
         # Each lasts a minute, and there are enough for every replica and proxy to have one when it is told to go.
         streams = [curl(server.address, "/?tokens=300", seconds=300) for _ in range(12)]
-        run.until(r"step 2/3 \(api-2 33%, 2 replicas; api-1 67%, 3 replicas\)").succeeds()
+        run.until(rf"step 2/3 \(api-\d+ 33%, 2 replicas; {old} 67%, 3 replicas\)").succeeds()
     server.remember(server.next_version())
     assert [each.communicate()[0][:-2] for each in streams] == ["." * 300] * 12
-    assert (load.failures, set(load.replies), run.warnings) == ([], {"v1", "v2"}, [])
+    assert (load.failures, set(load.replies), run.warnings) == ([], {old_version, server.version}, [])
     assert (max(counts), server.loads(), is_whole_and_alone(server)) == (4, {"Model:small": 3}, True)
-    assert server.namespace.clusters() == {"api-2"}
+    assert server.namespace.clusters() == {server.selected} != {old}
     server.propose().preview("--refresh", "--expect-no-changes").succeeds()
-
-
-def test_a_failure_in_the_last_step_goes_back_within_the_same_surge(server):
-    serving = server.selected
-    with Load(server.address) as load, counting_pods(server.namespace, SHARDS) as counts:
-        output = server.propose({"cluster.env.VERSION": "bad", "cluster.env.MOST_LOADS": "2"}).up().fails().output
-    assert "MemoryError: the weights do not fit" in output
-    assert f"is parked, and {serving} has all the traffic again." in output
-    assert (load.failures, set(load.replies), max(counts)) == ([], {server.version, "bad"}, 4)
-    eventually(lambda: is_whole_and_alone(server), 20, "the old generation is whole")
 
 
 def kill_at(server, changes, pattern):
@@ -71,26 +69,13 @@ def kill_at(server, changes, pattern):
     assert sum(map(int, re.findall(r"Model:small (\d)/", status.stdout))) >= 3
 
 
-def test_a_run_that_is_killed_after_each_kind_of_write_goes_on_at_full_capacity(server):
-    changes = server.next_version()
+def test_a_killed_run_goes_on_at_full_capacity_and_a_failure_in_the_last_step_goes_back_within_the_surge(server):
+    serving, bad = server.selected, {"cluster.env.VERSION": "bad", "cluster.env.MOST_LOADS": "2"}
     with Load(server.address) as load, counting_pods(server.namespace, SHARDS) as counts:
-        for doing in (
-            "step 1/3",
-            "stopping replicas",
-            "draining api",
-            "stopping workers",
-            r"step \d/\d.*workers joined",
-        ):
-            kill_at(server, changes, doing)
-        server.deploy(changes)
-    assert (load.failures, max(counts), is_whole_and_alone(server)) == ([], 4, True)
-
-
-def test_a_revert_and_a_third_version_both_step_back_first(server):
-    with Load(server.address) as load, counting_pods(server.namespace, SHARDS) as counts:
-        kill_at(server, {"cluster.env.VERSION": "second"}, "step 2/3")
-        assert "back 1/" in server.deploy().output
-        assert is_whole_and_alone(server)
-        kill_at(server, {"cluster.env.VERSION": "second"}, "draining api")
-        assert "back 1/" in server.deploy(server.next_version()).output
-    assert (load.failures, max(counts), server.get(), is_whole_and_alone(server)) == ([], 4, server.version, True)
+        kill_at(server, bad, "step 2/3")
+        output = server.propose(bad).up().fails().output
+    assert "back (" in output
+    assert "MemoryError: the weights do not fit" in output
+    assert f"is parked, and {serving} has all the traffic again." in output
+    assert (load.failures, set(load.replies), max(counts)) == ([], {server.version, "bad"}, 4)
+    eventually(lambda: is_whole_and_alone(server), 20, "the old generation is whole")

@@ -19,14 +19,14 @@ print(sorted(filter(is_open, {ports})))
 """
 
 
-def curl(address, path="/", *options, seconds=10):
+def curl(address, path="/", *options, seconds=10, inside=INSIDE):
     command = ["curl", "-sSf", "--noproxy", "*", "--max-time", str(seconds), *options, f"http://{address}{path}"]
-    return subprocess.Popen([*INSIDE, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    return subprocess.Popen([*inside, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
-def get(address, path="/", *options, seconds=10):
+def get(address, path="/", *options, seconds=10, inside=INSIDE):
     """The reply, or curl's complaint."""
-    return curl(address, path, *options, seconds=seconds).communicate()[0]
+    return curl(address, path, *options, seconds=seconds, inside=inside).communicate()[0]
 
 
 @contextmanager
