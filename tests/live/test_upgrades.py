@@ -93,7 +93,6 @@ def other_projects_kinds():
     kubectl("delete", "-f", "-", stdin=listed, check=bool(definitions))
 
 
-@pytest.mark.soak
 @pytest.mark.usefixtures("other_projects_kinds")
 @pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE])
 def test_a_release_deploys_every_option_and_this_one_changes_none_of_its_objects(stack, release):

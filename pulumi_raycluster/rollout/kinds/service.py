@@ -146,7 +146,7 @@ class ServiceUpdate(Update[ServiceInstance]):
                 raise RolloutError("\n".join(objections), "correct `pod_template`. Nothing was stopped.")
         elif self._strategy.in_steps and not spec.suspend and not target.standby:
             resumes = state.stepping == target and target.at_step
-            self._in_steps = resumes or any(pod.is_worker for pod in old.snapshot.live_pods) or old.at_step
+            self._in_steps = any(old.workers.values()) or old.at_step
             if self._in_steps and not resumes and (obstacle := self._step_obstacle(old)):
                 if not spec.stepwise.fall_back:
                     cause = f"The strategy 'stepwise' cannot work, as {obstacle}."
