@@ -1,6 +1,6 @@
 """The promises, as conditions on the simulated world."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pulumi_raycluster.rollout.health.components import find_component
 from pulumi_raycluster.rollout.health.overview import overview
@@ -106,9 +106,8 @@ def _check_green(world, program):
         _require(len(serve.running) >= replicas_of(program), f"Only {len(serve.running)} replicas run")
         _require(not any(each["metadata"].get("ownerReferences") for each in _workloads(world, wanted)), "It expires")
     _require((found := status(world))["healthy"], f"`up` is green, and `status` says {found['causes']}")
-    size = workers_of(program)
-    world.limits = Limits(size, server.gpus() + size, 0 if program.get("suspend") else replicas_of(program))
-    world.limits = replace(world.limits, gpus=size * (2 if server.find("Job") else 1))
+    size, others = workers_of(program), server.gpus() - sum(map(gpus_of, pods))
+    world.limits = Limits(size, size + others, 0 if program.get("suspend") else replicas_of(program))
 
 
 def _check_harmless(world, run):
