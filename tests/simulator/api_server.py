@@ -19,6 +19,8 @@ class ApiServer:
         self.version = 0
         #: The most GPUs that pods may ask for in all.
         self.quota = None
+        #: The most GPUs that the nodes have for the pods of one generation.
+        self.pool = None
         #: An admission policy: the objects whose changes it refuses.
         self.frozen = set()
 

@@ -81,11 +81,11 @@ class Clients:
     def _answer(self, now, serve, proxies, weight, counts):
         """`counts` are those of a canary, whose requests may fail."""
         self.shares[serve.head] = self.shares.get(serve.head, 0) + weight
-        fails = not serve.running or serve.behaviour == "errs"
+        fails = not serve.answers or serve.behaviour == "errs"
         if counts is not None:
             counts["requests"] += 10
             counts["errors"] += 10 * fails
-        if not serve.running or (fails and counts is None):
+        if not serve.answers or (fails and counts is None):
             self.losses.append(f"{serve.head} cannot answer a request")
         ends = now + STREAM_SECONDS
         for proxy in proxies:

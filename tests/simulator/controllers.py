@@ -2,8 +2,11 @@
 
 from pulumi_raycluster.errors import Refused
 from pulumi_raycluster.render.instance import owner_reference
+from pulumi_raycluster.spec.owned import CLUSTER_LABEL
+from tests.simulator.api_server import gpus_of
 
 _COST = "controller.kubernetes.io/pod-deletion-cost"
+_UNSCHEDULABLE = [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "No GPU is free."}]
 
 
 def is_ready(pod):
@@ -53,11 +56,16 @@ class Controllers:
                 self._server.patch("Pod", name, {"status": {"conditions": _conditions(ready)}})
 
     def _start(self, pod):
+        if self._server.pool is not None:
+            own = self._server.find("Pod", {CLUSTER_LABEL: pod["metadata"]["labels"][CLUSTER_LABEL]})
+            if sum(gpus_of(it) for it in own if it is pod or it["status"]["phase"] == "Running") > self._server.pool:
+                self._server.patch("Pod", name_of(pod), {"status": {"conditions": _UNSCHEDULABLE}})
+                return
         running = {"state": {"running": {}}, "started": True, "restartCount": 0}
         containers = [{"name": each["name"], "image": each["image"], **running} for each in pod["spec"]["containers"]]
         number = self._server.version
         status = {"phase": "Running", "podIP": f"10.0.{number // 256}.{number % 256}", "containerStatuses": containers}
-        self._server.patch("Pod", name_of(pod), {"status": status})
+        self._server.patch("Pod", name_of(pod), {"status": status | {"conditions": _conditions(ready=False)}})
 
     def _end_jobs(self, now):
         """Those that start no pod, and only time a kept generation."""

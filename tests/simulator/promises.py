@@ -7,7 +7,7 @@ from pulumi_raycluster.rollout.health.overview import overview
 from tests.simulator.api_server import gpus_of
 from tests.simulator.clients import SERVE_SERVICE
 from tests.simulator.controllers import is_deleted, name_of
-from tests.simulator.programs import replicas_of, workers_of
+from tests.simulator.programs import replicas_of, surge_of, workers_of
 from tests.simulator.ray import CLUSTER
 
 
@@ -33,7 +33,7 @@ class Limits:
 
     def during(self, program):
         size, strategy, steps = max(self.size, workers_of(program)), program["strategy"], program.get("stepwise", {})
-        surge = {"recreate": 0, "none": 0, "stepwise": steps.get("max_surge", 1)}.get(strategy, size)
+        surge = {"recreate": 0, "none": 0, "stepwise": surge_of(program)}.get(strategy, size)
         return Limits(
             size=size,
             gpus=max(self.gpus, size + surge),
@@ -57,7 +57,7 @@ def check_always(world):
         return
     _require(not losses, f"A request is lost: {losses[:1]}")
     for serve in (head.serve for head in world.ray.heads.values()):
-        share, count = clients.shares.get(serve.head, 0), len(serve.running)
+        share, count = clients.shares.get(serve.head, 0), serve.count("Model")
         is_enough = count >= share * (limits.replicas - limits.unavailable) - 1e-6
         _require(is_enough, f"{serve.head} has {share:.0%} of the requests, and {count} of {limits.replicas} replicas")
 
@@ -70,7 +70,7 @@ def serving(world):
 def unowned_gpus(world):
     """The generations that hold GPUs, have no traffic, and that no Job's deadline will remove."""
     found = set()
-    for workload in world.server.find("Deployment"):
+    for workload in world.server.find("Deployment") + world.server.find("StatefulSet"):
         owners = [owner["name"] for owner in workload["metadata"].get("ownerReferences", [])]
         is_timed = any(world.server.get("Job", owner) for owner in owners)
         if workload["spec"]["replicas"] and gpus_of(workload["spec"]["template"]) and not is_timed:
@@ -103,7 +103,7 @@ def _check_green(world, program):
         serve, image = world.ray.heads[wanted].serve, program["cluster"]["image"]
         _require({pod["spec"]["containers"][0]["image"] for pod in pods} == {image}, "Another version serves")
         _require(serve.config["applications"] == program["serve"]["applications"], "Another config serves")
-        _require(len(serve.running) >= replicas_of(program), f"Only {len(serve.running)} replicas run")
+        _require(serve.count("Model") >= replicas_of(program), f"Only {len(serve.running)} replicas run")
         _require(not any(each["metadata"].get("ownerReferences") for each in _workloads(world, wanted)), "It expires")
     _require((found := status(world))["healthy"], f"`up` is green, and `status` says {found['causes']}")
     size, others = workers_of(program), server.gpus() - sum(map(gpus_of, pods))
@@ -119,7 +119,7 @@ def _check_harmless(world, run):
     for other in {each["metadata"]["labels"][CLUSTER] for each in world.server.find("StatefulSet")} - {name}:
         claims = [f"{other} keeps the traffic", f"{other} has all the traffic"]
         _require(not any(claim in run.errors[0] for claim in claims), f"{name} serves, but: {run.errors[0]}")
-    workers = sum(each["spec"]["replicas"] for each in _workloads(world, name) if each["kind"] == "Deployment")
+    workers = sum(each["spec"]["replicas"] for each in _workloads(world, name) if "worker" in name_of(each))
     _require(workers >= world.limits.replicas, f"{name} is left with {workers} workers")
 
 

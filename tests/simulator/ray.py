@@ -85,7 +85,7 @@ class Head:
                 proxy.tally = {"canary": canary["id"], "old": protocol.total([]), "new": protocol.total([])}
 
     def _autoscale(self, pods):
-        """Ray's autoscaler gives each replica a worker, within the bounds, and removes idle workers."""
+        """Ray's autoscaler gives each bundle a worker, within the bounds, and removes idle workers."""
         scaler, server = self._scaler, self._server
         if not server.get("ConfigMap", f"{self._settings.cluster}-scaling"):
             return
@@ -94,8 +94,8 @@ class Head:
         scaling, floors = scaler.desired_state()
         head = server.get("StatefulSet", f"{self._settings.cluster}-head")
         for group in scaling["groups"] if head and head["spec"]["replicas"] and not paused else ():
-            spec, used = group["spec"], {replica.pod for replica in self.serve.replicas}
-            size = max(len(self.serve.replicas), floors.get(spec["groupName"], 0), spec["minReplicas"])
+            spec, used = group["spec"], self.serve.occupied_nodes()
+            size = max(self.serve.demand, floors.get(spec["groupName"], 0), spec["minReplicas"])
             if size >= len(pods) - 1:
                 self._needed_at = self._clock.now()
             elif self._clock.now() - self._needed_at < _IDLE_SECONDS:
@@ -157,4 +157,4 @@ class Ray:
 
     def is_busy(self, pod):
         serve, proxy = self.find(pod)
-        return bool(proxy) and (proxy.busy_until > self._clock.now() or any(it.pod == pod for it in serve.replicas))
+        return bool(proxy) and (proxy.busy_until > self._clock.now() or pod in serve.occupied_nodes())

@@ -1,6 +1,6 @@
 """Edits of a service that runs, and what a user may do after one was interrupted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from tests.simulator.programs import CANARY, program
@@ -13,6 +13,10 @@ class Scenario:
     history: list
     edit: dict
     passes: bool = True
+    #: The replicas that the clients need, and the GPUs that the quota and each generation's nodes allow.
+    load: int = 3
+    quota: int | None = None
+    pool: int | None = None
 
 
 def _roll(strategy, release="two", **fields):
@@ -20,12 +24,18 @@ def _roll(strategy, release="two", **fields):
     return Scenario([program("one", strategy, **fields)], program(release, strategy, **fields), passes)
 
 
+def _saturated(strategy, *, quota=None, pool=None, **fields):
+    """The clients need four replicas, and there are workers for two."""
+    return replace(_roll(strategy, size=4, autoscaled=True, **fields), load=4, quota=quota, pool=pool)
+
+
 def _edit(passes=True, **fields):
     return Scenario([program("one")], program("one", **fields), passes)
 
 
 _WARM = {"keep_previous_seconds": 300}
-SCENARIOS = {
+_NO_SURGE = {"stepwise": {"max_surge": 0, "max_unavailable": 1}}
+IN_CI = {
     "first deploy": Scenario([], program("one")),
     "blue-green": _roll("blue_green", canary=CANARY),
     "blue-green, crashing": _roll("blue_green", "crashes", keep_failed_seconds=300),
@@ -34,7 +44,7 @@ SCENARIOS = {
     "to a standby": _roll("blue_green", **_WARM),
     "back to the standby": Scenario([program("one", **_WARM), program("two", **_WARM)], program("one", **_WARM)),
     "stepwise": _roll("stepwise", canary=CANARY),
-    "stepwise, with no surge": _roll("stepwise", stepwise={"max_surge": 0, "max_unavailable": 1}),
+    "stepwise, with no surge": _roll("stepwise", **_NO_SURGE),
     "stepwise, crashing later": _roll("stepwise", "crashes-later"),
     "stepwise, autoscaled": _roll("stepwise", autoscaled=True),
     "recreate": _roll("recreate"),
@@ -43,15 +53,31 @@ SCENARIOS = {
     "in place, crashing": _edit(passes=False, user_config="crashes"),
     "smaller": _edit(size=2),
     "suspended": _edit(suspend=True),
+    "stepwise, by slices": _roll("stepwise", size=2, pods=2, hosts=2),
+}
+SCENARIOS = IN_CI | {
+    "blue-green, saturated at its bound": _saturated("blue_green", most_workers=2),
+    "blue-green, saturated for lack of nodes": _saturated("blue_green", pool=2),
+    "recreate, saturated at a quota": _saturated("recreate", quota=2),
+    "stepwise, saturated for lack of nodes": _saturated("stepwise", pool=2),
+    "stepwise, saturated at a quota": _saturated("stepwise", quota=2, **_NO_SURGE),
+    "stepwise, across pods": _roll("stepwise", pods=2),
+    "stepwise, across pods and autoscaled": _roll("stepwise", pods=2, autoscaled=True),
+    "stepwise, across pods and crashing later": _roll("stepwise", "crashes-later", pods=2),
+    "stepwise, by slices with no surge": _roll("stepwise", pods=2, hosts=2, **_NO_SURGE),
+    "stepwise, by slices and crashing later": _roll("stepwise", "crashes-later", pods=2, hosts=2),
+    "stepwise, in gangs": _roll("stepwise", size=6, gang=2),
+    "stepwise, with prefill and decode": _roll("stepwise", prefill=1),
+    "stepwise, under HAProxy": _roll("stepwise", env={"RAY_SERVE_ENABLE_HA_PROXY": "1"}),
 }
 
 
 @cache
 def deployed(name):
     """Copy it before use."""
-    world = World()
-    world.load = 3
-    for earlier in SCENARIOS[name].history:
+    world, scenario = World(), SCENARIOS[name]
+    world.load, world.server.quota, world.server.pool = scenario.load, scenario.quota, scenario.pool
+    for earlier in scenario.history:
         assert world.up(earlier).green
         world.rest(10)
     return world

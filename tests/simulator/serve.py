@@ -1,7 +1,7 @@
 """Ray and Serve in one cluster, as the agent sees them through the dashboard.
 
-There is one application with one deployment, and each replica takes a whole worker. The image's tag says how the code
-behaves: "crashes" cannot start, "crashes-later" starts only its first replica, and "errs" answers with 500.
+There is one application, and each bundle of a replica takes a whole worker. The image's tag says how the code behaves:
+"crashes" cannot start, "crashes-later" starts only its first replica, and "errs" answers with 500.
 """
 
 import math
@@ -18,10 +18,25 @@ _PROXY_DRAIN_SECONDS = 2
 @dataclass
 class Replica:
     id: str
+    deployment: str
     state: str = "STARTING"
-    pod: str | None = None
+    #: Its own actor is on the first, and the others hold only shards.
+    pods: tuple[str, ...] = ()
     #: When its last request ends.
     busy_until: float = 0
+
+    @property
+    def pod(self):
+        return self.pods[0] if self.pods else None
+
+
+def gang_of(deployment):
+    return deployment.get("gang_scheduling_config", {}).get("gang_size", 1)
+
+
+def pods_of(deployment):
+    """For each replica."""
+    return len(deployment.get("placement_group_bundles", [{}]))
 
 
 @dataclass
@@ -61,23 +76,39 @@ class Serve:
         return [replica for replica in self.replicas if replica.state == "RUNNING"]
 
     @property
-    def _deployment(self):
-        return self.config["applications"][0]["deployments"][0]
+    def _deployments(self):
+        return self.config["applications"][0]["deployments"]
 
     @property
-    def target(self):
+    def answers(self):
+        """A request passes through every deployment."""
+        return bool(self.config) and all(self.count(each["name"]) for each in self._deployments)
+
+    @property
+    def demand(self):
+        """The workers that its replicas ask for."""
+        pods = {each["name"]: pods_of(each) for each in (self._deployments if self.config else ())}
+        return sum(pods[replica.deployment] for replica in self.replicas)
+
+    def count(self, deployment):
+        return sum(replica.deployment == deployment for replica in self.running)
+
+    def _target(self, deployment):
         if not self._imported:
             return 0
         step, percent = self.overrides and self.overrides["step"], capacity(self.config)
+        name, gang = deployment["name"], gang_of(deployment)
 
         def adjusted(count):
-            return part_of(count, percent / step["whole_percent"]) if step else at_capacity(count, percent)
+            if step:
+                return part_of(count // gang, percent / step["whole_percent"]) * gang
+            return at_capacity(count // gang, percent) * gang
 
-        if not (scaling := self._deployment.get("autoscaling_config")):
-            return adjusted(self._deployment["num_replicas"])
-        least = self.overrides["minimums"].get("chat", {}).get("Model", 0) if self.overrides else 0
+        if not (scaling := deployment.get("autoscaling_config")):
+            return adjusted(deployment["num_replicas"])
+        least = self.overrides["minimums"].get("chat", {}).get(name, 0) if self.overrides else 0
         count = min(max(self.load, least, adjusted(scaling["min_replicas"])), adjusted(scaling["max_replicas"]))
-        return min(count, step["maximums"].get("chat", {}).get("Model", math.inf)) if step else count
+        return min(count, step["maximums"].get("chat", {}).get(name, math.inf)) if step else count
 
     def step(self, now, addresses, stopping):
         """`stopping` are the pods that have been deleted, and whose nodes Ray drains."""
@@ -89,31 +120,42 @@ class Serve:
 
     def _step_replicas(self, now):
         self.replicas = [replica for replica in self.replicas if self._advance(replica, now)]
-        wanted = [it for it in self.replicas if it.state != "STOPPING" and it.pod not in self._stopping]
-        # A replica on a drained node serves until its replacement runs.
-        is_replaced = sum(replica.state == "RUNNING" for replica in wanted) >= self.target
-        for replica in self.replicas:
-            if replica.pod in self._stopping and (is_replaced or replica.state == "STARTING"):
-                replica.state = "STOPPING"
-        for replica in sorted(wanted, key=lambda replica: (replica.state != "RUNNING", not replica.pod))[self.target :]:
-            replica.state = "STOPPING"
-        for _ in range(0 if self._has_failed else self.target - len(wanted)):
-            self._count += 1
-            self.replicas.append(Replica(f"replica-{self._count}"))
-        taken = {self.head, *self._stopping, *(replica.pod for replica in self.replicas)}
-        free = [pod for pod in self.addresses if pod not in taken]
-        for replica in self.replicas:
-            if replica.state == "STARTING" and not replica.pod and free:
-                replica.pod = free.pop(0)
-        if self._imported and len(self.running) == len(self.replicas) == self.target and not self._has_failed:
+        for deployment in self._deployments:
+            self._scale(deployment["name"], self._target(deployment))
+            self._place(deployment)
+        is_at_size = len(self.running) == len(self.replicas) == sum(map(self._target, self._deployments))
+        if self._imported and is_at_size and not self._has_failed:
             self._deploying = False
+
+    def _scale(self, name, target):
+        own = [replica for replica in self.replicas if replica.deployment == name]
+        wanted = [it for it in own if it.state != "STOPPING" and self._stopping.isdisjoint(it.pods)]
+        # A replica on a drained node serves until its replacement runs.
+        is_replaced = sum(replica.state == "RUNNING" for replica in wanted) >= target
+        for replica in own:
+            if self._stopping.intersection(replica.pods) and (is_replaced or replica.state == "STARTING"):
+                replica.state = "STOPPING"
+        for replica in sorted(wanted, key=lambda replica: (replica.state != "RUNNING", not replica.pod))[target:]:
+            replica.state = "STOPPING"
+        for _ in range(0 if self._has_failed else target - len(wanted)):
+            self._count += 1
+            self.replicas.append(Replica(f"replica-{self._count}", name))
+
+    def _place(self, deployment):
+        """A gang gets all its workers at once, or none."""
+        taken = {self.head, *self._stopping, *self.occupied_nodes()}
+        free = [pod for pod in self.addresses if pod not in taken]
+        own = [it for it in self.replicas if it.deployment == deployment["name"]]
+        waiting, gang = [it for it in own if it.state == "STARTING" and not it.pod], gang_of(deployment)
+        for replica in waiting[: len(free) // (gang * pods_of(deployment)) * gang]:
+            replica.pods = tuple(free.pop(0) for _ in range(pods_of(deployment)))
 
     def _advance(self, replica, now):
         """Returns whether the replica is still there."""
-        if replica.state == "STOPPING":
-            return replica.pod in self.addresses and replica.busy_until > now
-        if replica.pod and replica.pod not in self.addresses:
+        if not self.addresses.keys() >= set(replica.pods):
             return False
+        if replica.state == "STOPPING":
+            return bool(replica.pod) and replica.busy_until > now
         if replica.state == "STARTING" and replica.pod:
             if self.behaviour == "crashes" or (self.behaviour == "crashes-later" and self.running):
                 self._failures += 1
@@ -124,7 +166,7 @@ class Serve:
     @property
     def _has_failed(self):
         """Once a deployment has had a replica, Serve tries further ones for ever."""
-        if self._deployment.get("user_config") == "crashes":
+        if self._deployments[0].get("user_config") == "crashes":
             return self._imported
         return self._failures >= _MOST_FAILED_STARTS and not self.running
 
@@ -155,23 +197,14 @@ class Serve:
         status, message = "UPDATING" if self._deploying else "HEALTHY", ""
         if self._has_failed:
             status, message = "DEPLOY_FAILED", "The deployment failed to start."
-        replicas = [
-            {"replica_id": it.id, "state": it.state, "node_id": it.pod, "node_ip": self.addresses.get(it.pod)}
-            for it in self.replicas
-        ]
-        model = {
-            "status": status,
-            "message": message,
-            "target_num_replicas": self.target,
-            "deployment_config": {"health_check_timeout_s": 30, **self._deployment},
-            "required_resources": {"GPU": 1},
-            "replicas": replicas,
-        }
         application = {
             "status": {"UPDATING": "DEPLOYING", "HEALTHY": "RUNNING"}.get(status, status),
             "route_prefix": "/chat",
             "deployed_app_config": self.config["applications"][0],
-            "deployments": {"Model": model} if self._imported else {},
+            "deployments": {
+                each["name"]: {"status": status, "message": message, **self._details(each)}
+                for each in (self._deployments if self._imported else ())
+            },
         }
         proxies = {
             pod: {"node_ip": self.addresses[pod], "status": "DRAINING" if proxy.unwanted_since else "HEALTHY"}
@@ -186,11 +219,26 @@ class Serve:
             "applications": {"chat": application},
         }
 
+    def _details(self, deployment):
+        replicas = [
+            {"replica_id": it.id, "state": it.state, "node_id": it.pod, "node_ip": self.addresses.get(it.pod)}
+            for it in self.replicas
+            if it.deployment == deployment["name"]
+        ]
+        # The agent refuses steps for a gang that it sees.
+        settings = {key: value for key, value in deployment.items() if key != "gang_scheduling_config"}
+        return {
+            "target_num_replicas": self._target(deployment),
+            "deployment_config": {"health_check_timeout_s": 30, **settings},
+            "required_resources": {"GPU": 1},
+            "replicas": replicas,
+        }
+
     def nodes(self):
         return [{"id": pod, "pod": pod, "ip": address} for pod, address in self.addresses.items()]
 
     def occupied_nodes(self):
-        return set()
+        return {pod for replica in self.replicas for pod in replica.pods}
 
     def resources(self):
         return Counter(GPU=len(self.addresses) - 1), Counter()

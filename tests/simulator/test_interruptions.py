@@ -2,9 +2,10 @@
 
 import pytest
 
+from pulumi_raycluster.agent.supervisor.stepper import Stepper
 from tests.simulator import promises
 from tests.simulator.programs import program
-from tests.simulator.scenarios import SCENARIOS, WAYS_ON, deployed, disturbed, writes_of
+from tests.simulator.scenarios import IN_CI, SCENARIOS, WAYS_ON, deployed, disturbed, writes_of
 from tests.simulator.world import Disturbance
 
 
@@ -23,7 +24,7 @@ def failures(name, kind, ways_at):
 
 
 @pytest.mark.parametrize("kind", ["kill", "refuse"])
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", IN_CI)
 def test_one_way_on_after_each_write_keeps_the_promises(name, kind):
     """The ways take turns, and neighbouring writes leave nearly the same state."""
     offset = 2 * (kind == "refuse")
@@ -35,6 +36,27 @@ def test_one_way_on_after_each_write_keeps_the_promises(name, kind):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_every_way_on_after_each_write_keeps_the_promises(name, kind):
     assert not failures(name, kind, lambda _: WAYS_ON)
+
+
+@pytest.mark.parametrize("name", [name for name in SCENARIOS if name not in IN_CI])
+def test_an_undisturbed_edit_keeps_the_promises_and_the_size(name):
+    world, scenario = deployed(name).copy(), SCENARIOS[name]
+    before = len(world.ray.heads["api-1"].serve.running)
+    run = world.up(scenario.edit)
+    assert run.green == scenario.passes, run.errors
+    assert len(world.ray.heads[promises.serving(world)].serve.running) == before
+
+
+def test_replicas_that_relay_a_canarys_requests_are_not_stopped(monkeypatch):
+    def report(self, step, *arguments, report=Stepper.report):
+        has_share = step["forward"] and step["forward"]["share"]
+        relayed = int(bool(has_share) and world.seconds < shared_at.setdefault("first", world.seconds) + 20)
+        assert step["capacity"] == 1 or not relayed
+        return report(self, step, *arguments) | {"relayed": relayed}
+
+    world, shared_at = deployed("stepwise").copy(), {}
+    monkeypatch.setattr(Stepper, "report", report)
+    assert world.up(SCENARIOS["stepwise"].edit).green
 
 
 @pytest.mark.parametrize("kind", ["kill", "refuse"])
