@@ -123,7 +123,28 @@ class TrafficSplit(_LaterSplit):
     urls: list[str]
 
 
-class Forward(TypedDict):
+class Reservation(TypedDict):
+    """How much of a group's workers one replica of a deployment takes, judged by one resource."""
+
+    application: str
+    deployment: str
+    #: The bounds of its replicas, and how many of them start and stop together.
+    least: int
+    most: int | None
+    gang: int
+    group: str
+    resource: str
+    #: A fraction, such as "2" or "1/4".
+    pods: str
+
+
+class _LaterForward(TypedDict, total=False):
+    #: For `up`: the workers that the serving generation ran when the steps began, and what its replicas take of them.
+    whole: dict[str, int]
+    shape: list[Reservation]
+
+
+class Forward(_LaterForward):
     """A lasting share of the requests, which the serving generation's proxies hand to another."""
 
     generation: str
@@ -152,7 +173,12 @@ class Step(TypedDict):
     forward: Forward | None
 
 
-class StepReport(TypedDict):
+class _LaterStepReport(TypedDict, total=False):
+    #: The requests that this generation's replicas are forwarding for a canary, under HAProxy.
+    relayed: int
+
+
+class StepReport(_LaterStepReport):
     #: The step that Serve and every proxy have taken up.
     id: str | None
     #: The pods that hold a replica, a bundle or an actor. None while a surplus replica is still stopping.

@@ -1,27 +1,15 @@
-"""The arithmetic of a stepwise rollout. One generation rises and another falls, on the way forward and on the way back.
-
-A generation's capacity is the fraction of its workers that it has, in the group where that is least.
-"""
+"""The arithmetic of a stepwise rollout. One generation rises and another falls, on the way forward and back."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ..spec.stepwise import Stepwise
+from .ladder import Ladder, Sizes
 
-#: Workers by group.
-Sizes = dict[str, int]
 #: The surge and the unavailable workers, by group.
 Limits = Mapping[str, Sequence[int]]
-
-
-def limits_of(options: Stepwise, old: Sizes, new: Sizes) -> dict[str, list[int]]:
-    return {name: list(options.limits(name, max(old.get(name, 0), new.get(name, 0)))) for name in old | new}
-
-
-def capacity_of(workers: Sizes, whole: Sizes) -> Fraction:
-    return min([Fraction(1), *(Fraction(workers.get(name, 0), size) for name, size in whole.items() if size)])
 
 
 @dataclass(frozen=True)
@@ -35,23 +23,33 @@ class Round:
 
 @dataclass(frozen=True)
 class Move:
-    #: The whole size of each generation.
-    rising: Sizes
-    falling: Sizes
+    rising: Ladder
+    falling: Ladder
     limits: Limits
     #: Whether the falling generation needs a worker to take the requests that it forwards.
     keeps_worker: bool = False
 
+    @staticmethod
+    def within(options: Stepwise, rising: Ladder, falling: Ladder, *, keeps_worker: bool = False) -> "Move":
+        """With the limits that the user has set, and elsewhere the least surge that works."""
+        move, limits, unset = Move(rising, falling, {}, keeps_worker), {}, []
+        for name in falling.whole | rising.whole:
+            hosts = move._hosts(name)
+            surge, unavailable = options.limits(name, math.ceil(move._size(name) / hosts))
+            limits[name] = [hosts * (1 if surge is None else surge), hosts * unavailable]
+            unset += [name] if surge is None else []
+        return replace(move, limits=limits)._with_enough_surge(unset)
+
     def rounds(self, rising: Sizes, falling: Sizes) -> list[Round] | None:
         """From these sizes until the rising generation is whole, or None if the limits leave no way there."""
         found: list[Round] = []
-        rising = {name: rising.get(name, 0) for name in self.rising}
-        while capacity_of(grown := self._grown(rising, falling), self.rising) < 1:
+        rising = {name: rising.get(name, 0) for name in self.rising.whole}
+        while self.rising.capacity_of(grown := self._grown(rising, falling)) < 1:
             shrunk = self._shrunk(grown, falling)
             if found and (grown, shrunk) == (rising, falling):
                 return None
             rising, falling = grown, shrunk
-            carried, left = capacity_of(rising, self.rising), capacity_of(falling, self.falling)
+            carried, left = self.rising.capacity_of(rising), self.falling.capacity_of(falling)
             found.append(Round(rising, carried / (carried + left) if carried else Fraction(0), falling))
         return [*found, Round(grown, Fraction(1), falling)]
 
@@ -61,28 +59,53 @@ class Move:
         tight = [name for name, (surge, _) in self.limits.items() if not surge]
         if self.keeps_worker and tight:
             return "the old generation needs a worker to the end, since `serve_on_head` is False, and `max_surge` is 0"
-        return (
-            f"`max_surge` is 0 for {', '.join(tight) or 'no group'}, and `max_unavailable` frees too few workers there"
-        )
+        enough = self._with_enough_surge(self.limits).limits
+        short = [name for name, (surge, _) in self.limits.items() if enough[name][0] > surge]
+        given = " and ".join(f"{self.limits[name][0] // self._hosts(name)} for {name}" for name in short)
+        needed = " and ".join(str(enough[name][0] // self._hosts(name)) for name in short)
+        return f"`max_surge` is {given}, and with this `max_unavailable` whole replicas need {needed} to move"
 
     def lowest_capacity(self, rounds: list[Round]) -> Fraction:
-        both = (capacity_of(each.rising, self.rising) + capacity_of(each.falling, self.falling) for each in rounds)
+        both = (self.rising.capacity_of(each.rising) + self.falling.capacity_of(each.falling) for each in rounds)
         return min(Fraction(1), *both)
+
+    def _hosts(self, group: str) -> int:
+        return self.rising.hosts.get(group) or self.falling.hosts.get(group, 1)
+
+    def _size(self, group: str) -> int:
+        return max(self.rising.whole.get(group, 0), self.falling.whole.get(group, 0))
+
+    def _with_surge(self, surges: Sizes) -> "Move":
+        return replace(self, limits={name: [surges.get(name, it[0]), it[1]] for name, it in self.limits.items()})
+
+    def _with_enough_surge(self, groups: Iterable[str]) -> "Move":
+        """Raises the surge of these groups as little as leaves a way, if any does."""
+
+        def works(move: Move) -> bool:
+            return bool(move.rounds({}, self.falling.whole))
+
+        least = {name: self.limits[name][0] for name in groups}
+        move = self._with_surge({name: max(surge, self._size(name)) for name, surge in least.items()})
+        if works(self) or not works(move):
+            return self
+        for name, surge in least.items():
+            tries = (move._with_surge({name: more}) for more in range(surge, self._size(name), self._hosts(name)))
+            move = next(filter(works, tries), move)
+        return move
 
     def _grown(self, rising: Sizes, falling: Sizes) -> Sizes:
         # A group that only the rising generation has may be a renamed one, so it grows as those that go shrink.
-        going = {name: size for name, size in self.falling.items() if size and not self.rising.get(name)}
-        freed = 1 - capacity_of(falling, going) if going else 1
+        going = [name for name, size in self.falling.whole.items() if size and not self.rising.whole.get(name)]
+        left = self.falling.capacity_of(self.falling.whole | {name: falling[name] for name in going}) if going else 0
         grown = {}
-        for name, size in self.rising.items():
-            other = self.falling.get(name)
-            room = max(size, other) - falling[name] if other else math.floor(size * freed)
-            grown[name] = max(rising[name], min(size, room + self.limits[name][0]))
+        for name, size in self.rising.whole.items():
+            room = self._size(name) - falling[name] if self.falling.whole.get(name) else math.floor(size * (1 - left))
+            grown[name] = max(rising[name], self.rising.round_down(name, min(size, room + self.limits[name][0])))
         return grown
 
     def _shrunk(self, rising: Sizes, falling: Sizes) -> Sizes:
-        missing = 1 - capacity_of(rising, self.rising)
-        needed = {name: math.ceil(size * missing) - self.limits[name][1] for name, size in self.falling.items()}
+        missing, ladder = 1 - self.rising.capacity_of(rising), self.falling
+        needed = {name: ladder.workers_for(name, missing) - self.limits[name][1] for name in ladder.whole}
         # Without one of its groups a generation can answer nothing, so the last workers of all groups go together.
-        may_go = missing < 1 and max(needed.values(), default=0) <= 0 and not self.keeps_worker
-        return {name: min(falling[name], max(count, 0 if may_go else 1)) for name, count in needed.items()}
+        least = 0 if missing < 1 and max(needed.values(), default=0) <= 0 and not self.keeps_worker else 1
+        return {name: min(falling[name], ladder.round_up(name, max(count, least))) for name, count in needed.items()}

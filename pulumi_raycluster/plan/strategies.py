@@ -4,15 +4,19 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import cast
 
 from ..render.kinds.service import ServiceInstance
+from ..render.shape import shape_of
 from ..render.versions import Feature
 from ..render.workloads import workloads
 from ..spec.placeholders import UNKNOWN
+from ..spec.replicas import replica_needs
 from ..spec.stepwise import step_obstacles
 from ..spec.tree import dig
 from .capacity import capacity, join, needs
-from .steps import Move, limits_of
+from .ladder import Ladder, Sizes, hosts_of, needs_of
+from .steps import Move
 from .summary import Summary, clause, growth_note, hurdles
 
 OLD_AGENT = "an older release of this package made the generation that serves"
@@ -56,12 +60,12 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
     if obstacle := _obstacle(old, new):
         whole = _blue_green(old, new)
         return replace(whole, effects=[f"not in steps, as {obstacle}", *whole.effects])
-    if not (rounds := move.rounds({}, move.falling)):
+    if not (rounds := move.rounds({}, move.falling.whole)):
         refusal = f"`up` refuses it unless autoscaling has added workers to the old generation, as {move.obstacle}"
         return Summary("stepwise", effects=[refusal])
     peak: dict[str, Fraction] = {}
-    for step, falling in zip(rounds, [move.falling, *(step.falling for step in rounds)], strict=False):
-        parts = capacity(new, workers=step.rising), capacity(old, workers=falling)
+    for step, falling in zip(rounds, [move.falling.whole, *(step.falling for step in rounds)], strict=False):
+        parts = _requests(new, step.rising), _requests(old, falling)
         peak = {unit: max(peak.get(unit, Fraction(0)), parts[0][unit] + parts[1][unit]) for unit in parts[0]}
     lowest = move.lowest_capacity(rounds)
     effects = [
@@ -75,12 +79,37 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
     return Summary("stepwise", effects=effects, needs=clause("{} until the end", needs(peak, capacity(old))))
 
 
+def _requests(instance: ServiceInstance, workers: Sizes) -> dict[str, Fraction]:
+    """`capacity` takes the size of each workload, and a multi-host group has one for each of its pods."""
+    cluster = instance.cluster
+    count = {name: cluster.replicas_of(it) * it.hosts if it.hosts > 1 else 1 for name, it in cluster.workers.items()}
+    sizes = {name: Fraction(size, count[name] or 1) for name, size in workers.items()}
+    return capacity(instance, workers=cast(Sizes, sizes))
+
+
 def _move(old: ServiceInstance, new: ServiceInstance) -> Move:
-    falling, rising = (
-        {name: cluster.pods_of(group) for name, group in cluster.workers.items()}
-        for cluster in (old.cluster, new.cluster)
+    """As `up` will find it, if the old generation runs its least replicas."""
+    shape, old_shape, counts = shape_of(new.spec), shape_of(old.spec), dict[str, dict[str, int]]()
+    for each in old_shape:
+        counts.setdefault(each["application"], {})[each["deployment"]] = each["least"]
+    recorded = old_shape if old.has(Feature.STEPS_BY_REPLICA) else []
+    rising, falling = (
+        Ladder({name: cluster.pods_of(group) for name, group in cluster.workers.items()}, held, hosts_of(cluster))
+        for cluster, held in (
+            (new.cluster, needs_of(shape, counts, is_old=False)),
+            (old.cluster, needs_of(recorded or shape, counts, is_old=True)),
+        )
     )
-    return Move(rising, falling, limits_of(new.spec.stepwise, falling, rising), not old.spec.serve_on_head)
+    return Move.within(new.spec.stepwise, rising, falling, keeps_worker=not old.spec.serve_on_head)
+
+
+def outdated(new: ServiceInstance) -> str | None:
+    """A program that returns to an earlier generation gets that generation's render version."""
+    if new.spec.uses_haproxy and not new.has(Feature.STEPS_UNDER_HAPROXY):
+        return f"an older release of this package made {new.name}, which uses HAProxy"
+    if max(hosts_of(new.cluster).values(), default=1) > 1 and not new.has(Feature.STEPS_BY_REPLICA):
+        return f"an older release of this package made {new.name}, which has a multi-host group"
+    return None
 
 
 def _obstacle(old: ServiceInstance, new: ServiceInstance) -> str | None:
@@ -88,9 +117,13 @@ def _obstacle(old: ServiceInstance, new: ServiceInstance) -> str | None:
         return reason
     if not old.has(Feature.STEERS_CONTROLLER):
         return OLD_AGENT
+    if old.spec.uses_haproxy and not old.has(Feature.STEPS_UNDER_HAPROXY):
+        return f"{OLD_AGENT}, and its HAProxy cannot forward a share of its requests"
+    if any(need.gang > 1 for need in replica_needs(old.spec)) and not old.has(Feature.STEPS_BY_REPLICA):
+        return f"{OLD_AGENT}, and its replicas start in gangs"
     move = _move(old, new)
     # Under autoscaling, only `up` knows the sizes.
-    return None if old.cluster.autoscaling or move.rounds({}, move.falling) else move.obstacle
+    return None if old.cluster.autoscaling or move.rounds({}, move.falling.whole) else move.obstacle
 
 
 def _shared_claims(old: ServiceInstance, new: ServiceInstance) -> str:

@@ -37,3 +37,8 @@ class Feature:
     VERSIONED_AGENT = 3
     #: The agent and the runner are given the user's own Secrets that Ray's pods read, to blank them out.
     BLANKS_OWN_SECRETS = 3
+    #: A stepwise rollout moves whole replicas and gangs: the head's workload says what they reserve, and multi-host
+    #: groups are created without pods.
+    STEPS_BY_REPLICA = 3
+    #: A stepwise rollout works where Serve uses HAProxy.
+    STEPS_UNDER_HAPROXY = 3

@@ -77,15 +77,26 @@ def group_of(workload: Json) -> str:
     return str(workload["spec"]["selector"]["matchLabels"][GROUP_LABEL])
 
 
+def is_host(workload: Json) -> bool:
+    """Whether it keeps one pod of a multi-host group."""
+    return workload["kind"] == "StatefulSet" and HOST_INDEX_LABEL in workload["spec"]["selector"]["matchLabels"]
+
+
+def place_of(workload: Json) -> tuple[int, int]:
+    """Its replica of a multi-host group, and its host within that."""
+    labels = workload["spec"]["selector"]["matchLabels"]
+    return int(labels.get(REPLICA_INDEX_LABEL, 0)), int(labels.get(HOST_INDEX_LABEL, 0))
+
+
 def is_autoscaled(workload: Json) -> bool:
     """Whether the autoscaler owns its `replicas`, and the rendered number is only the first."""
     return bool(dig(workload, "metadata", "annotations", _AUTOSCALED))
 
 
-def without_pods(deployment: Json) -> Json:
+def without_pods(workload: Json) -> Json:
     """The size moves to an annotation, so that a resize is still a change to the object."""
-    size = {} if is_autoscaled(deployment) else {_SIZE: str(deployment["spec"]["replicas"])}
-    return merge(deployment, {"metadata": {"annotations": size}, "spec": {"replicas": 0}})
+    size = {} if is_autoscaled(workload) else {_SIZE: str(workload["spec"]["replicas"])}
+    return merge(workload, {"metadata": {"annotations": size}, "spec": {"replicas": 0}})
 
 
 def waiting_for_runs(workload: Json) -> Json:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..plan.steps import Sizes
+from ..plan.ladder import Ladder, Sizes
+from ..plan.steps import Limits
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class OpenShare(Action):
     """Holds it at its size, and gives its proxies a way to the generation `to`."""
 
     to: str
-    limits: Mapping[str, list[int]]
+    limits: Limits
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,7 @@ class Grow(Action):
     """Gives it these workers, and their fraction of the replicas."""
 
     workers: Sizes
-    whole: Sizes
+    ladder: Ladder
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ Capacity comes before traffic, and traffic goes before capacity, which is why an
 from collections.abc import Iterator, Mapping
 
 from ..errors import RolloutError
-from ..plan.steps import Move, Round, Sizes, capacity_of
+from ..plan.ladder import Ladder, Sizes
+from ..plan.steps import Limits, Move, Round
 from . import actions as do
 from .goal import Engine, Goal
 from .state import Generation, State
@@ -51,7 +52,7 @@ def _rules(state: State, goal: Goal) -> Actions:
         yield do.Stop(old.name, remember=True)
     # The new generation must know that it starts with nothing before its head does.
     if in_steps and not target.at_step and target.can_be_told:
-        yield do.BeginSteps(target.name, float(capacity_of(target.workers, goal.workers)))
+        yield do.BeginSteps(target.name, float(goal.ladder.capacity_of(target.workers)))
     if goal.engine < Engine.APPLIED:
         return
 
@@ -116,14 +117,14 @@ def _start_whole(state: State, target: Generation, goal: Goal, sizes: Mapping[st
         yield from _judge(target, goal, goal.canary_share)
 
 
-def _step_forward(old: Generation, new: Generation, goal: Goal, limits: Mapping[str, list[int]]) -> Actions:
+def _step_forward(old: Generation, new: Generation, goal: Goal, limits: Limits) -> Actions:
     """Until the new generation is whole. The engine's switch then gives it the rest of the traffic."""
     forward = old.forward
     if not forward or not new.share_address or new.share_address not in forward["url"] or forward["limits"] != limits:
         yield do.OpenShare(old.name, new.name, limits)
     if not old.confirmed:
         yield do.Confirm(old.name, old.forwarded)
-    move = Move(goal.workers, old.whole, limits, keeps_worker=not old.head_answers)
+    move = Move(goal.ladder, old.ladder, limits, keeps_worker=not old.head_answers)
     if not (step := _next_round(move, new, old)):
         raise RolloutError(f"No step is possible, as {move.obstacle}.", "raise `stepwise.max_surge`.")
     yield from _grow(new, old, step.rising, move.rising, goal)
@@ -131,7 +132,7 @@ def _step_forward(old: Generation, new: Generation, goal: Goal, limits: Mapping[
         # Under the canary's lease, while the old generation can still take the step back at once.
         later = max(old.forwarded, min(float(step.share), _MOST_TRIED))
         yield from _judge(new, goal, later if old.forwarded else min(float(step.share), goal.canary_share))
-    if capacity_of(step.rising, move.rising) == 1:
+    if move.rising.capacity_of(step.rising) == 1:
         if goal.sizes and not _has_sizes(new, goal.sizes):
             yield do.Scale(new.name, goal.sizes)
         return
@@ -142,7 +143,7 @@ def _step_forward(old: Generation, new: Generation, goal: Goal, limits: Mapping[
 
 def _step_back(old: Generation, new: Generation) -> Actions:
     """The same steps with the two exchanged, until the old generation is whole and alone."""
-    move = Move(old.whole, new.whole, old.forward["limits"] if old.forward else {})
+    move = Move(old.ladder, new.ladder, old.forward["limits"] if old.forward else {})
     can_share = old.forwarded and old.answers and new.answers and new.at_step
     if can_share and not old.is_whole and (step := _next_round(move, old, new)):
         yield from _grow(old, new, step.rising, move.rising, None)
@@ -153,20 +154,20 @@ def _step_back(old: Generation, new: Generation) -> Actions:
         yield do.Shrink(new.name, step.falling, or_loses_share=True)
     if old.forwarded:
         yield do.SetShare(old.name, 0)
-    if new.running and old.workers != old.whole:
+    if new.running and old.has_shrunk:
         yield do.Retire(new.name)
     yield do.EndSteps(old.name, regrow=True)
 
 
-def _grow(rising: Generation, falling: Generation, workers: Sizes, whole: Sizes, goal: Goal | None) -> Actions:
+def _grow(rising: Generation, falling: Generation, workers: Sizes, ladder: Ladder, goal: Goal | None) -> Actions:
     # A pod that is stopping still holds its GPUs.
     for generation in (falling, rising):
         if generation.exiting:
             yield do.Shrink(generation.name, generation.workers)
-    capacity = float(capacity_of(workers, whole))
+    capacity = float(ladder.capacity_of(workers))
     has_workers = rising.workers == dict.fromkeys(rising.workers, 0) | workers
     if not has_workers or rising.capacity != capacity or rising.leaving or not rising.has_head:
-        yield do.Grow(rising.name, workers, whole)
+        yield do.Grow(rising.name, workers, ladder)
     if not _is_ready(rising, goal):
         yield do.AwaitReady(rising.name, workers)
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
-from ..plan.steps import Sizes
+from ..plan.ladder import Ladder
+from ..plan.steps import Limits
 
 
 class Engine(IntEnum):
@@ -46,10 +47,10 @@ class Goal:
     failed_request: str | None = None
 
     #: The strategy: whether the old pods go before the new ones start, and else the surge and the unavailable
-    #: workers of each group, with the target's workers. With no limits, the surge is the whole target.
+    #: workers of each group, with the target's ladder. With no limits, the surge is the whole target.
     stops_old_first: bool = False
-    limits: Mapping[str, list[int]] | None = None
-    workers: Sizes = field(default_factory=dict)
+    limits: Limits | None = None
+    ladder: Ladder = field(default_factory=Ladder)
     #: The share of the requests that the target must first pass on, if it has a canary.
     canary_share: float | None = None
 

@@ -22,8 +22,8 @@ from .expiry import cancel_expiry, keep_for
 from .goal import Goal
 from .scaling import park, wake
 from .session import Session
-from .state import Component, Generation, State, observe
-from .steps import Steps, heading, replica_counts
+from .state import Component, Generation, State, observe, replica_counts
+from .steps import Steps, heading
 from .wait.canary import judge
 from .wait.loop import wait_until_ready
 from .wait.queue import StillQueuedHandler
@@ -111,8 +111,8 @@ class _Performer:
                 steps.set_share(share)
             case do.Confirm():
                 steps.confirm()
-            case do.Grow(workers=workers, whole=whole):
-                steps.grow(workers, whole)
+            case do.Grow(workers=workers, ladder=ladder):
+                steps.grow(workers, ladder)
             case do.Shrink(workers=workers, or_loses_share=or_loses_share):
                 self._shrink(steps, workers, or_loses_share=or_loses_share)
             case do.EndSteps(regrow=regrow):
@@ -136,7 +136,7 @@ class _Performer:
 
     def _ask(self, generation: Generation) -> None:
         instance, serving, request = self._instance, self._state.serving, str(self._goal.request)
-        replicas = replica_counts(serving) if serving and serving != generation else {}
+        replicas = replica_counts(serving.snapshot) if serving and serving != generation else {}
         messages: dict[str, object] = {}
         if generation.snapshot.has_agent:
             spec = self._service.spec
@@ -194,7 +194,10 @@ class _Performer:
 
     def _park(self, generation: Generation, *, gently: bool, remember: bool = True) -> None:
         name, within_surge = generation.name, generation.at_step or self._goal.limits is not None
-        park(self._session, self._instance.owner, name, gently=gently, within_surge=within_surge, remember=remember)
+        # Once they are gone, nothing would tell which workers it had only asked for.
+        ran = {group: size for group, size in generation.whole.items() if size < generation.workers[group]}
+        session, owner = self._session, self._instance.owner
+        park(session, owner, name, gently=gently, within_surge=within_surge, remember=remember, wakes_at=ran)
         if generation.at_step:
             send(self._api, name, {STEP_KEY: None})
 
@@ -215,7 +218,7 @@ class _Performer:
         snapshot, request, messages = standby.snapshot, uuid.uuid4().hex, dict[str, object]()
         # The first release's agent would raise minimums through Serve's config, which can restart replicas.
         if snapshot.report and "step" in snapshot.report:
-            config, floors = snapshot.report["config"], replica_counts(standby)
+            config, floors = snapshot.report["config"], replica_counts(standby.snapshot)
             messages[REQUEST_KEY] = Request(
                 id=request, config=config, checks=None, floors=floors, revision=standby.revision
             )
@@ -239,7 +242,7 @@ class _Performer:
             try:
                 steps = self._steps(generation)
                 steps.shrink(generation.workers)
-                steps.grow(generation.whole, generation.whole)
+                steps.grow(generation.whole, generation.ladder)
                 wait_until_ready(self._session, self._instance, generation.name, None, self._still_queued)
             except RolloutError as error:
                 self._session.warn(f"{generation.name} has not regained all its workers yet. {error.cause}")

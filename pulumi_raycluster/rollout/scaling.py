@@ -14,7 +14,7 @@ from ..kube.snapshot import Pod, Snapshot, find_pods, find_workloads
 from ..render.instance import OWNER_LABEL, Instance
 from ..render.kueue import gang_among
 from ..render.schedulers import VOLCANO_KIND, volcano_group_name
-from ..render.workloads import is_autoscaled
+from ..render.workloads import group_of, is_autoscaled
 from ..spec.owned import CLUSTER_LABEL, PREFIX, SERVE_LABEL
 from ..spec.tree import Json, dig
 from .session import Session
@@ -86,12 +86,14 @@ def park(
     within_surge: bool = False,
     remember: bool = True,
     for_good: bool = False,
+    wakes_at: Mapping[str, int] | None = None,
 ) -> bool:
     """Scales a cluster to nothing, and returns whether its head has surely stopped.
 
     A kubelet keeps to the first grace period that it sees, so this tries to delete pods ahead of their controller. If
     the controller is first, a pod can take its whole grace period. If not, a Deployment may replace the pod for a
-    moment. `within_surge` rules that out, by always letting the controller be first.
+    moment. `within_surge` rules that out, by always letting the controller be first. `wakes_at` overrules the sizes of
+    some groups.
     """
     api = session.api
 
@@ -100,7 +102,8 @@ def park(
         for workload in found:
             if size := workload["spec"]["replicas"]:
                 # The autoscaler may have added one since, or a stepwise rollout have taken some.
-                resize(api, workload, 0, parked_size=max(size, size_when_awake(workload)) if remember else None)
+                awake = (wakes_at or {}).get(group_of(workload), max(size, size_when_awake(workload)))
+                resize(api, workload, 0, parked_size=awake if remember else None)
         return found
 
     def pods() -> list[Pod]:

@@ -7,7 +7,6 @@ from ..render.instance import Instance
 from ..render.pools import pools
 from ..render.workloads import group_of, is_autoscaled, workloads
 from ..spec.scheduling import EXTRA
-from .scaling import size_when_awake
 from .state import State
 
 
@@ -23,9 +22,8 @@ def worker_minimums(instance: Instance, state: State) -> dict[str, int]:
         minimums = {name: min(size, earlier["floors"].get(name, 0)) for name, size in minimums.items()}
     # A new generation starts at the size that the old one has grown to.
     grown = Counter[str]()
-    for workload in old.snapshot.workloads.values() if old and old.name != instance.name else ():
-        name = group_of(workload)
-        grown[name if name in cluster.workers else name.removesuffix(EXTRA)] += size_when_awake(workload)
+    for name, size in old.whole.items() if old and old.name != instance.name else ():
+        grown[name if name in cluster.workers else name.removesuffix(EXTRA)] += size
     for name, size in grown.items():
         if cluster.queue and name + EXTRA in groups:
             name, size = name + EXTRA, size - cluster.least_pods(groups[name])

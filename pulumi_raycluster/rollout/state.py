@@ -1,17 +1,19 @@
 """Observe: all that `up` and `status` know of a component's clusters, as one value that is read from Kubernetes."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..agent.protocol import Forward
+from ..agent.protocol import Forward, Reservation
 from ..kube.client import Reader
-from ..kube.snapshot import Snapshot, find_pods, find_workloads, snapshot_of
-from ..plan.steps import Sizes
+from ..kube.snapshot import Snapshot, find_pods, find_workloads, is_head, snapshot_of
+from ..plan.ladder import Ladder, Need, Sizes, needs_of
 from ..render.instance import OWNER_LABEL, is_stable
+from ..render.shape import recorded_shape
 from ..render.stepwise import share_service_name
-from ..render.workloads import group_of, is_autoscaled
+from ..render.workloads import group_of, is_autoscaled, place_of
 from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
 from .expiry import is_standby, kept_until
@@ -42,9 +44,13 @@ class Generation:
     #: The pods asked of each workload, by its name, and the workloads whose size the autoscaler sets.
     sizes: Mapping[str, int] = field(default_factory=dict)
     autoscaled: frozenset[str] = frozenset()
-    #: The workers asked of each group, and those that it has when it is neither parked nor at a step.
+    #: The workers asked of each group, and those that it runs when it is neither parked nor at a step.
     workers: Sizes = field(default_factory=dict)
     whole: Sizes = field(default_factory=dict)
+    #: What its replicas take of the workers, and the pods in each replica of a group.
+    shape: list[Reservation] = field(default_factory=list)
+    needs: tuple[Need, ...] = ()
+    hosts: Sizes = field(default_factory=dict)
     has_head: bool = False
     #: Whether it asks for any pod, or still has one.
     running: bool = False
@@ -93,13 +99,21 @@ class Generation:
         return self.capacity is not None
 
     @property
+    def ladder(self) -> Ladder:
+        return Ladder(self.whole, self.needs, self.hosts)
+
+    @property
     def forwarded(self) -> float:
         return self.forward["share"] if self.forward else 0
 
     @property
+    def has_shrunk(self) -> bool:
+        return any(self.workers[group] < size for group, size in self.whole.items())
+
+    @property
     def is_whole(self) -> bool:
         """Whether it has given up nothing to a stepwise rollout, or has it all back."""
-        return self.workers == self.whole and self.capacity in (None, 1) and self.has_all_replicas and not self.leaving
+        return not self.has_shrunk and self.capacity in (None, 1) and self.has_all_replicas and not self.leaving
 
 
 @dataclass(frozen=True)
@@ -194,16 +208,25 @@ def _cluster_of(workload: Json) -> str:
 
 def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Generation:
     workloads, orders, step = list(snapshot.workloads.values()), snapshot.orders, snapshot.orders.step
-    groups = {group_of(workload): workload for workload in workloads if workload["kind"] == "Deployment"}
-    workers = {group: workload["spec"]["replicas"] for group, workload in groups.items()}
+    forward = step["forward"] if step else None
+    workers, whole, hosts = Counter[str](), Counter[str](), Counter[str]()
+    for workload in (workload for workload in workloads if not is_head(workload)):
+        group, is_new = group_of(workload), step and not forward
+        workers[group] += workload["spec"]["replicas"]
+        whole[group] += size_when_awake(workload) - (0 if is_new else _out_of_reach(snapshot, workload))
+        hosts[group] = max(hosts[group], place_of(workload)[1] + 1)
+    shape = dig(forward, "shape") or recorded_shape(snapshot.head_workload)
     pods = [pod for pod in snapshot.pods if not is_gone(pod)]
     deadlines = list(map(kept_until, workloads))
     return Generation(
         name=name,
         sizes={key: workload["spec"]["replicas"] for key, workload in snapshot.workloads.items()},
         autoscaled=frozenset(key for key, workload in snapshot.workloads.items() if is_autoscaled(workload)),
-        workers=workers,
-        whole={group: size_when_awake(workload) for group, workload in groups.items()},
+        workers=dict(workers),
+        whole={group: max(size, dig(forward, "whole", group, default=0)) for group, size in whole.items()},
+        shape=shape,
+        needs=needs_of(shape, replica_counts(snapshot), is_old=bool(forward or not step)),
+        hosts=dict(hosts),
         has_head=bool(dig(snapshot.head_workload, "spec", "replicas")),
         running=bool(pods) or any(workload["spec"]["replicas"] for workload in workloads),
         parked=any(map(was_parked, workloads)),
@@ -224,13 +247,34 @@ def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Gen
         capacity=step["capacity"] if step else None,
         confirmed=not step or has_taken_up_step(snapshot),
         has_all_replicas=not step or _runs_at_least(snapshot, step["replicas"]),
-        forward=step["forward"] if step else None,
+        forward=forward,
         share_address=share_address,
         expires=any(deadlines),
         kept_until=deadlines[0] if deadlines and all(deadlines) else None,
         standby=bool(workloads) and all(map(is_standby, workloads)),
         snapshot=snapshot,
     )
+
+
+def replica_counts(snapshot: Snapshot) -> dict[str, dict[str, int]]:
+    """Returns the whole size of each deployment, by application. One that is fixed may be autoscaled in the next."""
+    if step := snapshot.orders.step:
+        return step["replicas"]  # It has shrunk since.
+    # Under load, Serve's target can be more than any cluster of this size will run.
+    return {
+        name: {key: max(it["least"], min(it["running"], it["target"])) for key, it in app["deployments"].items()}
+        for name, app in dig(snapshot.report, "applications", default={}).items()
+    }
+
+
+def _out_of_reach(snapshot: Snapshot, workload: Json) -> int:
+    """The workers that the autoscaler has asked for, and that no node or no quota has room for."""
+    if not is_autoscaled(workload) or was_parked(workload):
+        return 0
+    size, pods = workload["spec"]["replicas"], [pod for pod in snapshot.pods_of(workload) if pod.alive]
+    placed = sum(pod.condition("PodScheduled").get("status") != "False" for pod in pods)
+    is_refused = any(each["type"] == "ReplicaFailure" for each in dig(workload, "status", "conditions", default=[]))
+    return max(0, int(size if is_refused else min(size, len(pods))) - placed)
 
 
 def _canary(snapshot: Snapshot) -> tuple[str, float] | None:

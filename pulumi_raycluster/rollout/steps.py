@@ -1,22 +1,25 @@
 """A generation's part in a stepwise rollout: how it hands on requests, grows and shrinks."""
 
 import uuid
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable
 from typing import Any, cast
 
 from ..agent.protocol import STEP_KEY, Deployment, Forward, Step, StepReport, host_and_port
 from ..errors import DoesNotFit, RolloutError
 from ..kube.sidecar_status import send
 from ..kube.snapshot import Pod, Snapshot, is_head, take_snapshot
-from ..plan.steps import Move, Sizes, capacity_of
+from ..plan.ladder import Ladder, Sizes
+from ..plan.steps import Limits, Move
 from ..render.kinds.service import ServiceInstance
 from ..render.stepwise import share_service, share_service_name
-from ..render.workloads import group_of
-from ..spec.tree import dig
+from ..render.workloads import group_of, is_host, place_of
+from ..spec.owned import REPLICA_INDEX_LABEL
+from ..spec.tree import Json, dig
 from .goal import Goal
 from .scaling import is_leaving, mark_as_leaving, resize, wait_for_exits
 from .session import Session
-from .state import Generation, State
+from .state import Generation, State, replica_counts
 from .wait.readiness import has_taken_up_step
 
 #: Long enough for a head that restarts.
@@ -40,20 +43,10 @@ def heading(state: State, goal: Goal) -> str:
 
     step = "back"
     if new.name == goal.target:
-        move = Move(goal.workers, old.whole, old.forward["limits"], keeps_worker=not old.head_answers)
+        move = Move(goal.ladder, old.ladder, old.forward["limits"], keeps_worker=not old.head_answers)
         count, left = len(move.rounds({}, old.whole) or []), len(move.rounds(new.workers, old.workers) or [])
         step = f"step {max(count - left, 0) + 1}/{count}"
     return f"{step} ({describe(new, old.forwarded)}; {describe(old, 1 - old.forwarded)}): "
-
-
-def replica_counts(generation: Generation) -> dict[str, dict[str, int]]:
-    """Returns the whole size of each deployment, by application. One that is fixed may be autoscaled in the next."""
-    if step := generation.snapshot.orders.step:
-        return step["replicas"]  # It has shrunk since.
-    return {
-        name: {key: deployment["target"] for key, deployment in application["deployments"].items()}
-        for name, application in dig(generation.snapshot.report, "applications", default={}).items()
-    }
 
 
 class Steps:
@@ -74,7 +67,7 @@ class Steps:
         self._keep_all_but([])
         send(self._session.api, self.name, {STEP_KEY: None})
 
-    def open_share(self, new: "Steps", limits: Mapping[str, list[int]]) -> None:
+    def open_share(self, new: "Steps", limits: Limits) -> None:
         """Holds this generation at its size, so that a fraction of it means something."""
         api, wanted, head = self._session.api, self._wanted, new._generation.snapshot.head_workload
         if not head:
@@ -82,8 +75,17 @@ class Steps:
         api.create(share_service(wanted, head))
         address = dig(api.get("Service", share_service_name(new.name)), "spec", "clusterIP")
         url = f"{wanted.serve.scheme}://{host_and_port(address, wanted.serve.http_port)}"
-        forward = Forward(generation=new.name, url=url, share=self._generation.forwarded, limits=dict(limits))
-        replicas = replica_counts(self._generation)
+        old = self._generation
+        forward = Forward(
+            generation=new.name,
+            url=url,
+            share=old.forwarded,
+            limits={group: list(limit) for group, limit in limits.items()},
+            whole=old.whole,
+            # An older release recorded none, and its model is most likely the same.
+            shape=old.shape or new._generation.shape,
+        )
+        replicas = replica_counts(old.snapshot)
         new.send(replicas=replicas, drains=False)
         self.send(forward=forward, replicas=replicas, capacity=dig(self._step, "capacity", default=1))
 
@@ -99,17 +101,17 @@ class Steps:
                 f"{reach}read `kubectl logs -n {self._wanted.namespace} {self.name}-head-0 -c agent`.",
             )
 
-    def grow(self, workers: Sizes, whole: Sizes) -> None:
+    def grow(self, workers: Sizes, ladder: Ladder) -> None:
         self._keep_all_but([])
-        self.send(capacity=float(capacity_of(workers, whole)), leaving=[], vacating=[], drains=False)
-        self._resize(workers, whole)
+        self.send(capacity=float(ladder.capacity_of(workers)), leaving=[], vacating=[], drains=False)
+        self._resize(workers, ladder.whole)
 
     def shrink(self, workers: Sizes) -> None:
-        whole, now = self._generation.whole, self._generation.workers
+        ladder, now = self._generation.ladder, self._generation.workers
         if surplus := {group: size - workers[group] for group, size in now.items() if size > workers[group]}:
-            self._stop_replicas(float(capacity_of(workers, whole)))
+            self._stop_replicas(float(ladder.capacity_of(workers)))
             self._free(*self._choose(workers, surplus))
-            self._resize(workers, whole)
+            self._resize(workers, ladder.whole)
         wait_for_exits(self._session, self.name, workers, _ANSWER_SECONDS)
 
     def _snapshot(self) -> Snapshot:
@@ -117,9 +119,13 @@ class Steps:
 
     def _resize(self, workers: Sizes, whole: Sizes) -> None:
         """The rest of a group counts as parked, so that waking makes it whole."""
-        for workload in self._generation.snapshot.workloads.values():
+        snapshot, hosts = self._snapshot(), Counter[str]()
+        for workload in _first_to_run(snapshot):
             group = group_of(workload)
             size, most = (1, 1) if is_head(workload) else (workers.get(group, 0), whole.get(group, 0))
+            if is_host(workload):
+                size, most = int(hosts[group] < size), int(hosts[group] < most)
+                hosts[group] += 1
             resize(self._session.api, workload, size, parked_size=most if size < most else None)
 
     def _keep_all_but(self, leaving: list[str]) -> None:
@@ -131,6 +137,8 @@ class Steps:
         if not capacity:
             # A request that waits for its turn at a replica would never get one.
             self._wait(lambda step: not step["own_requests"], self._drain.deadline_seconds, "ending requests")
+        # Under HAProxy, a canary's requests pass through replicas, and Serve does not wait for those.
+        self._wait(lambda step: not step.get("relayed"), self._drain.deadline_seconds, "ending the canary's requests")
         self.send(capacity=capacity)
         self.confirm()
 
@@ -178,7 +186,7 @@ class Steps:
         """A ReplicaSet removes a pod that is not Ready before any that is, whatever their costs."""
         for _ in self._session.clock.ticks(_ANSWER_SECONDS):
             snapshot = self._snapshot()
-            groups = {pod.group for pod in snapshot.live_pods if pod.name in names and pod.ready}
+            groups = {pod.group for pod in snapshot.live_pods if pod.name in names and pod.ready and not _slice(pod)}
             used = [pod for pod in snapshot.live_pods if pod.group in groups and pod.name in _occupied(snapshot)]
             if not (ahead := [pod for pod in used if not pod.ready]):
                 return
@@ -209,9 +217,36 @@ def _replicas_on(snapshot: Snapshot, pod: Pod) -> int:
     return sum(deployment["nodes"].get(pod.ip, 0) for deployment in _deployments(snapshot))
 
 
+def _slice(pod: Pod) -> str:
+    """Its replica of a multi-host group, if it is in one."""
+    return pod.label(REPLICA_INDEX_LABEL)
+
+
+def _first_to_run(snapshot: Snapshot) -> list[Json]:
+    """The workloads, with the hosts whose pods stay ahead of the others, and then those that complete a slice."""
+    stays = {
+        name: any(pod.alive and not is_leaving(pod) for pod in snapshot.pods_of(it)) * it["spec"]["replicas"]
+        for name, it in snapshot.workloads.items()
+    }
+    begun = {(group_of(it), place_of(it)[0]) for name, it in snapshot.workloads.items() if stays[name]}
+
+    def rank(workload: Json) -> tuple[bool, bool, bool, tuple[int, int]]:
+        is_begun = (group_of(workload), place_of(workload)[0]) in begun
+        return not stays[workload["metadata"]["name"]], not workload["spec"]["replicas"], not is_begun, place_of(workload)
+
+    return sorted(snapshot.workloads.values(), key=rank)
+
+
 def _least_used(snapshot: Snapshot, group: str, staying: int) -> list[Pod]:
-    def use(pod: Pod) -> tuple[bool, int, bool, bool, str]:
-        return pod.name in _occupied(snapshot), _replicas_on(snapshot, pod), pod.ready, not is_leaving(pod), pod.name
+    """Among equals, whole slices go first, and so do pods that no node has taken."""
+    occupied, held, sizes = _occupied(snapshot), Counter[str](), Counter[str]()
+    for pod in (pod for pod in snapshot.live_pods if pod.group == group):
+        held[_slice(pod)] += pod.name in occupied
+        sizes[_slice(pod)] += 1
+
+    def use(pod: Pod) -> tuple[Any, ...]:
+        own, part = (pod.name in occupied, _replicas_on(snapshot, pod)), _slice(pod)
+        return own, held[part], sizes[part], part, bool(pod.ip), pod.ready, not is_leaving(pod), pod.name
 
     pods = sorted((pod for pod in snapshot.live_pods if pod.group == group), key=use)
     return pods[: max(0, len(pods) - staying)]

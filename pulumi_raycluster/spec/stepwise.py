@@ -38,9 +38,10 @@ class GroupLimits(Model):
 class Stepwise(Model):
     """How far a stepwise rollout may go above and below the size of each worker group."""
 
-    max_surge: _Workers = "1"
+    max_surge: _Workers | None = None
     """How many workers above its size each group may have, counting old and new workers together. Give a number, or a
-    percentage, which is rounded up."""
+    percentage, which is rounded up. The default is the fewest that let whole replicas move, which is 1 for a model that
+    fits one worker. For a multi-host group, both limits count its `replicas`."""
     max_unavailable: _Workers = "0"
     """How many workers below its size each group may fall. Give a number, or a percentage, which is rounded down."""
     groups: dict[GroupName, GroupLimits] = Field(default_factory=dict)
@@ -49,11 +50,11 @@ class Stepwise(Model):
     """What happens to a rollout that cannot be made in steps. True makes it blue/green, which needs room for all the
     old and new pods at once. False refuses it."""
 
-    def limits(self, group: str, size: int) -> tuple[int, int]:
-        """The surge and the unavailable workers of a group of that size."""
+    def limits(self, group: str, size: int) -> tuple[int | None, int]:
+        """The surge, if one is set, and the unavailable workers of a group of that size."""
         own = self.groups.get(group, GroupLimits())
         surge, unavailable = own.max_surge or self.max_surge, own.max_unavailable or self.max_unavailable
-        return math.ceil(_count(surge, size)), math.floor(_count(unavailable, size))
+        return math.ceil(_count(surge, size)) if surge else None, math.floor(_count(unavailable, size))
 
 
 def _count(text: str, size: int) -> float:
@@ -65,14 +66,9 @@ def step_obstacles(spec: "RayServiceSpec") -> Iterator[tuple[Path, str]]:
     cluster = spec.cluster
     if spec.serve_config.grpc_port:
         yield ("serve", "grpc_options"), "gRPC calls cannot be forwarded"
-    if spec.uses_haproxy:
-        yield ("cluster", "env"), "HAProxy cannot forward a share of its requests"
     for field in ("queue", "scheduler"):
         if getattr(cluster, field):
             yield ("cluster", field), "a gang starts whole, and keeps its whole quota when it shrinks"
-    for name, group in cluster.workers.items():
-        if group.hosts > 1:
-            yield ("cluster", "workers", name, "hosts"), "a multi-host group cannot shrink by single workers"
 
 
 def check_stepwise(spec: "RayServiceSpec") -> Iterator[Problem]:

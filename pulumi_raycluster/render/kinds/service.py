@@ -21,8 +21,9 @@ from ..objects import client_objects, own_account, pod_monitor
 from ..pod import head_account
 from ..redis import storage_objects
 from ..services import cluster_services
+from ..shape import with_shape
 from ..versions import Feature
-from ..workloads import pod_groups, ray_workloads, without_pods, workloads
+from ..workloads import is_host, pod_groups, ray_workloads, without_pods, workloads
 
 _ENDPOINT_REMOVAL_SECONDS = 5
 _PROXY_CALLBACK = WrappedVariable(
@@ -78,7 +79,10 @@ class ServiceInstance(Instance):
 
     def render_workloads(self) -> dict[str, Json]:
         # A new generation's gang must not evict any worker of the old one.
-        return ray_workloads(self, {}, elastic_priority_class=self.cluster.priority_class)
+        found = ray_workloads(self, {}, elastic_priority_class=self.cluster.priority_class)
+        if self.has(Feature.STEPS_BY_REPLICA):
+            found["head"] = with_shape(found["head"], self.spec)
+        return found
 
     @property
     def name(self) -> str:
@@ -113,8 +117,9 @@ class ServiceInstance(Instance):
         return self.spec.timeout_seconds + (self.spec.canary.seconds if self.spec.canary else 0)
 
     def as_pulumi_creates(self, workload: Json) -> Json:
-        stepwise = self.spec.strategy == "stepwise" and workload["kind"] == "Deployment"
-        return without_pods(workload) if stepwise else workload
+        moves_hosts = self.has(Feature.STEPS_BY_REPLICA) and not (self.cluster.queue or self.cluster.scheduler)
+        moves = workload["kind"] == "Deployment" or (moves_hosts and is_host(workload))
+        return without_pods(workload) if moves and self.spec.strategy == "stepwise" else workload
 
     def sidecars(self, ray: Json) -> list[Json]:
         return [agent_container(self, ray, self.spec.head_failover)]

@@ -1,19 +1,23 @@
 """A RayService is done when a generation runs its applications and has the traffic."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from ...errors import DoesNotFit, Refused, RequestsFailed, RolloutError, StillQueued, Unreachable
 from ...kube.rights import missing_rights
+from ...kube.snapshot import is_head
 from ...plan.kinds.service import refuse_move
-from ...plan.steps import Move, limits_of
-from ...plan.strategies import OLD_AGENT, OTHER_STRATEGY, STRATEGIES
+from ...plan.ladder import Ladder, Sizes, hosts_of, needs_of
+from ...plan.steps import Move
+from ...plan.strategies import OLD_AGENT, OTHER_STRATEGY, STRATEGIES, outdated
 from ...render.agent import config_digest
 from ...render.gateway import ROUTE_KINDS
 from ...render.instance import OWNER_LABEL, SERVICE_LABEL, is_stable
 from ...render.kinds.service import ServiceInstance
+from ...render.kueue import gang_among
+from ...render.shape import shape_of
 from ...render.workloads import group_of, workloads
 from ...spec.stepwise import step_obstacles
 from ...spec.tree import Json, dig
@@ -23,7 +27,7 @@ from ..health.verdict import Inspection, Verdict, is_queued
 from ..perform import converge
 from ..saved_logs import drop_saved_logs, has_saved_logs, holder_of, last_traceback, save_logs
 from ..session import Session
-from ..state import Generation, State
+from ..state import Generation, State, replica_counts
 from ..update import Update
 from ..wait.gateway import try_changed_routes, try_transformed_route, wait_until_accepted
 from ..wait.queue import beside_old_generation
@@ -85,7 +89,7 @@ class ServiceUpdate(Update[ServiceInstance]):
             state = self._advance(Engine.APPLIED)
         except DoesNotFit as error:
             old = self._observe().serving
-            if not self.instance.spec.stepwise.fall_back or not old or old.forwarded or old.workers != old.whole:
+            if not self.instance.spec.stepwise.fall_back or not old or old.forwarded or old.has_shrunk:
                 raise
             self.session.warn(f"This rollout goes on as blue/green. {error.cause}")
             self._in_steps = False
@@ -125,12 +129,22 @@ class ServiceUpdate(Update[ServiceInstance]):
             standby_stays=bool(spec.keep_previous_seconds) and not spec.suspend and not old,
         )
         if old and self._in_steps:
-            sizes, deployments = goal.sizes or {}, workloads(self.instance).values()
-            workers = {group_of(it): sizes[it["metadata"]["name"]] for it in deployments if it["kind"] == "Deployment"}
-            return replace(goal, workers=workers, limits=limits_of(spec.stepwise, state[old.name].whole, workers))
+            move = self._move(state[old.name], goal.sizes or {})
+            return replace(goal, ladder=move.rising, limits=move.limits)
         if old and spec.keep_previous_seconds and not spec.suspend:
             return replace(goal, keeping=Keeping(old.name, spec.keep_previous_seconds, standby=True))
         return goal
+
+    def _move(self, old: Generation, sizes: Mapping[str, int]) -> Move:
+        """`sizes` are the wanted pods of each workload."""
+        spec, counts, workers = self.instance.spec, replica_counts(old.snapshot), Sizes()
+        for workload in workloads(self.instance).values():
+            if not is_head(workload):
+                workers[group_of(workload)] = workers.get(group_of(workload), 0) + sizes[workload["metadata"]["name"]]
+        shape = shape_of(spec)
+        rising = Ladder(workers, needs_of(shape, counts, is_old=False), hosts_of(spec.cluster))
+        falling = replace(old.ladder, needs=needs_of(old.shape or shape, counts, is_old=True))
+        return Move.within(spec.stepwise, rising, falling, keeps_worker=not old.head_answers)
 
     def _choose_way(self, state: State, old: Generation) -> None:
         """Refuses what the strategy cannot do, for a run that skipped the preview or what only the cluster tells."""
@@ -147,27 +161,26 @@ class ServiceUpdate(Update[ServiceInstance]):
         elif self._strategy.in_steps and not spec.suspend and not target.standby:
             resumes = state.stepping == target and target.at_step
             self._in_steps = any(old.workers.values()) or old.at_step
-            if self._in_steps and not resumes and (obstacle := self._step_obstacle(old)):
+            if self._in_steps and not resumes and (obstacle := self._step_obstacle(state, old)):
                 if not spec.stepwise.fall_back:
                     cause = f"The strategy 'stepwise' cannot work, as {obstacle}."
                     raise RolloutError(cause, f"change that, or {OTHER_STRATEGY}.")
                 self.session.warn(f"This rollout is blue/green, as {obstacle}.")
                 self._in_steps = False
 
-    def _step_obstacle(self, old: Generation) -> str | None:
+    def _step_obstacle(self, state: State, old: Generation) -> str | None:
         spec, snapshot = self.instance.spec, old.snapshot
         for _, reason in step_obstacles(spec):
             return reason
         if not snapshot.report or not old.answers:
             return f"{old.name} is not serving"
-        if obstacle := snapshot.report.get("step_obstacle", OLD_AGENT):
+        if obstacle := snapshot.report.get("step_obstacle", OLD_AGENT) or outdated(self.instance):
             return obstacle
-        if len(old.sizes) > len(old.workers) + 1:
-            return f"{old.name} has a gang or a multi-host group"
+        if gang_among(snapshot.workloads.values()):
+            return f"{old.name} is a gang in a queue"
         for right in missing_rights(self.session.api, {"Pod": ("patch",)}).values():
             return f"the deployer lacks the right {right!r}"
-        workers = {name: spec.cluster.pods_of(group) for name, group in spec.cluster.workers.items()}
-        move = Move(workers, old.whole, limits_of(spec.stepwise, old.whole, workers), not old.head_answers)
+        move = self._move(old, super()._goal(Engine.WAITING, state).sizes or {})
         return None if move.rounds({}, old.whole) else move.obstacle
 
     def _still_queued(self, workload: Json, reason: str) -> str | None:
