@@ -20,7 +20,7 @@ from pydantic.fields import FieldInfo
 
 from pulumi_raycluster.plugin.construct import COMPONENTS, output_types
 from pulumi_raycluster.spec.fields import Accepts, Archive, Asset, Model, PodTemplateSpecArgs
-from pulumi_raycluster.spec.marks import PLAIN, PlainIf
+from pulumi_raycluster.spec.marks import PLAIN, PlainIf, arguments_of
 
 _SCALARS = (str, int, float, bool, PurePath, Any, bytes, Asset, Archive, PodTemplateSpecArgs)
 
@@ -105,7 +105,7 @@ def describe(model: type[BaseModel]) -> RecordType:
     # pydantic could read these, but would do so at every import.
     bases = [each for each in reversed(model.__mro__) if issubclass(each, Model)]
     texts = {name: text for each in bases for name, text in _attribute_docstrings(each).items()}
-    properties = tuple(_property(name, field, texts.get(name, "")) for name, field in model.model_fields.items())
+    properties = tuple(_property(name, model.model_fields[name], texts.get(name, "")) for name in arguments_of(model))
     return RecordType(model.__name__, _summary(model), properties)
 
 

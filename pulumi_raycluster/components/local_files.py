@@ -18,6 +18,7 @@ from ..packing.sizes import TooLarge
 from ..spec.documents import load_document
 from ..spec.files import Tree, name_fault, packed_code, packed_digest, packed_files, working_dir_paths
 from ..spec.limits import MOST_FILES, MOST_LISTED_FILES, holds_files, size_problem
+from ..spec.llm.configs import config_paths, read_config, shipped_file
 from ..spec.placeholders import UNKNOWN, is_placeholder, secret_key
 from ..spec.problems import Path, Problem
 from ..spec.serve import ServeConfig
@@ -28,6 +29,7 @@ _CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
 _EMPTY = "is empty; name a folder, or write '.' to ship the whole project"
 _SMALLER = "To go on, list them in .rayignore or `exclude_files`, and put them in the image or on a volume"
 _FILES: Path = ("files",)
+_LLM_CONFIGS = "packed_llm_configs"
 _JOB_EXCLUDES = ("runtime_env", "excludes")
 
 
@@ -72,6 +74,7 @@ class LocalFiles:
         self._pack_files(data, excludes, secrets or {}, problems)
         self._pack_working_dirs(data, base, excludes, secrets or {}, problems)
         problems += _idle_excludes(data)
+        self._read_llm_configs(data, problems)
         code = packed_code(data)
         if excludes:
             # Only the files that are left count, so a pattern that changes none of them is no edit.
@@ -85,6 +88,16 @@ class LocalFiles:
             path = _FILES if code and code.files else working_dir_paths(data)[0]
             problems.append(Problem(path, f"{error}. {_SMALLER}"))
         return problems
+
+    def _read_llm_configs(self, data: Json, problems: list[Problem]) -> None:
+        if data.pop(_LLM_CONFIGS, None) is not None:
+            problems.append(Problem((_LLM_CONFIGS,), "is filled in by the package; remove it"))
+        for application in ServeConfig(data.get("serve", {})).applications.values():
+            for path in config_paths(application):
+                files = data["files"] if isinstance(data.get("files"), dict) else {}
+                file = shipped_file(dig(application, *path), application, files)
+                if file and (digest := packed_digest(file.content)):
+                    data.setdefault(_LLM_CONFIGS, {})[digest] = read_config(self.contents.get(digest))
 
     def _pack_files(
         self, data: Json, excludes: tuple[str, ...], secrets: Mapping[str, Any], problems: list[Problem]
@@ -258,7 +271,7 @@ def _read_serve(data: Json, problems: list[Problem]) -> FilePath:
             reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
             problems.append(Problem(("serve",), f"cannot read {str(serve)!r}: {reason}"))
             data["serve"] = UNKNOWN
-    if isinstance(data.get("serve"), str) and "working_dir" in data["serve"]:
+    if isinstance(data.get("serve"), str) and ("working_dir" in data["serve"] or "serve.llm" in data["serve"]):
         with suppress(ValueError):  # The spec's own check reports it.
             # A copy, as applications may share a dict through a YAML anchor.
             data["serve"] = copied(load_document(data["serve"]))

@@ -30,6 +30,7 @@ from ..rollout.provider_change import Provider
 from ..rollout.session import Session
 from ..rollout.update import Providers
 from ..spec.components import Spec
+from ..spec.marks import arguments_of
 from ..spec.parse import Parsed, parse
 from ..spec.placeholders import UNKNOWN, digest
 from ..spec.problems import Path, SpecError
@@ -115,8 +116,9 @@ class Planning:
 
         They have no dependencies, so that the component is registered whatever else fails.
         """
-        keys = sorted({*self._arguments.keys, "namespace", *self._outlined.dump()})
-        hidden = pulumi.ResourceOptions(hide_diffs=sorted(self._model.model_fields))
+        given = self._outlined.dump().keys() & arguments_of(self._model)
+        keys = sorted({*self._arguments.keys, "namespace", *given})
+        hidden = pulumi.ResourceOptions(hide_diffs=sorted(arguments_of(self._model)))
         attributes = dict(vars(component))
         yield as_inputs(self._shown, keys), (opts or pulumi.ResourceOptions()).merge(hidden)
         # The SDK makes an attribute of each property, over any of a subclass.

@@ -25,6 +25,9 @@ class Contents:
         self._by_digest[digest] = content
         return packed_placeholder(digest)
 
+    def get(self, digest: str) -> bytes:
+        return self._by_digest[digest]
+
     def refuse_if_too_large(self, code: PackedCode) -> None:
         """It compresses only if the sizes leave a doubt."""
         if sum(map(len, code.trees)) > MOST_FILES:

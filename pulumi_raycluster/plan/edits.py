@@ -8,7 +8,7 @@ from ..render.workloads import workloads
 from ..spec.cluster import Cluster
 from ..spec.components import RayServiceSpec, marks_of
 from ..spec.limits import holds_files
-from ..spec.marks import ADDS_RESOURCES, FEATURE, LIVE
+from ..spec.marks import ADDS_RESOURCES, DERIVED, FEATURE, LIVE
 from ..spec.owned import GROUP_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
 from ..spec.problems import Path
@@ -29,7 +29,7 @@ def settings(data: Json) -> dict[Path, Any]:
         applications = {name: _by_name(app) for name, app in ServeConfig(serve).applications.items()}
         data = {**data, "serve": {**serve, "applications": applications}}
     found: dict[Path, Any] = {}
-    _flatten(data, (), found)
+    _flatten({key: value for key, value in data.items() if DERIVED not in marks_of((key,))}, (), found)
     return found
 
 

@@ -11,7 +11,7 @@ from importlib.resources import files
 from typing import Any
 
 from ..agent.unpack.unpack import PART_PREFIX
-from ..spec.files import MOST_PACKED_BYTES, PackedCode, is_packed_folder, tree_digest, working_dir_paths
+from ..spec.files import FILES_FOLDER, MOST_PACKED_BYTES, PackedCode, is_packed_folder, tree_digest, working_dir_paths
 from ..spec.owned import PREFIX, UNPACK_CONTAINER
 from ..spec.tree import Json, copied, dig
 from .instance import Instance
@@ -24,7 +24,7 @@ CODE_LABEL = PREFIX + "code"
 ARCHIVE_ANNOTATION = PREFIX + "archive"
 
 _ROOT = "/opt/pulumi-raycluster"
-FILES_MOUNT = {"name": "raycluster-files", "mountPath": f"{_ROOT}/files", "readOnly": True}
+FILES_MOUNT = {"name": "raycluster-files", "mountPath": FILES_FOLDER, "readOnly": True}
 TEXTS_MOUNT = {"name": "raycluster-texts", "mountPath": f"{_ROOT}/texts", "readOnly": True}
 WORKING_DIRS_MOUNT = {"name": "raycluster-working-dirs", "mountPath": f"{_ROOT}/working-dirs", "readOnly": True}
 _PARTS_MOUNT = {"name": "raycluster-packed", "mountPath": f"{_ROOT}/packed", "readOnly": True}

@@ -7,7 +7,7 @@ from .checks.pod_template import POD_SPEC_KEYS
 from .cluster import Cluster
 from .groups import Group
 from .kinds.base import Component
-from .marks import model_at
+from .marks import arguments_of, model_at
 from .problems import Path, Problem, dotted, misspelt, nearest, required, shown
 from .tree import Json, dig
 
@@ -57,7 +57,7 @@ def explain(model: type[BaseModel], data: Json, detail: ErrorDetails) -> Problem
 
 
 def _unknown_key(model: type[BaseModel], path: Path) -> Problem:
-    key, known = str(path[-1]), sorted(model.model_fields)
+    key, known = str(path[-1]), sorted(arguments_of(model))
     if issubclass(model, Component) and key in Cluster.model_fields:
         advice = f"it belongs under {dotted(model.cluster_path)!r}"
     elif issubclass(model, Cluster) and key in Group.model_fields:

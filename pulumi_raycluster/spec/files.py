@@ -15,6 +15,8 @@ from .placeholders import UNKNOWN, digest
 from .problems import Path, Problem
 from .tree import Json, dig
 
+#: Where pods have `files`.
+FILES_FOLDER = "/opt/pulumi-raycluster/files"
 MOST_PACKED_BYTES = 8 * 2**20
 _PACKED = re.compile(r"<file ([0-9a-f]{20})>")
 #: Python reads the bytes of a name that is not UTF-8 as surrogates, which a zip file cannot hold.

@@ -27,6 +27,8 @@ class Mark:
 PLAIN = Mark("plain")
 #: Setting it at all adds resources. So an empty dict is a value, and an Output may not give None.
 ADDS_RESOURCES = Mark("adds resources")
+#: The package fills it in from other arguments. It is no argument itself, and a change to it is no edit.
+DERIVED = Mark("derived", inherited=True)
 #: Its presence turns something on, which a preview reports in those words.
 FEATURE = Mark("feature")
 #: The value can reach its pod through a Kubernetes Secret.
@@ -84,6 +86,11 @@ def _marks_at(model: type[BaseModel] | UnionType, path: Path) -> frozenset[Mark]
         elif isinstance(note, Inside) and note.covers(rest):
             found.add(note.mark)
     return frozenset(found)
+
+
+def arguments_of(model: type[BaseModel]) -> list[str]:
+    """The fields that users write."""
+    return [name for name, field in model.model_fields.items() if DERIVED not in field.metadata]
 
 
 def must_be_plain(model: type[BaseModel], path: Path, value: Any) -> bool:

@@ -2,10 +2,9 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .checks.group import in_ray_container
 from .cluster import Cluster
@@ -13,9 +12,8 @@ from .groups import SIZES, START_COMMAND_VARIABLE, Group
 from .placeholders import has_unknown
 from .problems import ANY, Path, Problem
 from .quantity import parse_quantity
-from .serve import ServeConfig
 from .start_params import whole_number
-from .tree import Json, dig, whole
+from .tree import dig
 
 _GPU = re.compile(r"gpu$|nvidia\.com/mig-")
 #: With one of these, Ray may find more than the pod's limits say.
@@ -44,46 +42,7 @@ def check_fit(reserved: Mapping[str, float], cluster: Cluster) -> Iterator[Probl
     amounts = " and ".join(f"{amount:g} {name}" for name, amount in wanted.items())
     message = f"reserves {amounts}, but {reason}, so the job would never start; reserve less, or add a group that fits"
     unsure = any(_may_offer_more(cluster, group) for group in groups)
-    yield Problem(("driver",), message, warning=unsure, reads=_offer_fields())
-
-
-def check_replicas(serve: ServeConfig, cluster: Cluster) -> Iterator[Problem]:
-    """Checks that the pods can hold the replicas that a Serve config asks for. What the code sets is not known here."""
-    percent = dig(serve.data, "target_capacity", default=100)
-    if not _is_number(percent):
-        return
-    demands = []
-    for application in serve.applications:
-        for name, deployment in serve.deployments(application).items():
-            replicas = math.floor(_least_replicas(deployment) * percent / 100)
-            for bundle, count in Counter(tuple(sorted(it.items())) for it in _bundles(deployment)).items():
-                demands.append(Demand(f"{application}.{name}", replicas * count, dict(bundle)))
-    if reason := shortfall(demands, cluster):
-        message = f"are too few or too small: {reason}; add workers, or lower the replicas"
-        yield Problem(("cluster", "workers"), message, reads=_offer_fields())
-
-
-def _least_replicas(deployment: Json) -> int:
-    """Where the config gives no number, the code may let the deployment scale to zero."""
-    scaling = deployment.get("autoscaling_config")
-    count = whole(deployment.get("num_replicas") if scaling is None else dig(scaling, "min_replicas"))
-    return count if type(count) is int else 0
-
-
-def _bundles(deployment: Json) -> list[dict[str, float]]:
-    """What one replica reserves on one pod each."""
-    options = deployment.get("ray_actor_options")
-    listed = deployment.get("placement_group_bundles")
-    if not isinstance(listed, list):
-        custom = dig(options, "resources")
-        own = {"CPU": dig(options, "num_cpus"), "GPU": dig(options, "num_gpus")}
-        listed = [(custom if isinstance(custom, dict) else {}) | own]
-    bundles = [bundle for bundle in listed if isinstance(bundle, dict)]
-    return [{name: amount for name, amount in bundle.items() if _is_number(amount)} for bundle in bundles]
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float)
+    yield Problem(("driver",), message, warning=unsure, reads=offer_fields())
 
 
 def shortfall(demands: Sequence[Demand], cluster: Cluster) -> str | None:
@@ -96,7 +55,7 @@ def shortfall(demands: Sequence[Demand], cluster: Cluster) -> str | None:
         return None
     for demand in demands:
         reserved = {name: amount for name, amount in sorted(demand.resources.items()) if amount > 0}
-        room = sum(size * fitting for group, size in sizes if (fitting := _fitting(group, reserved)))
+        room = sum(size * count for group, size in sizes if (count := fitting(group, reserved)))
         if room < demand.number:
             amounts = " and ".join(f"{amount:g} {name}" for name, amount in reserved.items())
             return f"{demand.deployment} needs {demand.number} x {amounts}, and the pods have room for {room:g}"
@@ -108,10 +67,10 @@ def shortfall(demands: Sequence[Demand], cluster: Cluster) -> str | None:
     return None
 
 
-def _fitting(group: Group, reserved: Mapping[str, float]) -> float:
+def fitting(group: Group, bundle: Mapping[str, float]) -> float:
     """How many fit on one pod."""
-    fitting = min((_offered(group, name) / amount for name, amount in reserved.items()), default=math.inf)
-    return fitting if math.isinf(fitting) else math.floor(fitting + _ROUNDING)
+    count = min((_offered(group, name) / amount for name, amount in bundle.items() if amount > 0), default=math.inf)
+    return count if math.isinf(count) else math.floor(count + _ROUNDING)
 
 
 def _offered(group: Group, name: str) -> float:
@@ -144,7 +103,7 @@ def _may_offer_more(cluster: Cluster, group: Group) -> bool:
     return bool(own_flags or sees_devices or sets_variable or has_unknown(group.pod_template))
 
 
-def _offer_fields() -> tuple[Path, ...]:
+def offer_fields() -> tuple[Path, ...]:
     reads: list[Path] = [("cluster", "autoscaling"), ("cluster", "pod_template"), ("existing_cluster",)]
     for group in (("cluster", "head"), ("cluster", "workers", ANY)):
         reads += [(*group, field) for field in _GROUP_FIELDS]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pulumi_raycluster.render.kinds import instance_of
 from pulumi_raycluster.render.objects import front_objects
 from pulumi_raycluster.spec.components import MODELS
+from pulumi_raycluster.spec.marks import arguments_of
 from pulumi_raycluster.spec.placeholders import UNKNOWN, secret_placeholder
 from tests.plan.plans import describe_cluster
 from tests.plan.test_summary import described
@@ -226,4 +227,4 @@ REVIEWED = """
 
 
 def test_a_new_field_is_reviewed_for_what_clients_notice():
-    assert {name for model in MODELS.values() for name in model.model_fields} == set(REVIEWED.split())
+    assert {name for model in MODELS.values() for name in arguments_of(model)} == set(REVIEWED.split())

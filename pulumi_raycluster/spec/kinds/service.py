@@ -17,6 +17,7 @@ from ..groups import SIZES
 from ..guards import Canary, Check
 from ..marks import (
     ADDS_RESOURCES,
+    DERIVED,
     FEATURE,
     INTERPRETED,
     LIVE,
@@ -27,9 +28,9 @@ from ..marks import (
     Inside,
     affects,
 )
-from ..offers import check_replicas
 from ..placeholders import UNKNOWN
 from ..problems import ANY, Problem
+from ..replicas import check_replicas
 from ..serve import ServeConfig
 from ..stepwise import Stepwise, check_stepwise
 from ..tree import dig
@@ -116,6 +117,8 @@ class RayServiceSpec(Component):
     head_failover: Annotated[Switch[HeadFailover], FEATURE] = None
     """True, or settings, replaces the head automatically if its node is lost. The cost is that the head stops whenever
     it cannot reach the Kubernetes API server for longer than `lease_seconds`."""
+    packed_llm_configs: Annotated[dict[str, Any], DERIVED] = Field(default_factory=dict)
+    """The model configs in packed files, by digest, since the spec does not hold the files' content."""
 
     @property
     def serve_config(self) -> ServeConfig:
@@ -159,7 +162,7 @@ class RayServiceSpec(Component):
         yield from check_labels_and_files(self)
         yield from check_serve(self.serve, self.cluster.version)
         if not self.suspend:
-            yield from check_replicas(self.serve_config, self.cluster)
+            yield from check_replicas(self)
         if self.ingress:
             yield from check_serve_ingress(self.ingress, self.serve_config)
         if self.gateway:
