@@ -320,9 +320,10 @@ class GroupLimitsArgs(TypedDict, total=False):
 class StepwiseArgs(TypedDict, total=False):
     """How far a stepwise rollout may go above and below the size of each worker group."""
 
-    max_surge: pulumi.Input[str | int]
+    max_surge: pulumi.Input[str | int | None]
     """How many workers above its size each group may have, counting old and new workers together. Give a number, or a
-    percentage, which is rounded up. The default is `"1"`."""
+    percentage, which is rounded up. The default is the fewest that let whole replicas move, which is 1 for a model that
+    fits one worker. For a multi-host group, both limits count its `replicas`."""
     max_unavailable: pulumi.Input[str | int]
     """How many workers below its size each group may fall. Give a number, or a percentage, which is rounded down. The
     default is `"0"`."""

@@ -73,7 +73,8 @@ def _most_replicas(spec: RayServiceSpec) -> dict[tuple[str, str], int | None]:
     serve = spec.serve_config
     sizes = {(app, name): entry for app in serve.applications for name, entry in serve.deployments(app).items()}
     most = {
-        key: dig(entry, "autoscaling_config", "max_replicas") or entry.get("num_replicas") for key, entry in sizes.items()
+        key: dig(entry, "autoscaling_config", "max_replicas") or entry.get("num_replicas")
+        for key, entry in sizes.items()
     }
     for llm in llm_applications(spec):
         most |= {(llm.name, str(each.name)): bounds(each.size)[1] for each in llm.deployments if each.size is not None}

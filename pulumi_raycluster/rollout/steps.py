@@ -232,7 +232,12 @@ def _first_to_run(snapshot: Snapshot) -> list[Json]:
 
     def rank(workload: Json) -> tuple[bool, bool, bool, tuple[int, int]]:
         is_begun = (group_of(workload), place_of(workload)[0]) in begun
-        return not stays[workload["metadata"]["name"]], not workload["spec"]["replicas"], not is_begun, place_of(workload)
+        return (
+            not stays[workload["metadata"]["name"]],
+            not workload["spec"]["replicas"],
+            not is_begun,
+            place_of(workload),
+        )
 
     return sorted(snapshot.workloads.values(), key=rank)
 

@@ -1,6 +1,7 @@
 """What the preview says of stepwise rollouts and of a standby, and what it refuses."""
 
 import json
+import re
 
 import pytest
 
@@ -9,10 +10,27 @@ from pulumi_raycluster.plan.summary import Summary
 from pulumi_raycluster.rollout.kinds import PLANNERS
 from pulumi_raycluster.spec.problems import SpecError
 from tests.plan.plans import decide, describe_service
-from tests.specs import edited, errors, parsed, service, warnings
+from tests.specs import application, edited, errors, parsed, rendered, service, warnings
 
 PLANNER = PLANNERS["RayService"]
 GPUS = {"replicas": 4, "gpu": 2}
+
+
+HAPROXY = {"env": {"RAY_SERVE_ENABLE_HA_PROXY": "1"}}
+
+
+def model(*others, **fields):
+    deployment = {"name": "Model", "num_replicas": 4, "ray_actor_options": {"num_gpus": 2}, **fields}
+    return {"applications": [application(deployments=[deployment, *others])]}
+
+
+def llm(**engine):
+    config = {"model_loading_config": {"model_id": "m"}, "deployment_config": {"num_replicas": 2}}
+    args = {"llm_configs": [config | {"engine_kwargs": engine}]}
+    return {"applications": [application(import_path="ray.serve.llm:build_openai_app", args=args)]}
+
+
+SPANNING = model(num_replicas=2, placement_group_bundles=[{"CPU": 1, "GPU": 2}, {"GPU": 2}])
 
 
 def with_image(data, tag):
@@ -44,10 +62,43 @@ def test_it_gives_the_steps_the_lowest_capacity_and_the_extra_gpus(options, told
     assert line(stepwise(stepwise=options)) == f"stepwise, because image changed; {told}"
 
 
+@pytest.mark.parametrize("served_version", [2, 3])
+@pytest.mark.parametrize(
+    ("fields", "steps", "gpus"),
+    [
+        ({"serve": model()}, 4, 2),
+        ({"serve": SPANNING}, 2, 4),
+        ({"serve": llm(tensor_parallel_size=4)}, 2, 4),
+        ({"serve": llm(tensor_parallel_size=2), "worker": {"replicas": 2, "gpu": 2}}, 2, 2),
+        ({"worker": {"replicas": 3, "hosts": 2, "gpu": 4}}, 3, 8),
+        ({"serve": model({"name": "Prefill", "ray_actor_options": {"num_gpus": 2}}, num_replicas=3)}, 3, 4),
+    ],
+)
+def test_by_default_whole_replicas_move(fields, steps, gpus, served_version):
+    told = (
+        f"{steps} steps; both versions answer meanwhile; capacity stays at 100%; needs {gpus} more GPUs until the end"
+    )
+    assert line(stepwise(**fields), served_version=served_version).endswith(told)
+
+
+def test_haproxy_and_gangs_move_in_steps():
+    assert "; 4 steps; " in line(stepwise(cluster=HAPROXY))
+    assert "; 2 steps; " in line(stepwise(serve=model(gang_scheduling_config={"gang_size": 2})))
+
+
+def test_the_shape_is_no_part_of_the_heads_pod():
+    heads = [rendered(stepwise(serve=serve))["StatefulSet/api-1-head"] for serve in (model(), SPANNING)]
+    assert heads[0]["metadata"] != heads[1]["metadata"]
+    assert heads[0]["spec"] == heads[1]["spec"]
+
+
 @pytest.mark.parametrize(
     ("fields", "options", "reason"),
     [
         ({}, {"served_version": 1}, "an older release of this package made"),
+        ({"cluster": HAPROXY}, {"served_version": 2}, "its HAProxy cannot forward"),
+        ({"serve": model(gang_scheduling_config={"gang_size": 2})}, {"served_version": 2}, "start in gangs"),
+        ({"serve": SPANNING, "stepwise": {"max_surge": 1}}, {}, "is 1 for cpu, and .* whole replicas need 2"),
         ({"serve_on_head": False, "stepwise": {"max_surge": 0, "max_unavailable": 1}}, {}, "needs a worker to the end"),
         ({"worker": {}, "stepwise": {"max_surge": 0, "max_unavailable": 1}}, {}, "`max_surge` is 0 for cpu"),
     ],
@@ -56,7 +107,10 @@ def test_what_cannot_work_is_refused_or_with_fall_back_is_blue_green(fields, opt
     with pytest.raises(SpecError, match=reason):
         line(stepwise(**fields), **options)
     told = line(edited(stepwise(**fields), "stepwise.fall_back", True), **options)
-    assert (told.startswith("blue/green, because image changed; not in steps, as"), reason in told) == (True, True)
+    assert (told.startswith("blue/green, because image changed; not in steps, as"), bool(re.search(reason, told))) == (
+        True,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,7 +123,6 @@ def test_what_cannot_work_is_refused_or_with_fall_back_is_blue_green(fields, opt
         ({"stepwise": {"groups": {"cpus": {}}}}, "stepwise.groups.cpus: is not a worker group; did you mean 'cpu'?"),
         ({"serve": {"grpc_options": {"grpc_servicer_functions": ["a.b"]}}}, "serve.grpc_options: rules out"),
         ({"cluster": {"queue": "team"}}, "cluster.queue: rules out"),
-        ({"worker": {"hosts": 2}}, "cluster.workers.cpu.hosts: rules out"),
         ({"keep_previous_seconds": 60}, "keep_previous_seconds: 60 has nothing to keep"),
         ({"keep_failed_seconds": 60}, "keep_failed_seconds: 60 would keep the room"),
     ],

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pulumi_raycluster.errors import RolloutError
+from pulumi_raycluster.plan.ladder import Ladder
 from pulumi_raycluster.rollout import actions as do
 from pulumi_raycluster.rollout.decide import decide
 from pulumi_raycluster.rollout.goal import Engine, Goal, Keeping
@@ -12,7 +13,7 @@ from pulumi_raycluster.rollout.state import Generation, State
 
 SIZES, WHOLE, LIMITS = {"head": 1, "gpu": 3}, {"gpu": 3}, {"gpu": [1, 0]}
 ROLL = Goal("new", Engine.APPLIED, request="ours", sizes=SIZES)
-STEPS = replace(ROLL, limits=LIMITS, workers=WHOLE)
+STEPS = replace(ROLL, limits=LIMITS, ladder=Ladder(WHOLE))
 BACK = Goal("old", Engine.DONE, failed_request="ours")
 
 
@@ -96,12 +97,12 @@ def test_after_the_switch_the_old_generation_is_retired_or_kept(old, keeping, ac
         (OLD, running("new", 0), do.BeginSteps("new", 0)),
         (OLD, new_at(0), do.OpenShare("old", "new", LIMITS)),
         (old_at(3, 0, confirmed=False), new_at(0), do.Confirm("old", 0)),
-        (old_at(3, 0), new_at(0), do.Grow("new", {"gpu": 1}, WHOLE)),
+        (old_at(3, 0), new_at(0), do.Grow("new", {"gpu": 1}, Ladder(WHOLE))),
         (old_at(3, 0), new_at(1, missing="starting replicas"), do.AwaitReady("new", {"gpu": 1})),
         (old_at(3, 0), new_at(1), do.SetShare("old", 1 / 3)),
         (old_at(3, 1 / 3), new_at(1), do.Shrink("old", {"gpu": 2})),
         (old_at(2, 1 / 3, exiting=True), new_at(1), do.Shrink("old", {"gpu": 2})),
-        (old_at(2, 1 / 3), new_at(1), do.Grow("new", {"gpu": 2}, WHOLE)),
+        (old_at(2, 1 / 3), new_at(1), do.Grow("new", {"gpu": 2}, Ladder(WHOLE))),
         (old_at(1, 2 / 3), new_at(3), None),
     ],
 )
@@ -113,7 +114,7 @@ def test_in_steps_capacity_comes_before_traffic_and_traffic_goes_before_capacity
 @pytest.mark.parametrize(
     ("old", "new", "action"),
     [
-        (old_at(1, 2 / 3), new_at(2), do.Grow("old", {"gpu": 2}, WHOLE)),
+        (old_at(1, 2 / 3), new_at(2), do.Grow("old", {"gpu": 2}, Ladder(WHOLE))),
         (old_at(2, 2 / 3), new_at(2), do.SetShare("old", 1 / 3)),
         (old_at(2, 1 / 3), new_at(2), do.Shrink("new", {"gpu": 1}, or_loses_share=True)),
         (old_at(3, 1 / 3), new_at(1), do.SetShare("old", 0)),

@@ -194,6 +194,9 @@ class SidecarApi:
         except Refused as error:
             raise ApiError(error.cause) from None
 
+    def find(self, resource, selector):
+        return {"items": self._server.find(_KINDS[resource], dict(part.split("=") for part in selector.split(",")))}
+
     def watch(self, resource, name, _changed):
         return SidecarWatch(self, resource, name)
 

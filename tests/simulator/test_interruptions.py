@@ -41,10 +41,14 @@ def test_every_way_on_after_each_write_keeps_the_promises(name, kind):
 @pytest.mark.parametrize("name", [name for name in SCENARIOS if name not in IN_CI])
 def test_an_undisturbed_edit_keeps_the_promises_and_the_size(name):
     world, scenario = deployed(name).copy(), SCENARIOS[name]
-    before = len(world.ray.heads["api-1"].serve.running)
+    before = world.ray.heads["api-1"].serve
+    workers, replicas = len(before.addresses), len(before.running)
     run = world.up(scenario.edit)
     assert run.green == scenario.passes, run.errors
-    assert len(world.ray.heads[promises.serving(world)].serve.running) == before
+    after = world.ray.heads[promises.serving(world)].serve
+    assert len(after.addresses) == workers
+    # A generation that is stopped first tells nothing of its replicas.
+    assert len(after.running) == replicas or scenario.edit["strategy"] == "recreate"
 
 
 def test_replicas_that_relay_a_canarys_requests_are_not_stopped(monkeypatch):

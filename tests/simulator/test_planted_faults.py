@@ -5,7 +5,7 @@ import pytest
 from pulumi_raycluster.rollout import decide, expiry, perform, scaling, state, steps
 from pulumi_raycluster.rollout.actions import EndSteps, Retire, SetShare
 from pulumi_raycluster.rollout.routes import Routes
-from tests.simulator.scenarios import SCENARIOS, WAYS_ON, deployed
+from tests.simulator.scenarios import IN_CI, SCENARIOS, WAYS_ON, deployed
 
 
 def nothing(*_, **__):
@@ -48,7 +48,7 @@ def explore(name):
 @pytest.mark.soak
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_found(fault, monkeypatch):
-    names = sorted(SCENARIOS, key=lambda name: name not in ("recreate, crashing", "stepwise", "to a standby"))
+    names = sorted(IN_CI, key=lambda name: name not in ("recreate, crashing", "stepwise", "to a standby"))
     for name in names:
         deployed(name)
     monkeypatch.setattr(*FAULTS[fault])
