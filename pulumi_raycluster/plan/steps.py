@@ -61,6 +61,8 @@ class Move:
             return "the old generation needs a worker to the end, since `serve_on_head` is False, and `max_surge` is 0"
         enough = self._with_enough_surge(self.limits).limits
         short = [name for name, (surge, _) in self.limits.items() if enough[name][0] > surge]
+        if not short:
+            return "the limits leave no room to go on from the present sizes"
         given = " and ".join(f"{self.limits[name][0] // self._hosts(name)} for {name}" for name in short)
         needed = " and ".join(str(enough[name][0] // self._hosts(name)) for name in short)
         return f"`max_surge` is {given}, and with this `max_unavailable` whole replicas need {needed} to move"

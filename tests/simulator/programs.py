@@ -20,6 +20,7 @@ def program(
     prefill=0,
     most_workers=None,
     env=None,
+    serve=None,
     **fields,
 ):
     """`release` is the image's tag. `serve.py` says which tags are bad.
@@ -44,7 +45,7 @@ def program(
     return service(
         workers,
         cluster=cluster | {"env": env or {}},
-        serve={"applications": [application(deployments=[model, *others])]},
+        serve={"applications": [application(deployments=[model, *others])], **(serve or {})},
         strategy=strategy,
         checks=[{"path": "/chat"}] if checked else [],
         timeout_seconds=40,

@@ -30,6 +30,8 @@ class Limits:
     #: The replicas that must answer, less those that may be unavailable. With 0 the service may be down.
     replicas: int = 0
     unavailable: int = 0
+    #: The workers that a failed `up` must leave, even if the service may be down meanwhile.
+    workers: int = 0
 
     def during(self, program):
         size, strategy, steps = max(self.size, workers_of(program)), program["strategy"], program.get("stepwise", {})
@@ -41,6 +43,7 @@ class Limits:
             if strategy == "recreate" or program.get("suspend")
             else min(self.replicas, replicas_of(program)),
             unavailable=max(self.unavailable, steps.get("max_unavailable", 0)),
+            workers=0 if program.get("suspend") else min(self.workers, replicas_of(program)),
         )
 
 
@@ -60,6 +63,10 @@ def check_always(world):
         share, count = clients.shares.get(serve.head, 0), serve.count("Model")
         is_enough = count >= share * (limits.replicas - limits.unavailable) - 1e-6
         _require(is_enough, f"{serve.head} has {share:.0%} of the requests, and {count} of {limits.replicas} replicas")
+        if share and serve.overrides and serve.overrides["step"]:
+            pods = [world.server.get("Pod", pod) for replica in serve.running for pod in replica.pods]
+            stopped = [name_of(pod) for pod in pods if pod and is_deleted(pod)]
+            _require(not stopped, f"A step stops {stopped}, so a replica must load again")
 
 
 def serving(world):
@@ -104,10 +111,13 @@ def _check_green(world, program):
         _require({pod["spec"]["containers"][0]["image"] for pod in pods} == {image}, "Another version serves")
         _require(serve.config["applications"] == program["serve"]["applications"], "Another config serves")
         _require(serve.count("Model") >= replicas_of(program), f"Only {len(serve.running)} replicas run")
+        routed = set(world.controllers.routes.get(SERVE_SERVICE, []))
+        _require(routed and routed <= set(map(name_of, pods)), f"`up` is green, and the nodes lead to {sorted(routed)}")
         _require(not any(each["metadata"].get("ownerReferences") for each in _workloads(world, wanted)), "It expires")
     _require((found := status(world))["healthy"], f"`up` is green, and `status` says {found['causes']}")
     size, others = workers_of(program), server.gpus() - sum(map(gpus_of, pods))
-    world.limits = Limits(size, size + others, 0 if program.get("suspend") else replicas_of(program))
+    replicas = 0 if program.get("suspend") else replicas_of(program)
+    world.limits = Limits(size, size + others, replicas, workers=replicas)
 
 
 def _check_harmless(world, run):
@@ -120,15 +130,18 @@ def _check_harmless(world, run):
         claims = [f"{other} keeps the traffic", f"{other} has all the traffic"]
         _require(not any(claim in run.errors[0] for claim in claims), f"{name} serves, but: {run.errors[0]}")
     workers = sum(each["spec"]["replicas"] for each in _workloads(world, name) if "worker" in name_of(each))
-    _require(workers >= world.limits.replicas, f"{name} is left with {workers} workers")
+    _require(workers >= world.limits.workers, f"{name} is left with {workers} workers")
 
 
 def _check_no_step_is_left(world):
     for name in world.ray.heads:
         status_map = world.server.get("ConfigMap", f"{name}-status")
         _require("step" not in (status_map or {}).get("data", {}), f"{name} is still held at a step")
-    leaving = [name_of(pod) for pod in world.server.find("Pod", {"ray.io/serve": "false"}) if not is_deleted(pod)]
-    _require(not [name for name in leaving if "worker" in name], f"{leaving} are left out of the Services")
+    for workload in world.server.find("Deployment") + world.server.find("StatefulSet"):
+        if workload["spec"]["template"]["metadata"]["labels"]["ray.io/serve"] == "true":
+            pods = world.server.find("Pod", workload["spec"]["selector"]["matchLabels"] | {"ray.io/serve": "false"})
+            leaving = [name_of(pod) for pod in pods if not is_deleted(pod)]
+            _require(not leaving, f"{leaving} are left out of the Services")
 
 
 def _workloads(world, generation):

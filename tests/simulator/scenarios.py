@@ -68,6 +68,7 @@ SCENARIOS = IN_CI | {
     "stepwise, by slices and crashing later": _roll("stepwise", "crashes-later", pods=2, hosts=2),
     "stepwise, in gangs": _roll("stepwise", size=6, gang=2),
     "stepwise, with prefill and decode": _roll("stepwise", prefill=1),
+    "stepwise, with no proxy on the workers": _roll("stepwise", serve={"proxy_location": "HeadOnly"}),
     "stepwise, under HAProxy": _roll("stepwise", env={"RAY_SERVE_ENABLE_HA_PROXY": "1"}),
 }
 

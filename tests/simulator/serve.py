@@ -135,7 +135,9 @@ class Serve:
         for replica in own:
             if self._stopping.intersection(replica.pods) and (is_replaced or replica.state == "STARTING"):
                 replica.state = "STOPPING"
-        for replica in sorted(wanted, key=lambda replica: (replica.state != "RUNNING", not replica.pod))[target:]:
+        # Serve does not choose as a ReplicaSet does, which removes the newest pod.
+        wanted.reverse()
+        for replica in sorted(wanted, key=lambda it: (it.state != "RUNNING", not it.pod))[target:]:
             replica.state = "STOPPING"
         for _ in range(0 if self._has_failed else target - len(wanted)):
             self._count += 1
@@ -176,6 +178,8 @@ class Serve:
             *(replica.pod for replica in self.replicas),
             *(self.overrides or {}).get("proxy_nodes", []),
         }
+        if self.config.get("proxy_location") == "HeadOnly":
+            wanted = {self.head}
         for pod in self.addresses:
             if pod in wanted and pod not in self.proxies:
                 self.proxies[pod] = Proxy(pod, {}, {"canary": "", "old": total([]), "new": total([])})
@@ -212,7 +216,7 @@ class Serve:
         }
         return {
             "controller_info": {"node_id": self.head},
-            "proxy_location": "EveryNode",
+            "proxy_location": self.config.get("proxy_location", "EveryNode"),
             "http_options": {"port": 8000},
             "target_capacity": self.config.get("target_capacity"),
             "proxies": proxies,

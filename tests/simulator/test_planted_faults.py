@@ -5,7 +5,7 @@ import pytest
 from pulumi_raycluster.rollout import decide, expiry, perform, scaling, state, steps
 from pulumi_raycluster.rollout.actions import EndSteps, Retire, SetShare
 from pulumi_raycluster.rollout.routes import Routes
-from tests.simulator.scenarios import IN_CI, SCENARIOS, WAYS_ON, deployed
+from tests.simulator.scenarios import SCENARIOS, WAYS_ON, deployed
 
 
 def nothing(*_, **__):
@@ -36,22 +36,33 @@ FAULTS = {
 }
 
 
-def explore(name):
+#: They show most faults, so the search is short.
+FIRST = ("to a standby", "stepwise", "recreate", "recreate, crashing")
+
+
+def explore(name, ways_on):
     worlds, scenario = [], SCENARIOS[name]
-    run = deployed(name).copy().up(scenario.edit, after_each_write=worlds)
+    run = deployed(name).copy().up(scenario.edit, after_each_write=worlds if ways_on else None)
     assert run.green == scenario.passes, run.errors
     for world in worlds:
-        for way_on in WAYS_ON:
+        for way_on in ways_on:
             way_on(world.copy(), scenario)
+
+
+def search(names):
+    """The edits with no kill come first, as they are quick."""
+    for ways_on in ([], WAYS_ON):
+        for name in names:
+            explore(name, ways_on)
 
 
 @pytest.mark.soak
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_found(fault, monkeypatch):
-    names = sorted(IN_CI, key=lambda name: name not in ("recreate, crashing", "stepwise", "to a standby"))
+    names = sorted(SCENARIOS, key=lambda name: name not in FIRST)
     for name in names:
         deployed(name)
     monkeypatch.setattr(*FAULTS[fault])
     with pytest.raises(AssertionError) as found:
-        list(map(explore, names))
+        search(names)
     print(str(found.value).splitlines()[0])

@@ -42,7 +42,7 @@ def test_a_healthy_report_from_before_this_run_does_not_pass():
 @pytest.mark.parametrize("autoscaled", [True, False])
 def test_a_new_generation_is_asked_to_reach_the_size_that_the_old_one_has_grown_to(autoscaled):
     blue, green = blue_and_green()
-    blue.report(applications={"chat": application(target=4, autoscaled=autoscaled)})
+    blue.report(applications={"chat": application(target=9, running=4, autoscaled=autoscaled)})
     green.wait()
     assert green.status("request")["floors"] == {"chat": {"Model": 4}}
 
