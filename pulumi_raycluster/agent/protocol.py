@@ -6,6 +6,7 @@ import json
 import math
 import os
 import time
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -15,6 +16,10 @@ SETTINGS_VARIABLE = "RAYCLUSTER_AGENT_SETTINGS"
 SCALER_SETTINGS_VARIABLE = "RAYCLUSTER_AUTOSCALER_SETTINGS"
 AGENT_ADDRESS_VARIABLE = "RAYCLUSTER_AGENT_ADDRESS"
 USER_CALLBACK_VARIABLE = "RAYCLUSTER_USER_PROXY_CALLBACK"
+HUB_TOKEN_VARIABLES = ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN")
+#: Set once the pod's start script has put the hub's token in a file.
+HUB_TOKEN_FILE_VARIABLE = "RAYCLUSTER_HUB_TOKEN_FILE"
+AGENT_ROOT = "/opt/pulumi-raycluster/agent"
 TOKEN_PATH = "/var/run/secrets/pulumi-raycluster"
 CERTIFICATES_PATH = "/var/run/pulumi-raycluster-tls"
 POD_NODE_LABEL = "pulumi-raycluster/pod"
@@ -22,6 +27,9 @@ GANG_LABEL = "kueue.x-k8s.io/pod-group-name"
 HEARTBEAT_SECONDS = 20
 #: A canary that is not renewed for this long has ended.
 LEASE_SECONDS = 10
+#: What a canary times: a reply's first byte, and a stream's seconds for each event, or else for each byte.
+FIRST_BYTE, EVENT_PACE, BYTE_PACE = "first-byte", "event-pace", "byte-pace"
+_BUCKETS_PER_DOUBLING = 8
 
 #: The key of a Config, in the config Secret and in the last-good Secret.
 CONFIG_KEY = "config.json"
@@ -111,6 +119,8 @@ class _LaterSplit(TypedDict, total=False):
     #: For `status`: the generation that gets the share, and the time at which `up` last renewed it.
     generation: str
     sent_at: float
+    #: Whether the requests that begin now are timed. A cold generation's first ones are not.
+    timed: bool
 
 
 class TrafficSplit(_LaterSplit):
@@ -172,6 +182,10 @@ class StepReport(TypedDict):
 class _LaterCounts(TypedDict, total=False):
     #: Replies from 400 to 499 that are not errors. An agent that leaves this out counts 408 and 429 as successes.
     rejected: int
+    #: For each thing that is timed, how many replies fell into each bucket. An older agent times nothing.
+    timings: dict[str, dict[str, int]]
+    #: The text of the last error inside a stream.
+    stream_error: str | None
 
 
 class Counts(_LaterCounts):
@@ -191,6 +205,8 @@ class _LaterRequest(TypedDict, total=False):
     #: For `up` and `status`: how many checks there are, and the revision of the program that asks.
     check_count: int
     revision: int
+    #: How long the program lets a replica take to start.
+    start_seconds: float
 
 
 class Request(_LaterRequest):
@@ -204,7 +220,12 @@ class Request(_LaterRequest):
     floors: dict[str, dict[str, int]]
 
 
-class Failure(TypedDict):
+class _LaterFailure(TypedDict, total=False):
+    #: Whether the replicas run, and have failed a request.
+    in_request: bool
+
+
+class Failure(_LaterFailure):
     config: str
     request: str | None
     message: str
@@ -274,6 +295,8 @@ class _LaterReport(TypedDict, total=False):
     step: StepReport | None
     #: The deployments that scale to zero and have yet to start once, each after its application. They take turns.
     untried: list[list[str]]
+    #: The language model that has yet to answer its first request.
+    asking: str | None
     #: The features of `ray_names.py` that this Ray cannot provide, each with the reason.
     unavailable: dict[str, str]
 
@@ -353,12 +376,27 @@ class ScalerReport(_LaterScalerReport):
 
 
 def total(parts: list[Counts]) -> Counts:
+    timings: dict[str, Counter[str]] = {}
+    for part in parts:
+        for measure, buckets in part.get("timings", {}).items():
+            timings.setdefault(measure, Counter()).update(buckets)
     return Counts(
         requests=sum(part["requests"] for part in parts),
         errors=sum(part["errors"] for part in parts),
         waiting=sum(part["waiting"] for part in parts),
         rejected=sum(part.get("rejected", 0) for part in parts),
+        timings={measure: dict(buckets) for measure, buckets in timings.items()},
+        stream_error=next((error for part in parts if (error := part.get("stream_error"))), None),
     )
+
+
+def bucket_of(seconds: float) -> str:
+    """Buckets are 9% wide, so that the times of any number of replies fit in a report."""
+    return str(round(_BUCKETS_PER_DOUBLING * math.log2(max(seconds, 1e-12))))
+
+
+def seconds_in(bucket: str) -> float:
+    return math.pow(2, int(bucket) / _BUCKETS_PER_DOUBLING)
 
 
 def part_of(count: int, fraction: float) -> int:

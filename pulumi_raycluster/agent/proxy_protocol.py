@@ -9,6 +9,10 @@ from typing import TypedDict
 from .protocol import Forward, Tally, TrafficSplit, ray_token
 
 REPORT_HEADER = "X-Raycluster-Key"
+#: Where a worker's preStop hook asks whether its pod may stop.
+LEAVING_PATH = "/leaving"
+#: HAProxy sets it on a request that it could have forwarded, so that the replica behind it does not draw again.
+KEPT_HEADER = "x-raycluster-kept"
 
 
 class Ports(TypedDict):
@@ -24,11 +28,9 @@ class ServiceAddress(TypedDict):
 
 class StepOverrides(TypedDict):
     id: str
-    #: The config's own `target_capacity`.
-    whole_percent: float
+    #: The replicas of each deployment, by application. An autoscaled one that has none may still wake.
+    sizes: dict[str, dict[str, int]]
     maximums: dict[str, dict[str, int]]
-    stop_seconds: float
-    nodes_to_drain: list[str]
 
 
 class ControllerOverrides(TypedDict):
@@ -38,6 +40,11 @@ class ControllerOverrides(TypedDict):
     released: list[list[str]]
     #: The ids of nodes that should have a proxy, though they hold no replica.
     proxy_nodes: list[str]
+    nodes_to_drain: list[str]
+    #: The nodes that a deployment's replicas must leave, each with whether they first wait for their replacements.
+    moves: dict[str, dict[str, dict[str, bool]]]
+    #: The least time that a replica which is stopped gets to end its requests.
+    stop_seconds: float
     step: StepOverrides | None
 
 

@@ -1,7 +1,7 @@
 """Every private name of Ray that the package uses, what depends on it, and the check that an image's Ray has it.
 
 To wrap a method that Ray no longer calls raises no error, so the check also looks at the code that must use the name.
-Every row holds in each minor version of Ray from 2.46, or from its `since`, to 2.61.
+Every row holds in Ray 2.46, or from its `since`, and up to 2.61.
 """
 
 from __future__ import annotations
@@ -22,6 +22,9 @@ MINIMUMS = "minimums"
 FIRST_STARTS = "first-starts"
 WORKER_PROXIES = "worker-proxies"
 STEPWISE = "stepwise"
+EVICTIONS = "evictions"
+HUB_TOKEN = "hub-token"
+ROUTERS = "routers"
 DRAIN = "drain"
 GRPC_DRAIN = "grpc-drain"
 HAPROXY_DRAIN = "haproxy-drain"
@@ -37,8 +40,11 @@ SERVE_FEATURES = {
     FIRST_STARTS: "try a deployment that scales to zero",
     WORKER_PROXIES: "give a proxy to a worker that holds no replica",
     STEPWISE: "take part in a stepwise rollout",
+    EVICTIONS: "move replicas off a worker before it is evicted",
+    HUB_TOKEN: "keep the hub's token out of Ray's logs",
+    ROUTERS: "free a worker that holds a language model's request router",
 }
-CONTROLLER_FEATURES = (MINIMUMS, FIRST_STARTS, WORKER_PROXIES, STEPWISE)
+CONTROLLER_FEATURES = (MINIMUMS, FIRST_STARTS, WORKER_PROXIES, STEPWISE, EVICTIONS)
 
 
 class Name(NamedTuple):
@@ -61,6 +67,8 @@ RUN_AUTOSCALER = f"{_KUBERAY}.run_autoscaler:run_kuberay_autoscaler"
 HAPROXY_IS_ON = f"{CONSTANTS}:RAY_SERVE_ENABLE_HA_PROXY"
 GRPC_OPTIONS = f"{CONSTANTS}:DEFAULT_GRPC_SERVER_OPTIONS"
 _SIZES, _PLACES = (MINIMUMS, FIRST_STARTS, STEPWISE), (WORKER_PROXIES, STEPWISE)
+_MOVES, _STATE = (STEPWISE, EVICTIONS), f"{STATES}:DeploymentState"
+PREFIX_TREE = "ray.llm._internal.serve.routing_policies.prefix_aware.prefix_tree"
 
 NAMES = (
     # proxy/controller.py reaches Serve's controller, and wraps methods in it.
@@ -72,12 +80,18 @@ NAMES = (
     Name(f"{SCALER}.get_total_num_requests", _SIZES, parameters=("self",)),
     Name("_deployment_id", _SIZES, f"{SCALER}.__init__"),
     Name(f"{STATES}:DeploymentStateManager.get_active_node_ids", _PLACES, f"{_SERVE}.controller"),
-    Name(f"{STATES}:ActorReplicaWrapper.graceful_stop", (STEPWISE,), STATES),
-    Name(f"{STATES}:get_capacity_adjusted_num_replicas", (STEPWISE,), STATES, ("num_replicas", "target_capacity")),
-    Name(f"{BOUNDS}:get_capacity_adjusted_num_replicas", (STEPWISE,), BOUNDS, ("num_replicas", "target_capacity")),
-    Name("ray._raylet:GcsClient", (STEPWISE,), since=(2, 60)),
-    Name("ray._raylet:InnerGcsClient|GcsClient.drain_node", (STEPWISE,), since=(2, 60)),
-    Name("ray.core.generated.autoscaler_pb2:DRAIN_NODE_REASON_PREEMPTION", (STEPWISE,), since=(2, 60)),
+    Name(f"{STATES}:ActorReplicaWrapper.graceful_stop", _MOVES, STATES),
+    Name("_id", _MOVES, f"{_STATE}.__init__"),
+    Name(f"{_STATE}._set_target_state", (STEPWISE,), STATES, ("self", "target_info", "target_num_replicas", ...)),
+    Name(f"{_STATE}.migrate_replicas_on_draining_nodes", (EVICTIONS,), STATES, ("self", "draining_nodes", ...)),
+    Name("ray._raylet:GcsClient", _MOVES),
+    Name("ray._raylet:InnerGcsClient|GcsClient.drain_node", _MOVES),
+    Name("ray.core.generated.autoscaler_pb2:DRAIN_NODE_REASON_PREEMPTION", _MOVES),
+    # worker/preload.py is loaded by every worker process, and supervisor/applications.py knows a router by its name.
+    Name("args.worker_preload_modules", (HUB_TOKEN, ROUTERS), "ray._private/workers/default_worker.py"),
+    Name("_default_options", (ROUTERS,), "ray.actor"),
+    Name("class PrefixTreeActor", (ROUTERS,), f"ray/{PREFIX_TREE[4:].replace('.', '/')}.py", since=(2, 61)),
+    Name("class LLMRouter", (ROUTERS,), "ray/llm/_internal/serve/core/ingress/router.py", since=(2, 61)),
     # supervisor/dashboard.py tells Serve's own actors from a model's shards by their classes.
     Name("ProxyActor", _PLACES, f"{_SERVE}.proxy"),
     Name("HAProxyManager", _PLACES, f"{_SERVE}.haproxy", since=(2, 55)),

@@ -81,6 +81,7 @@ def _loosened(old: Canary, new: Canary) -> list[str]:
         "seconds": new.seconds < old.seconds,
         "share": new.share < old.share,
         "max_error_rate": new.max_error_rate > old.max_error_rate,
+        "max_latency_ratio": new.max_latency_ratio > old.max_latency_ratio,
         "min_requests": new.min_requests < old.min_requests,
     }
     return [field for field, is_looser in looser.items() if is_looser]

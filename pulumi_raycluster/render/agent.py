@@ -4,14 +4,14 @@ import json
 from dataclasses import asdict
 from typing import cast
 
-from ..agent.protocol import CHECKS_KEY, CONFIG_KEY, SETTINGS_VARIABLE, Checks, Config, HttpCheck, Settings
+from ..agent.protocol import AGENT_ROOT, CHECKS_KEY, CONFIG_KEY, SETTINGS_VARIABLE, Checks, Config, HttpCheck, Settings
 from ..spec.components import RayServiceSpec
 from ..spec.kinds.service import HeadFailover
 from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
 from ..spec.ports import AGENT_PORT
 from ..spec.tree import Json, map_leaves, whole
-from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, encoded
+from .files import AGENT_MOUNT, AGENT_PACKAGE, encoded
 from .instance import Instance
 from .own_secrets import own_secrets, reading_rules
 from .packed_code import with_zip_files

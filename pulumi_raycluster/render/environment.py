@@ -44,6 +44,8 @@ def ray_environment(instance: Instance, group: Group, storage: list[Json]) -> li
     taken = {each["name"] for each in user}
     defaults = [{"name": name, "value": value} for name, value in _defaults(instance, group).items()]
     defaults += [variable(instance, "RAY_AUTH_TOKEN", token_source(instance))] if instance.cluster.auth else []
+    borrowed, heads = instance.pod_additions(group).borrowed_variables, instance.cluster.head.env
+    defaults += [variable(instance, own, heads[name]) for name, own in borrowed.items()]
     identity = [
         field_variable("RAY_CLUSTER_NAME", f"metadata.labels['{CLUSTER_LABEL}']"),
         field_variable("RAY_CLUSTER_NAMESPACE", "metadata.namespace"),
@@ -67,7 +69,7 @@ def script_prelude(instance: Instance, group: Group) -> list[str]:
     lines += export_paths
     for each in instance.pod_additions(group).wrapped_variables:
         lines += [f'export {each.saved_as}="${{{each.name}:-}}"', f"export {each.name}={each.value}"]
-    return lines
+    return [*lines, *instance.pod_additions(group).prelude]
 
 
 def _without_script(instance: Instance, group: Group, user: list[Json]) -> list[Json]:

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Iterator, Mapping
 
+from ..agent.protocol import AGENT_ROOT
 from ..spec.groups import Group
 from ..spec.placeholders import UNKNOWN, data_key, secret_key
 from ..spec.problems import Problem
@@ -13,7 +14,6 @@ from .packed_code import FILES_MOUNT, TEXTS_MOUNT, WORKING_DIRS_MOUNT, files_sou
 from .versions import Feature
 
 AGENT_PACKAGE = "raycluster_agent"
-AGENT_ROOT = "/opt/pulumi-raycluster/agent"
 AGENT_PATH = f"{AGENT_ROOT}/{AGENT_PACKAGE}"
 AGENT_MOUNT = {"name": "raycluster-agent", "mountPath": AGENT_PATH, "readOnly": True}
 _NOT_FOR_PODS = {"checks", "entrypoint", "restart_token", "run_token", "runtime_env", "serve"}

@@ -31,6 +31,9 @@ class Feature:
     #: Pods with TPUs get what GKE's webhook would give them.
     PREPARES_TPUS = 2
 
+    #: A service's worker stays until its replicas have moved, and `ray.serve.llm` gets the hub's token in a file.
+    MOVES_REPLICAS = 3
+    HIDES_HUB_TOKEN = 3
     #: The user's files are in Secrets, and not in ConfigMaps.
     FILES_IN_SECRETS = 3
     #: The ConfigMap with the package's own code is named after the version, so that new pods get new code.

@@ -1,6 +1,6 @@
 """What a new version must show before it takes the traffic."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -34,12 +34,18 @@ class Check(Model):
 class Canary(Model):
     """A trial of a new version on a share of the real requests, before it gets all the traffic."""
 
+    MOST_PERIODS: ClassVar[int] = 4
+
     seconds: Annotated[Seconds, Field(ge=1)] = 120
-    """How long the trial lasts."""
+    """How long the trial lasts. It goes on for up to four times as long while there are too few requests to tell
+    whether the new version is slow."""
     share: Annotated[Amount, Field(gt=0, le=0.5)] = 0.1
     """The fraction of requests that the new generation answers meanwhile."""
     max_error_rate: Annotated[Amount, Field(le=1)] = 0.01
     """How far the new version's error rate may exceed the old version's. 0.01 is one percentage point."""
+    max_latency_ratio: Annotated[Amount, Field(ge=1)] = 2
+    """How many times as long as the old version the new one may take, for a reply's first byte and for each event of a
+    stream, at the median and at the 95th percentile."""
     min_requests: Count = 20
     """How many requests the new version must answer during the trial, or `up` fails. With 0, a service that gets no
     traffic passes."""

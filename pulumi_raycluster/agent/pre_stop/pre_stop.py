@@ -1,10 +1,21 @@
-"""The Ray container's preStop hook: `pre_stop.py LEAST MOST` drains this pod's proxy for that many seconds."""
+"""The Ray container's preStop hook: `pre_stop.py LEAST MOST [LONGEST]`.
 
+It drains this pod's proxy for between LEAST and MOST seconds. With LONGEST, and while the agent answers, the proxy gets
+half of that time, and the pod's replicas get the rest to end their requests and move.
+"""
+
+import json
+import math
 import os
+import select
 import socket
 import sys
 import time
 from contextlib import suppress
+
+_ASK_SECONDS = 0.5
+#: After this long with no answer the head is gone, and no replica can move.
+_SILENCE_SECONDS = 10
 
 
 def socket_address() -> str:
@@ -12,15 +23,52 @@ def socket_address() -> str:
     return "\0raycluster-" + os.environ["RAY_CLOUD_INSTANCE_ID"][-90:]
 
 
-def drain(least: float, most: float) -> None:
-    # A pod with no proxy has no clients to wait for.
-    with socket.socket(socket.AF_UNIX) as proxy, suppress(OSError):
-        proxy.connect(socket_address())
-        time.sleep(least)
-        proxy.settimeout(max(most - least, 0.001))
-        proxy.send(b"?")
-        proxy.recv(1)
+class Hook:
+    def __init__(self, longest: float) -> None:
+        self._longest = longest
+        self._began, self._heard_at = time.monotonic(), -math.inf
+
+    def drain_proxy(self, least: float, most: float) -> None:
+        # A pod with no proxy has no clients to wait for.
+        with socket.socket(socket.AF_UNIX) as proxy, suppress(OSError):
+            proxy.connect(socket_address())
+            time.sleep(least)
+            proxy.send(b"?")
+            while not select.select([proxy], [], [], _ASK_SECONDS)[0]:
+                may_go_on = self._is_before(self._longest / 2) and self._must_stay(is_drained=False)
+                if not may_go_on and not self._is_before(most):
+                    return
+
+    def move_replicas(self) -> None:
+        while self._is_before(self._longest) and self._must_stay(is_drained=True):
+            time.sleep(_ASK_SECONDS)
+
+    def _is_before(self, seconds: float) -> bool:
+        return time.monotonic() - self._began < seconds
+
+    def _must_stay(self, *, is_drained: bool) -> bool:
+        from raycluster_agent.http_client import NO_REPLY, send
+        from raycluster_agent.protocol import AGENT_ADDRESS_VARIABLE
+        from raycluster_agent.proxy_protocol import LEAVING_PATH, REPORT_HEADER, report_key
+
+        body = json.dumps({"pod": os.environ["RAY_CLOUD_INSTANCE_ID"], "is_drained": is_drained})
+        request = os.environ[AGENT_ADDRESS_VARIABLE], "POST", LEAVING_PATH, body, {REPORT_HEADER: report_key()}, 3
+        try:
+            with send(*request) as reply:
+                stay, self._heard_at = json.load(reply), time.monotonic()
+        except (*NO_REPLY, ValueError) as error:
+            # With no agent there from the start, the whole cluster is stopping.
+            since = self._heard_at if isinstance(error, ConnectionRefusedError) else max(self._heard_at, self._began)
+            return time.monotonic() - since < _SILENCE_SECONDS
+        return bool(stay)
+
+
+def main(least: float, most: float, longest: float = 0) -> None:
+    sys.path.append(os.path.dirname(os.path.dirname(__file__)))
+    hook = Hook(longest)
+    hook.drain_proxy(least, most)
+    hook.move_replicas()
 
 
 if __name__ == "__main__":
-    drain(float(sys.argv[1]), float(sys.argv[2]))
+    main(*map(float, sys.argv[1:]))

@@ -12,17 +12,20 @@ from functools import cache
 from typing import Any
 
 from .. import ray_names
-from ..protocol import part_of
 from ..proxy_protocol import ControllerOverrides, overrides_digest
-from ..ray_names import CONSTANTS, CONTROLLER_FEATURES, MINIMUMS, STEPWISE, WORKER_PROXIES, resolve
+from ..ray_names import CONSTANTS, CONTROLLER_FEATURES, EVICTIONS, MINIMUMS, STEPWISE, WORKER_PROXIES, resolve
 from .drain import Proxy
 
 _LOOK_SECONDS = 0.25
 _REPEAT_SECONDS = 1
 _REPLY_SECONDS = 30
+#: As a deadline, in milliseconds since 1970.
+_NEVER = 2**62
 
 #: In the controller's process, the latest.
-_overrides = ControllerOverrides(minimums={}, released=[], proxy_nodes=[], step=None)
+_overrides = ControllerOverrides(
+    minimums={}, released=[], proxy_nodes=[], nodes_to_drain=[], moves={}, stop_seconds=0, step=None
+)
 
 
 def relay_overrides(proxy: Proxy) -> None:
@@ -39,13 +42,13 @@ def relay_overrides(proxy: Proxy) -> None:
         if not (overrides := proxy.overrides) or not (in_force or any(overrides.values())):
             continue
         try:
+            # First, so that no replacement is placed on a node that its replica is leaving.
+            for node in set(overrides["nodes_to_drain"]) - drained if {STEPWISE, EVICTIONS} & {*features} else ():
+                _drain_node(node)
+                drained.add(node)
             name, namespace = resolve(f"{CONSTANTS}:SERVE_CONTROLLER_NAME"), resolve(f"{CONSTANTS}:SERVE_NAMESPACE")
             controller, in_force = ray.get_actor(name, namespace=namespace), True
             ray.get(controller.__ray_call__.remote(apply_overrides, overrides, features), timeout=_REPLY_SECONDS)
-            if overrides["step"] and STEPWISE in features:
-                for node in set(overrides["step"]["nodes_to_drain"]) - drained:
-                    _drain_node(node)
-                    drained.add(node)
             in_force = any(overrides.values())
             proxy.controller_problem, proxy.applied = None, overrides_digest(overrides)
         except (AttributeError, ImportError, TypeError, ray.exceptions.RayTaskError) as error:
@@ -60,7 +63,7 @@ def _drain_node(node: str) -> None:
     from ray.core.generated.autoscaler_pb2 import DRAIN_NODE_REASON_PREEMPTION
 
     gcs = ray._raylet.GcsClient(address=ray.get_runtime_context().gcs_address)
-    gcs.drain_node(node, DRAIN_NODE_REASON_PREEMPTION, "a stepwise rollout frees this worker", 0)
+    gcs.drain_node(node, DRAIN_NODE_REASON_PREEMPTION, "its pod is about to stop", 0)
 
 
 def apply_overrides(_controller: Any, overrides: ControllerOverrides, features: list[str]) -> None:
@@ -70,7 +73,11 @@ def apply_overrides(_controller: Any, overrides: ControllerOverrides, features: 
     if WORKER_PROXIES in features and overrides["proxy_nodes"]:
         _wrap_proxy_nodes()
     if STEPWISE in features and overrides["step"]:
-        _wrap_for_steps()
+        _wrap_target()
+    if EVICTIONS in features and overrides["moves"]:
+        _wrap_migration()
+    if {STEPWISE, EVICTIONS} & {*features} and overrides["stop_seconds"]:
+        _wrap_stop()
     _overrides.update(overrides)
 
 
@@ -85,7 +92,8 @@ def _wrap_bounds() -> None:
             num_replicas = 0
         least = _overrides["minimums"].get(app, {}).get(name, 0)
         count = apply_bounds(self, max(num_replicas, least), *more, **options)
-        return min(count, step["maximums"].get(app, {}).get(name, count)) if step else count
+        # Serve rounds its bounds at a capacity to the nearest, which could be too few or split a gang.
+        return min(max(count, least), step["maximums"].get(app, {}).get(name, count)) if step else count
 
     def within_own_bounds(self: Any, num_replicas: int) -> bool:
         """Outside its bounds a deployment scales with no change of status, and would stay HEALTHY if that failed."""
@@ -106,19 +114,39 @@ def _wrap_proxy_nodes() -> None:
 
 
 @cache
-def _wrap_for_steps() -> None:
-    states, bounds = resolve(ray_names.STATES), resolve(ray_names.BOUNDS)
-    graceful_stop, adjusted = states.ActorReplicaWrapper.graceful_stop, states.get_capacity_adjusted_num_replicas
+def _wrap_target() -> None:
+    """At a new capacity, Serve would round a fixed size to the nearest, and forget what an external scaler has set."""
+    state = resolve(ray_names.STATES).DeploymentState
+    set_target_state = state._set_target_state
+
+    def at_the_steps_size(self: Any, target_info: Any, target_num_replicas: int, *more: Any, **options: Any) -> Any:
+        if (step := _overrides["step"]) and not target_info.deployment_config.autoscaling_config:
+            target_num_replicas = step["sizes"].get(self._id.app_name, {}).get(self._id.name, target_num_replicas)
+        return set_target_state(self, target_info, target_num_replicas, *more, **options)
+
+    state._set_target_state = at_the_steps_size
+
+
+@cache
+def _wrap_migration() -> None:
+    """Serve has one deadline for all that runs on a drained node, overlooks shards, and before 2.60 sees no drain."""
+    state = resolve(ray_names.STATES).DeploymentState
+    migrate = state.migrate_replicas_on_draining_nodes
+
+    def with_moves(self: Any, draining_nodes: dict[str, float], *more: Any, **options: Any) -> Any:
+        moves = _overrides["moves"].get(self._id.app_name, {}).get(self._id.name, {})
+        deadlines = {node: _NEVER if waits else 0 for node, waits in moves.items()}
+        return migrate(self, {**draining_nodes, **deadlines}, *more, **options)
+
+    state.migrate_replicas_on_draining_nodes = with_moves
+
+
+@cache
+def _wrap_stop() -> None:
+    replica = resolve(ray_names.STATES).ActorReplicaWrapper
+    graceful_stop = replica.graceful_stop
 
     def with_time_for_streams(self: Any, *more: Any, **options: Any) -> Any:
-        seconds, step = graceful_stop(self, *more, **options), _overrides["step"]
-        return max(seconds, step["stop_seconds"]) if step else seconds
+        return max(graceful_stop(self, *more, **options), _overrides["stop_seconds"])
 
-    def rounded_up(num_replicas: int, target_capacity: float | None) -> Any:
-        """Serve rounds to the nearest, which could leave a deployment short of its share of the traffic."""
-        if not (step := _overrides["step"]) or not target_capacity or target_capacity >= step["whole_percent"]:
-            return adjusted(num_replicas, target_capacity)
-        return part_of(adjusted(num_replicas, step["whole_percent"]), target_capacity / step["whole_percent"])
-
-    states.ActorReplicaWrapper.graceful_stop = with_time_for_streams
-    states.get_capacity_adjusted_num_replicas = bounds.get_capacity_adjusted_num_replicas = rounded_up
+    replica.graceful_stop = with_time_for_streams

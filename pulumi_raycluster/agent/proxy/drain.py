@@ -34,7 +34,7 @@ class Proxy:
     def __init__(
         self, *, faces_clients: bool = True, ends_grpc_connections: bool = True, relays_overrides: bool = False
     ) -> None:
-        #: False behind HAProxy, where the middleware has a part in canaries only.
+        #: False behind HAProxy, where the middleware only forwards requests.
         self.faces_clients = faces_clients
         #: Whether a gRPC connection lasts only as long as its calls, and so can stand for them.
         self.ends_grpc_connections = ends_grpc_connections
@@ -57,6 +57,9 @@ class Proxy:
         self.step: str | None = None
         #: The address of the share that has answered. Until one has, nothing is forwarded.
         self.reached: str | None = None
+        #: In HAProxy's monitor, the share that HAProxy has been told, and the open requests that it has forwarded.
+        self.share_in_haproxy: float | None = None
+        self.forwarded_by_haproxy = 0
         self.applied: str | None = None
         self.overrides: ControllerOverrides | None = None
         self.controller_problem: str | None = None
@@ -69,6 +72,16 @@ class Proxy:
     @property
     def can_forward(self) -> bool:
         return self.forward is not None and self.forward["url"] == self.reached
+
+    @property
+    def share_for_haproxy(self) -> float:
+        """During a canary the replicas behind it forward the requests, as they can count them."""
+        return self.forward["share"] if self.forward and self.can_forward and not self.canary else 0
+
+    @property
+    def follows_step(self) -> bool:
+        is_cut_off = self.forward and self.forward["share"] and not self.can_forward
+        return not is_cut_off and self.share_in_haproxy in (None, self.share_for_haproxy)
 
     def measure(self) -> tuple[int, float]:
         """The open requests, and for how many seconds there has been none."""
@@ -90,7 +103,7 @@ class Proxy:
             pod=os.environ["RAY_CLOUD_INSTANCE_ID"],
             faces_clients=self.faces_clients,
             open=count,
-            own=self.open - self._forwarder.open,
+            own=self.open - self._forwarder.open - self.forwarded_by_haproxy,
             quiet=quiet,
             draining=draining,
             counter=self.router.counter,
@@ -99,12 +112,13 @@ class Proxy:
             controller_problem=self.controller_problem,
             unavailable=self.unavailable,
             applied=self.applied,
-            step=None if self.forward and self.forward["share"] and not self.can_forward else self.step,
+            step=self.step if self.follows_step else None,
         )
 
     def obey(self, reply: ProxyReply) -> None:
         if (canary := reply["canary"]) and canary["id"] != self.router.tally["canary"]:
             self.router = CanaryRouter(canary["id"], self._forwarder)
+        self.router.timed = bool(canary and canary.get("timed"))
         if reply["drain"] and not self.replaced:
             self.last_request = time.monotonic()
         self.replaced, self.canary, self.service = reply["drain"], canary, reply["service"]
@@ -133,7 +147,8 @@ def follow_routes(proxy: Proxy) -> None:
         if (forward := proxy.forward) and not proxy.can_forward and leads_to_healthy_proxy(forward["url"]):
             proxy.reached = forward["url"]
         # A proxy is not idle while its node can still send it a client.
-        if proxy.replaced and proxy.had_traffic and proxy.service and leads_to_draining_proxy(proxy.service):
+        is_waiting = proxy.faces_clients and proxy.replaced and proxy.had_traffic
+        if is_waiting and proxy.service and leads_to_draining_proxy(proxy.service):
             proxy.last_request = time.monotonic()
         time.sleep(_REPORT_SECONDS)
 

@@ -13,6 +13,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ..protocol import AGENT_ADDRESS_VARIABLE, USER_CALLBACK_VARIABLE
+from ..proxy_protocol import KEPT_HEADER
 from ..ray_names import GRPC_DRAIN, GRPC_OPTIONS, HAPROXY_IS_ON, SERVE_FEATURES, resolve, unavailable
 from .controller import relay_overrides
 from .drain import Proxy, follow_routes, report_to_agent, serve_pre_stop
@@ -55,9 +56,11 @@ class DrainMiddleware:
         proxy.open += 1
         try:
             request = self._app, scope, receive, send_or_close, root if self._adds_root else ""
-            if (canary := proxy.canary) and scope["type"] == "http":
+            is_kept = not proxy.faces_clients and (KEPT_HEADER.encode(), b"1") in scope.get("headers", ())
+            may_forward = scope["type"] == "http" and not is_kept
+            if (canary := proxy.canary) and may_forward:
                 await proxy.router.serve(canary["share"], canary["urls"], *request)
-            elif (forward := proxy.forward) and proxy.can_forward and scope["type"] == "http":
+            elif (forward := proxy.forward) and proxy.can_forward and may_forward:
                 await proxy.lasting_router.serve(forward["share"], [forward["url"]], *request)
             else:
                 await self._app(scope, receive, send_or_close)
@@ -79,9 +82,9 @@ def proxy_middlewares() -> list[Any]:
     on_head = os.environ[AGENT_ADDRESS_VARIABLE].startswith("127.0.0.1:")
     # Under HAProxy the head still has one proxy of Serve's own, for applications that have no replica.
     proxy = Proxy(faces_clients=not behind_haproxy, relays_overrides=on_head and not in_replica)
-    tasks: list[Callable[[Proxy], None]] = [report_to_agent]
+    tasks: list[Callable[[Proxy], None]] = [report_to_agent, follow_routes]
     if proxy.faces_clients:
-        tasks += [serve_pre_stop, follow_routes]
+        tasks.append(serve_pre_stop)
         if not unavailable(GRPC_DRAIN):
             resolve(GRPC_OPTIONS).append(("grpc.max_connection_age_ms", _GRPC_CONNECTION_SECONDS * 1000))
     if proxy.relays_overrides:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import copy
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..blanking import blank_out, without_colours
-from ..protocol import Application, Deployment, RayNode, host_and_port
+from ..protocol import AGENT_ROOT, Application, Deployment, RayNode, host_and_port
 from ..proxy_protocol import Ports, ServiceAddress
 
 _MAX_MESSAGE = 6000
+#: Under direct streaming, `ray.serve.llm` runs one of these beside each proxy.
+ROUTER = "LLMRouter"
 _BROKEN = ("DEPLOY_FAILED", "UNHEALTHY")
 
 
@@ -112,7 +115,7 @@ def with_retries(serve: dict[str, Any], details: dict[str, Any]) -> dict[str, An
     for app_name, name, deployment in given_up(details):
         app, deployed = wanted.get(app_name), details["applications"][app_name].get("deployed_app_config") or {}
         # New code is a new try anyway, and may have no deployment of that name.
-        if app and all(app.get(key) == deployed.get(key) for key in ("import_path", "args", "runtime_env")):
+        if app and code_of(app) == code_of(deployed):
             listed = {entry["name"]: entry for entry in app.get("deployments") or []}
             timeout = deployment["deployment_config"]["health_check_timeout_s"] + 0.001
             listed.setdefault(name, {"name": name})["health_check_timeout_s"] = timeout
@@ -128,10 +131,35 @@ def in_fixed_order(serve: dict[str, Any]) -> dict[str, Any]:
     return serve
 
 
+def with_agent_path(value: Any) -> Any:
+    """A `PYTHONPATH` in a runtime_env replaces the pod's, and replicas must still find the package's own code."""
+    if isinstance(value, list):
+        return list(map(with_agent_path, value))
+    if not isinstance(value, dict):
+        return value
+    value = {key: item if key == "user_config" else with_agent_path(item) for key, item in value.items()}
+    if isinstance(variables := value.get("env_vars"), dict) and "PYTHONPATH" in variables:
+        variables["PYTHONPATH"] = f"{variables['PYTHONPATH']}:{AGENT_ROOT}".lstrip(":")
+    return value
+
+
 def deployments(details: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     for app_name, app in declared(details).items():
         for name, deployment in app["deployments"].items():
             yield app_name, name, deployment
+
+
+def placed_deployments(details: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Those that have a size of their own, and do not come and go with the proxies."""
+    return ((application, name, found) for application, name, found in deployments(details) if name != ROUTER)
+
+
+def gang_size(deployment: dict[str, Any]) -> int:
+    return int((deployment["deployment_config"].get("gang_scheduling_config") or {}).get("gang_size", 1))
+
+
+def code_of(application: dict[str, Any]) -> str:
+    return json.dumps([application.get(key) for key in ("import_path", "args", "runtime_env")], sort_keys=True)
 
 
 def worker_nodes(details: dict[str, Any], nodes: list[RayNode]) -> set[str]:
@@ -139,4 +167,4 @@ def worker_nodes(details: dict[str, Any], nodes: list[RayNode]) -> set[str]:
 
 
 def replica_nodes(details: dict[str, Any]) -> set[str]:
-    return {replica.get("node_id") for _, _, found in deployments(details) for replica in found["replicas"]}
+    return {replica.get("node_id") for _, _, found in placed_deployments(details) for replica in found["replicas"]}

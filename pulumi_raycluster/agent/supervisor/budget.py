@@ -6,12 +6,14 @@ import math
 from contextlib import suppress
 from typing import Any
 
-from ..protocol import RayNode
+from ..protocol import RayNode, Report
 from .applications import replica_nodes, worker_nodes
 from .dashboard import Dashboard, Unavailable
 
-#: After this long below full size the budget allows every eviction, so that it never blocks a node drain for good.
+#: After this long below full size with nothing loading, the budget lets go, so that it never blocks a drain for good.
 _BLOCKING_SECONDS = 600
+#: A replica counts as loading for as long as `ray.serve.llm` waits for an engine, or the program for a replica.
+_ENGINE_START_SECONDS = 3600
 #: Serve learns that a replica has lost a shard only from its health checks: three, ten seconds apart.
 _NOTICE_SECONDS = 45
 _LISTING_SECONDS = 5
@@ -43,17 +45,31 @@ class Workers:
 
 
 class DisruptionBudget:
+    """While replicas are missing or moving, no worker may go: one is Ready long before its model has loaded."""
+
     def __init__(self) -> None:
         self._workers: set[str] = set()
         self._min_available = 0
-        self._full_size_at = self._lost_at = -math.inf
+        self._full_size_at = self._lost_at = self._loading_at = -math.inf
+        #: What each deployment ran when the service was last at its full size.
+        self._sizes: dict[tuple[str, str], int] = {}
 
-    def min_available(self, workers: set[str], full_size: bool, now: float) -> int:
-        """While replicas are missing or moving, no worker may go: one is Ready long before its model has loaded."""
+    def min_available(self, workers: set[str], report: Report, start_seconds: float, now: float) -> int:
         if self._workers - workers:
             self._lost_at = now
-        self._workers = workers
-        if full_size and now - self._lost_at >= _NOTICE_SECONDS:
+        self._workers, applications = workers, report["applications"].items()
+        deployments = {(app, name): found for app, each in applications for name, found in each["deployments"].items()}
+        if any(found["running"] + found.get("unplaced", 0) < found["target"] for found in deployments.values()):
+            self._loading_at = min(now, self._full_size_at + max(start_seconds, _ENGINE_START_SECONDS))
+        is_blocking = now - max(self._full_size_at, self._loading_at) < _BLOCKING_SECONDS
+        # Under more load than the cluster has room for, the target is never reached.
+        reached = self._sizes if is_blocking else {}
+        is_full = report["running"] and all(
+            found["running"] >= min(found["target"], max(found["least"], reached.get(key, 0)))
+            for key, found in deployments.items()
+        )
+        if is_full and now - self._lost_at >= _NOTICE_SECONDS:
             self._min_available, self._full_size_at = max(0, len(workers) - 1), now
+            self._sizes = {key: found["running"] for key, found in deployments.items()}
             return self._min_available
-        return max(self._min_available, len(workers)) if now - self._full_size_at < _BLOCKING_SECONDS else 0
+        return max(self._min_available, len(workers)) if is_blocking else 0

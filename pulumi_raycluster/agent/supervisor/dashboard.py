@@ -8,7 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, cast
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from ..http_client import NO_REPLY, dashboard_headers, send
 from ..protocol import POD_NODE_LABEL, RayNode, ray_token
@@ -42,6 +42,11 @@ class Dashboard:
         # The first call starts Serve, and waits a minute for its proxy.
         self._call("PUT", _SERVE, json.dumps(config), timeout=120)
 
+    def scale(self, application: str, deployment: str, replicas: int) -> None:
+        """For an application with `external_scaler_enabled`."""
+        path = f"/api/v1/applications/{quote(application, safe='')}/deployments/{quote(deployment, safe='')}/scale"
+        self._call("POST", path, json.dumps({"target_num_replicas": replicas}))
+
     def nodes(self) -> list[RayNode]:
         nodes = [
             RayNode(id=node["node_id"], pod=(node.get("labels") or {}).get(POD_NODE_LABEL), ip=node["node_ip"])
@@ -57,6 +62,15 @@ class Dashboard:
             if not actor["class_name"].startswith(_SERVES_OWN_ACTORS)
         ]
         return {placed["node_id"] for placed in actors + self._bundles() if placed.get("node_id")}
+
+    def bundle_nodes(self) -> dict[str, set[str]]:
+        """The ids of the nodes that hold each actor's placement group, by the actor's id."""
+        groups = {
+            group["placement_group_id"]: {bundle.get("node_id") for bundle in group.get("bundles") or []}
+            for group in self._list("placement_groups", "state!=REMOVED", detail=True)
+        }
+        actors = self._list("actors", "state!=DEAD", detail=True) if groups else []
+        return {actor["actor_id"]: groups.get(actor.get("placement_group_id"), set()) for actor in actors}
 
     def resources(self) -> tuple[Counter[str], Counter[str]]:
         """What the nodes have in all, and what the placement groups ask for."""

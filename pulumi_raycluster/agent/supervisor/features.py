@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..ray_names import DRAIN, GRPC_DRAIN, HAPROXY_DRAIN, MINIMUMS, SERVE_FEATURES, TESTED
-from .applications import ports
+from ..ray_names import DRAIN, GRPC_DRAIN, HAPROXY_DRAIN, HUB_TOKEN, MINIMUMS, SERVE_FEATURES, TESTED
+from .applications import declared, ports
 from .minimums import carry_over
+from .model_checker import serves_models
 
 
 def needed_for_traffic(details: dict[str, Any], old_sizes: dict[str, dict[str, int]], *, haproxy: bool) -> set[str]:
@@ -18,6 +19,8 @@ def needed_for_traffic(details: dict[str, Any], old_sizes: dict[str, dict[str, i
         needed.add(GRPC_DRAIN)
     if carry_over(old_sizes, details).counts:
         needed.add(MINIMUMS)
+    if any(map(serves_models, declared(details).values())):
+        needed.add(HUB_TOKEN)
     return needed
 
 

@@ -6,15 +6,16 @@ They take turns, and each is put back to sleep at once, since together they may 
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from ..protocol import Config
-from .applications import capacity, deployments, name_of
+from .applications import capacity, code_of, deployments, gang_size, name_of
 
 #: An application and one of its deployments.
 Key = tuple[str, str]
 #: After this long a deployment that has not gone back to sleep is left to Serve, as it must have requests.
-_RELEASE_SECONDS = 30
+_RELEASE_SECONDS = 120
 _SIZES = ("autoscaling_config", "num_replicas")
 
 
@@ -25,22 +26,30 @@ class FirstStarts:
         #: The settings under which each has been seen running.
         self._started: dict[Key, str] = {}
         self._released_at: dict[Key, float] = {}
+        self._gangs: dict[Key, int] = {}
 
-    def follow(self, wanted: Config, last_good: Config | None, details: dict[str, Any], now: float) -> None:
-        """For `details` in which every application of `wanted` runs, so that no replica is of an earlier config."""
-        turn, self.waiting = self.waiting[:1], []
+    def follow(self, wanted: Config, last_good: Config | None, details: dict[str, Any], now: float,
+        has_answered: Callable[[str, str], bool] = lambda *_: True,
+    ) -> None:
+        """For `details` in which every application of `wanted` runs, so that no replica is of an earlier config.
+
+        A deployment keeps its turn until it `has_answered`, so that a model need not load again for its check.
+        """
+        waited, self.waiting = self.waiting, []
         for application, name, deployment in deployments(details):
             key, settings = (application, name), _settings(wanted, application, name)
-            if any(replica["state"] == "RUNNING" for replica in deployment["replicas"]):
+            self._gangs[key], is_new = gang_size(deployment), self._started.get(key) != settings
+            runs = any(replica["state"] == "RUNNING" for replica in deployment["replicas"])
+            if runs and is_new and (not _may_sleep(deployment) or has_answered(*key)):
                 self._started[key] = settings
-                if key in turn:
+                if key in waited:
                     self._released_at[key] = now
             has_run = self._started.get(key) == settings or (last_good and _has_run(last_good, key, settings))
             if _may_sleep(deployment) and capacity(details) and not has_run:
                 self.waiting.append(key)
 
     def minimums(self) -> dict[str, dict[str, int]]:
-        return {application: {name: 1} for application, name in self.waiting[:1]}
+        return {application: {name: self._gangs[application, name]} for application, name in self.waiting[:1]}
 
     def released(self, details: dict[str, Any], now: float) -> list[list[str]]:
         """Those that have had their turn, and are to stop unless they have requests."""
@@ -72,7 +81,5 @@ def _settings(config: Config, application: str, deployment: str) -> str:
         if name_of(listed) == application:
             entry: dict[str, Any] = next((it for it in listed.get("deployments") or [] if it["name"] == deployment), {})
             own = {key: value for key, value in entry.items() if key not in ("name", *_SIZES)}
-            return json.dumps(
-                [[listed.get(key) for key in ("import_path", "args", "runtime_env")], own], sort_keys=True
-            )
+            return code_of(listed) + json.dumps(own, sort_keys=True)
     return ""

@@ -6,9 +6,11 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from .applications import at_capacity, capacity, declared, deployments
+from .applications import ROUTER, at_capacity, capacity, declared, gang_size, placed_deployments
 
 _Key = tuple[str, str]
+_TARGET = "target_num_replicas"
+_UNBOUNDED = 10**9
 
 
 @dataclass(frozen=True)
@@ -17,27 +19,29 @@ class Minimums:
     counts: dict[str, dict[str, int]] = field(default_factory=dict)
     reached: bool = True
     warnings: list[str] = field(default_factory=list)
+    #: The counts that Serve has yet to be told of, as an external scaler would tell it.
+    to_scale: dict[_Key, int] = field(default_factory=dict)
 
 
 def carry_over(old_sizes: dict[str, dict[str, int]], details: dict[str, Any]) -> Minimums:
-    old = {(app, name): count for app, counts in old_sizes.items() for name, count in counts.items()}
-    new = {(app, name): found for app, name, found in deployments(details)}
-    scaled = {
-        key: scaling for key, found in new.items() if (scaling := found["deployment_config"].get("autoscaling_config"))
-    }
+    old = {(app, name): count for app, counts in old_sizes.items() for name, count in counts.items() if name != ROUTER}
+    new = {(app, name): found for app, name, found in placed_deployments(details)}
+    scaled = {key: bounds for key, found in new.items() if (bounds := _bounds(found, declared(details)[key[0]]))}
     # An application lists no deployment until its code is imported, and then a name only seems to have gone.
     all_listed = all(app["deployments"] for app in declared(details).values())
     successors = _successors(sorted(old), sorted(new)) if all_listed else {key: key for key in old if key in new}
     counts: dict[str, dict[str, int]] = {}
-    reached, percent = True, capacity(details)
+    reached, percent, to_scale = True, capacity(details), {}
     for key, (app, name) in successors.items():
-        if not (scaling := scaled.get((app, name))):
+        if (app, name) not in scaled:
             continue
-        gang = (new[app, name]["deployment_config"].get("gang_scheduling_config") or {}).get("gang_size", 1)
-        count = min(math.ceil(old[key] / gang) * gang, at_capacity(scaling["max_replicas"], percent))
-        if count > at_capacity(scaling["min_replicas"], percent):
+        deployment, (least, most) = new[app, name], (at_capacity(bound, percent) for bound in scaled[app, name])
+        count = min(math.ceil(old[key] / gang_size(deployment)) * gang_size(deployment), most)
+        if count > least:
             counts.setdefault(app, {})[name] = count
-            reached = reached and sum(replica["state"] == "RUNNING" for replica in new[app, name]["replicas"]) >= count
+            reached = reached and sum(replica["state"] == "RUNNING" for replica in deployment["replicas"]) >= count
+            if not deployment["deployment_config"].get("autoscaling_config") and deployment[_TARGET] < count:
+                to_scale[app, name] = count
     unmatched = sorted(scaled.keys() - set(successors.values()))
     lost = [
         f"{name!r} had {count}"
@@ -45,7 +49,15 @@ def carry_over(old_sizes: dict[str, dict[str, int]], details: dict[str, Any]) ->
         if (app, name) not in successors and count > 1
     ]
     warnings = [_starts_small([name for _, name in unmatched], lost)] if unmatched and lost else []
-    return Minimums(counts, reached, warnings)
+    return Minimums(counts, reached, warnings, to_scale)
+
+
+def _bounds(deployment: dict[str, Any], application: dict[str, Any]) -> tuple[int, int] | None:
+    """The sizes between which a deployment may be scaled, if it may."""
+    settings = deployment["deployment_config"]
+    if scaling := settings.get("autoscaling_config"):
+        return scaling["min_replicas"], scaling["max_replicas"]
+    return (settings["num_replicas"], _UNBOUNDED) if application.get("external_scaler_enabled") else None
 
 
 def _successors(old: list[_Key], new: list[_Key]) -> dict[_Key, _Key]:

@@ -12,8 +12,10 @@ from collections.abc import Callable, Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from ..blanking import blank_out
 from ..protocol import LEASE_SECONDS, DrainStatus, RayNode, Step, Tally, TrafficSplit, total
 from ..proxy_protocol import (
+    LEAVING_PATH,
     REPORT_HEADER,
     ControllerOverrides,
     Ports,
@@ -28,9 +30,10 @@ from ..ray_names import CONTROLLER_FEATURES, SERVE_FEATURES
 #: A client that sends a request at least this often is told to reconnect before its pod goes.
 QUIET_SECONDS = 2
 _STALE_SECONDS = 5
+_SHOWN_CHARACTERS = 400
 #: How long the head's proxy may stay silent once the applications run.
 _FIRST_REPORT_SECONDS = 120
-_MAX_REPORT_BYTES = 16_000
+_MAX_REPORT_BYTES = 250_000
 
 
 class ProxyTracker:
@@ -57,6 +60,17 @@ class ProxyTracker:
         self._expected_since = math.inf
         self.step: Step | None = None
         self._applied: str | None = None
+        #: When each process behind HAProxy last reported, and how many requests it was forwarding.
+        self._relayed: dict[str, tuple[float, int]] = {}
+        #: When each pod that is being stopped last asked, and those of them that may go.
+        self._leaving: dict[str, float] = {}
+        self.emptied: set[str] = set()
+
+    def answer(self, path: str, report: Any) -> object:
+        if path == LEAVING_PATH:
+            return self.must_stay(report["pod"], is_drained=report["is_drained"])
+        self.record(report)
+        return self.reply_to(report)
 
     def record(self, report: ProxyReport) -> None:
         now = self._now()
@@ -65,6 +79,9 @@ class ProxyTracker:
             fresh = {pod: self._states[pod] for pod in self._fresh_states()}
             state = {"open": int(report["open"]), "idle": report["draining"] and report["quiet"] >= QUIET_SECONDS}
             self._states = {**fresh, str(report["pod"]): (now, {**state, "step": report["step"], "own": report["own"]})}
+        else:
+            others = {key: seen for key, seen in self._relayed.items() if now - seen[0] < _STALE_SECONDS}
+            self._relayed = {**others, report["counter"]: (now, report["open"] - report["own"])}
         if report["relays_overrides"]:
             self.controller_problem, self._applied = report["controller_problem"], report["applied"]
             self.behind_haproxy, self._unavailable = not report["faces_clients"], report["unavailable"]
@@ -82,6 +99,15 @@ class ProxyTracker:
             step=step["id"] if step else None,
             forward=step["forward"] if step else None,
         )
+
+    def must_stay(self, pod: str, *, is_drained: bool) -> bool:
+        """Answers a worker's preStop hook. Its replicas move once its proxy has no request left."""
+        if is_drained:
+            self._leaving = {**{name: self._leaving[name] for name in self.leaving()}, pod: self._now()}
+        return pod not in self.emptied
+
+    def leaving(self) -> set[str]:
+        return {pod for pod, asked_at in self._leaving.items() if self._now() - asked_at < _STALE_SECONDS}
 
     def expect_head(self) -> bool:
         """Notes that the head's proxy should be running by now. Returns whether it has reported."""
@@ -107,6 +133,9 @@ class ProxyTracker:
     def own_requests(self) -> int:
         return sum(state["own"] for state in self._fresh_states().values())
 
+    def relayed_requests(self) -> int:
+        return sum(count for at, count in self._relayed.values() if self._now() - at < _STALE_SECONDS)
+
     def all_follow(self, step: Step, proxies: Iterable[RayNode]) -> bool:
         following = {pod for pod, state in self._fresh_states().items() if state["step"] == step["id"]}
         return following >= {node["pod"] for node in proxies if node["pod"]} | self._fresh_states().keys()
@@ -124,9 +153,12 @@ class ProxyTracker:
             self._canary = asked
         return asked if self._now() - self._renewed_at < LEASE_SECONDS else None
 
-    def tally(self) -> Tally | None:
+    def tally(self, secrets: Iterable[str] = ()) -> Tally | None:
         canary, tallies = self._canary, list(self._tallies.values())
         old, new = total([tally["old"] for tally in tallies]), total([tally["new"] for tally in tallies])
+        for counts in (old, new):
+            if error := counts["stream_error"]:
+                counts["stream_error"] = blank_out(error, secrets)[:_SHOWN_CHARACTERS]
         return Tally(canary=canary["id"], old=old, new=new) if canary else None
 
     def drain(self, proxies: Iterable[RayNode], only: list[str] | None = None) -> DrainStatus:
@@ -157,8 +189,7 @@ class ProxyTracker:
                 try:
                     report = json.loads(self.rfile.read(min(int(self.headers["Content-Length"]), _MAX_REPORT_BYTES)))
                     with lock:
-                        tracker.record(report)
-                        reply = json.dumps(tracker.reply_to(report)).encode()
+                        reply = json.dumps(tracker.answer(self.path, report)).encode()
                 except (ValueError, KeyError, TypeError):
                     self.send_error(400)
                     return

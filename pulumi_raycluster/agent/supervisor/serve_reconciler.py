@@ -99,10 +99,12 @@ class ServeReconciler:
         if can_go_back and self._submitted and self._submitted["digest"] == digest:
             self._fail(self._submitted, request, message)
 
-    def give_up(self, request: Request | None, message: str) -> None:
+    def give_up(self, request: Request | None, message: str, *, in_request: bool = False) -> None:
         """Counts the config that runs as failed, for a reason that Serve does not count."""
-        if self._submitted:
+        if self._submitted and not self.failure:
             self._fail(self._submitted, request, applications.clean(message, self.secrets))
+            if self.failure and in_request:
+                self.failure["in_request"] = True
 
     def _forget_failure(self, request: Request | None) -> bool:
         if not self.failure or not request or not request["config"] or request["id"] == self.failure["request"]:
@@ -127,7 +129,7 @@ class ServeReconciler:
             self._submitted = None
             return details
         self._submitted, self._retry_at = None, None
-        serve = applications.in_fixed_order(serve)
+        serve = applications.with_agent_path(applications.in_fixed_order(serve))
         # Only the deployments that Serve has given up start again. The application's other models keep serving.
         retrying = applications.with_retries(serve, details)
         try:

@@ -9,7 +9,7 @@ from typing import Any
 from ..protocol import RayNode, Step, StepReport, part_of
 from ..proxy_protocol import StepOverrides
 from ..ray_names import STEPWISE
-from .applications import at_capacity, capacity, declared, deployments, replica_nodes
+from .applications import at_capacity, capacity, declared, deployments, gang_size, placed_deployments, replica_nodes
 from .dashboard import Dashboard
 from .minimums import carry_over
 from .proxy_tracker import ProxyTracker
@@ -22,17 +22,12 @@ _MOST_FAILED_STARTS = 3
 _FIRST_THAT_VACATES = (2, 60)
 
 
-def step_obstacle(details: dict[str, Any], proxies: ProxyTracker) -> str | None:
+def step_obstacle(proxies: ProxyTracker) -> str | None:
     """Says why this generation cannot take part in a stepwise rollout, if it cannot."""
     if reason := proxies.unavailable.get(STEPWISE):
         return f"it lacks what that needs of Ray ({reason})"
-    if proxies.behind_haproxy:
-        return "HAProxy cannot forward a share of its requests"
     if proxies.ports and proxies.ports["grpc"]:
         return "gRPC calls cannot be forwarded"
-    for _, name, deployment in deployments(details):
-        if deployment["deployment_config"].get("gang_scheduling_config"):
-            return f"deployment {name!r} starts its replicas in gangs"
     return None
 
 
@@ -79,28 +74,26 @@ class Stepper:
         """How many replicas of each deployment must run."""
         grown = carry_over(step["replicas"], {**details, "target_capacity": self._whole_percent}).counts
         sizes: Counts = {}
-        for app, name, deployment in deployments(details):
+        for app, name, deployment in placed_deployments(details):
             settings = deployment["deployment_config"]
             least = (settings.get("autoscaling_config") or {}).get("min_replicas", settings.get("num_replicas"))
             whole = grown.get(app, {}).get(name) or at_capacity(least, self._whole_percent)
-            sizes.setdefault(app, {})[name] = part_of(whole, step["capacity"])
+            gang = gang_size(deployment)
+            sizes.setdefault(app, {})[name] = part_of(math.ceil(whole / gang), step["capacity"]) * gang
         return sizes
 
-    def overrides(self, step: Step, details: dict[str, Any], nodes: list[RayNode]) -> StepOverrides:
-        # A deployment that has scaled to zero can still wake.
-        sizes = self.sizes(step, details).items()
-        return StepOverrides(
-            id=step["id"],
-            whole_percent=self._whole_percent,
-            maximums={app: {name: max(count, 1) for name, count in counts.items()} for app, counts in sizes},
-            stop_seconds=step["stop_seconds"],
-            nodes_to_drain=[node["id"] for node in nodes if node["pod"] in step["vacating"]],
-        )
+    def overrides(self, step: Step, details: dict[str, Any]) -> StepOverrides:
+        sizes = self.sizes(step, details)
+        maximums: Counts = {app: {} for app in sizes}
+        for app, name, deployment in placed_deployments(details):
+            # A deployment that has scaled to zero can still wake.
+            maximums[app][name] = max(sizes[app][name], gang_size(deployment) if step["capacity"] else 0)
+        return StepOverrides(id=step["id"], sizes=sizes, maximums=maximums)
 
     def is_at_size(self, step: Step, details: dict[str, Any]) -> bool:
         """Never at a capacity of 0, where no check could be answered."""
         sizes = self.sizes(step, details)
-        full = all(_running(found) >= sizes[app][name] for app, name, found in deployments(details))
+        full = all(_running(found) >= sizes[app][name] for app, name, found in placed_deployments(details))
         return bool(step["capacity"]) and full and capacity(details) == self._percent(step)
 
     def report(
@@ -112,15 +105,15 @@ class Stepper:
             self._occupied = self._dashboard.occupied_nodes()
             self._lacks = None if self.is_at_size(step, details) else self._lacking(details)
             self._listed = step["id"], now
-        sizes, listed = self.sizes(step, details), list(deployments(details))
-        most = {(app, name): max(sizes[app][name], math.ceil(step["capacity"])) for app, name, _ in listed}
-        shrunk = all(len(found["replicas"]) <= most[app, name] for app, name, found in listed)
+        most, listed = self.overrides(step, details)["maximums"], placed_deployments(details)
+        shrunk = all(len(found["replicas"]) <= most[app][name] for app, name, found in listed)
         occupied = self._occupied | replica_nodes(details)
         return StepReport(
             id=step["id"] if taken_up else None,
             occupied=[str(node["pod"]) for node in nodes if node["id"] in occupied] if shrunk else None,
             drain=self._proxies.drain(listening, only=step["leaving"]),
             own_requests=self._proxies.own_requests(),
+            relayed=self._proxies.relayed_requests(),
             lacks=self._lacks,
             failing=self._starts.follow(step["id"], details),
             can_vacate=taken_up and self._dashboard.ray_version >= _FIRST_THAT_VACATES,

@@ -17,15 +17,17 @@ from ..http_client import NO_REPLY
 from ..kubernetes import ApiError, Kubernetes, ReportWriter
 from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings
 from ..proxy_protocol import ControllerOverrides
-from ..ray_names import FIRST_STARTS, MINIMUMS, WORKER_PROXIES
+from ..ray_names import EVICTIONS, FIRST_STARTS, MINIMUMS, WORKER_PROXIES
 from .applications import clean, ports, replica_nodes, service_address, worker_nodes
 from .budget import DisruptionBudget, Workers
 from .checker import Checker
 from .dashboard import Dashboard, Rejected, Unavailable
+from .evictions import Evictions
 from .features import needed_for_traffic, refusal, warnings
 from .first_starts import FirstStarts
 from .log_collector import LogCollector
 from .minimums import Minimums, carry_over
+from .model_checker import ModelChecker
 from .named_workers import NamedWorkers
 from .proxy_tracker import ProxyTracker
 from .serve_reconciler import ServeReconciler
@@ -65,7 +67,8 @@ class Supervisor:
         #: The request under which the generation last had the traffic. Its minimums have done their work.
         self._served: Request | None = None
         self._hold_until = 0.0
-        self._checker = Checker(self._changed.set)
+        self._checker, self._models = Checker(self._changed.set), ModelChecker(self._changed.set)
+        self._evictions = Evictions(self._dashboard)
         self._logs = LogCollector(self._dashboard, partial(self._save, protocol.COLLECTED_LOGS_KEY))
         self._reconciler: ServeReconciler | None = None
         self._saved: Config | None = None
@@ -92,6 +95,7 @@ class Supervisor:
             self._follow_named_workers(report["nodes"])
         settled = self._reports.written.get("running") and not self._reports.written["drain"]
         settled = settled and not self._status.entry(protocol.CANARY_KEY) and not self._proxies.step
+        settled = settled and not self._proxies.leaving()
         alert = not settled and self._now() - self._changed_at < _ALERT_SECONDS
         return _BUSY_SECONDS if alert else _IDLE_SECONDS
 
@@ -131,13 +135,18 @@ class Supervisor:
             # Serve would end a proxy that has lost its replicas, as it does not count the requests that it forwards.
             with_proxy = worker_nodes(details, report["nodes"])
         if details:
+            self._follow_evictions(details, report["nodes"])
             sizes = self._stepper.sizes(step, details) if step else self._minimums.counts
+            vacated = [node["id"] for node in report["nodes"] if step and node["pod"] in step["vacating"]]
             self._proxies.overrides = ControllerOverrides(
                 # The sizes come last, as they may take every GPU.
                 minimums=self._first_starts.minimums() or sizes,
                 released=self._first_starts.released(details, self._now()),
                 proxy_nodes=sorted(self._workers.with_shards | with_proxy),
-                step=self._stepper.overrides(step, details, report["nodes"]) if step else None,
+                nodes_to_drain=vacated + self._evictions.nodes_to_drain,
+                moves=self._evictions.moves,
+                stop_seconds=step["stop_seconds"] if step else self._evictions.stop_seconds,
+                step=self._stepper.overrides(step, details) if step else None,
             )
             self._proxies.ports = ports(details)
             tls = bool((details.get("http_options") or {}).get("ssl_certfile"))
@@ -145,6 +154,14 @@ class Supervisor:
         if details and adds_proxies:
             needed |= with_proxy  # The budget counts every Ready worker, the spare ones too.
         self._size_budget(report, needed)
+
+    def _follow_evictions(self, details: dict[str, Any], nodes: list[RayNode]) -> None:
+        leaving = self._proxies.leaving()
+        if EVICTIONS in self._proxies.unavailable:
+            self._proxies.emptied = leaving
+        elif nodes:
+            with suppress(Unavailable):
+                self._proxies.emptied = self._evictions.follow(leaving, details, nodes)
 
     def _resume(self) -> ServeReconciler:
         """Takes up where the agent before this one left off."""
@@ -167,18 +184,22 @@ class Supervisor:
             return self._stepper.config(step, serve, details) if step else serve
 
         def is_at_size(config: Config, details: dict[str, Any]) -> bool:
-            self._first_starts.follow(config, reconciler.last_good, details, self._now())
+            models, run = self._models, request["id"] if request else None
+            with_secrets: Config = {**config, "secrets": list(self._secrets)}
+            models.follow(with_secrets, reconciler.last_good, details, run=run, has_checks=bool(checks))
+            self._first_starts.follow(config, reconciler.last_good, details, self._now(), models.has_answered)
             heard, is_next = self._proxies.expect_head(), self._takes_traffic_next(config, reconciler, request)
-            if message := self._refusal(details, old_sizes, is_next=is_next):
-                reconciler.give_up(request, message)
+            if message := models.problem or self._refusal(details, old_sizes, is_next=is_next):
+                reconciler.give_up(request, message, in_request=bool(models.problem))
                 self._first_starts.waiting = []
                 return False
             # Until the head's proxy has reported, nobody knows what this Ray lacks.
             if self._first_starts.waiting or (is_next and not heard):
                 return False
             if step:
-                return self._stepper.is_at_size(step, details)
-            return selected or carry_over(old_sizes, details).reached or MINIMUMS in self._proxies.unavailable
+                return self._stepper.is_at_size(step, details) and models.have_all_answered()
+            has_size = selected or carry_over(old_sizes, details).reached or MINIMUMS in self._proxies.unavailable
+            return has_size and models.have_all_answered()
 
         old_sizes = self._sizes_to_hold(request, selected)
         reconciler.secrets |= self._secrets
@@ -191,6 +212,8 @@ class Supervisor:
             reconciler.give_up(request, failure)
             self._first_starts.waiting = []
         self._minimums = carry_over(old_sizes, details)
+        for (application, name), count in () if selected or step else self._minimums.to_scale.items():
+            self._dashboard.scale(application, name, count)
         return details
 
     def _takes_traffic_next(self, config: Config, reconciler: ServeReconciler, request: Request | None) -> bool:
@@ -264,14 +287,15 @@ class Supervisor:
             proxies={str(ip): status for ip, status in proxies.items()},
             drain=self._proxies.drain(listening) if self._proxies.should_drain() else None,
             verdict=self._checker.verdict and self._checker.verdict.copy(),
-            tally=self._proxies.tally(),
+            tally=self._proxies.tally(self._secrets),
             proxy_location=details.get("proxy_location"),
-            warnings=[*self._minimums.warnings, *warnings(unavailable)],
+            warnings=[*self._minimums.warnings, *self._models.warnings, *warnings(unavailable)],
             collects_logs=True,
             readies_gang=WORKER_PROXIES not in unavailable,
-            step_obstacle=step_obstacle(details, self._proxies),
+            step_obstacle=step_obstacle(self._proxies),
             step=progress or None,
             untried=[list(key) for key in self._first_starts.waiting],
+            asking=self._models.asking,
             unavailable=unavailable,
         )
         return report, details
@@ -286,9 +310,8 @@ class Supervisor:
         self._kubernetes.patch("secrets", self._settings.last_good, {"data": data})
 
     def _size_budget(self, report: Report, workers: set[str]) -> None:
-        deployments = [found for app in report["applications"].values() for found in app["deployments"].values()]
-        full_size = report["running"] and all(found["running"] >= found["target"] for found in deployments)
-        wanted = self._budget.min_available(workers, full_size, self._now())
+        start_seconds = (self._status.entry(protocol.REQUEST_KEY) or {}).get("start_seconds", 0)
+        wanted = self._budget.min_available(workers, report, start_seconds, self._now())
         if wanted != self._min_available:
             self._kubernetes.patch("poddisruptionbudgets", self._settings.budget, {"spec": {"minAvailable": wanted}})
             self._min_available = wanted

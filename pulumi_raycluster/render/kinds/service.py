@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from ...agent.protocol import AGENT_ADDRESS_VARIABLE, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
+from ...agent.protocol import AGENT_ADDRESS_VARIABLE, AGENT_ROOT, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
 from ...spec.components import RayServiceSpec
 from ...spec.endpoints import Gateway, Ingress
 from ...spec.groups import Group, Head
@@ -12,9 +12,10 @@ from ...spec.placeholders import digest
 from ...spec.ports import AGENT_PORT
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json
+from .. import hub_token
 from ..agent import agent_container, agent_objects
 from ..autoscaler import autoscaler_objects
-from ..files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_PATH, AGENT_ROOT, secrets_and_files
+from ..files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_PATH, secrets_and_files
 from ..instance import GENERATION_LABEL, SERVICE_LABEL, Instance, PodAdditions, WrappedVariable, grace_seconds
 from ..network_policy import network_policy
 from ..objects import client_objects, own_account, pod_monitor
@@ -25,6 +26,9 @@ from ..versions import Feature
 from ..workloads import pod_groups, ray_workloads, without_pods, workloads
 
 _ENDPOINT_REMOVAL_SECONDS = 5
+#: As long as the cluster autoscaler waits for a pod by default. A worker that holds nothing any more stops at once.
+_EVICTION_SECONDS = 600
+_RAY_DRAIN_SECONDS = 30
 _PROXY_CALLBACK = WrappedVariable(
     name="RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH",
     value=f"{AGENT_PACKAGE}.middleware.proxy_middlewares",
@@ -110,7 +114,8 @@ class ServiceInstance(Instance):
 
     @property
     def longest_wait(self) -> float:
-        return self.spec.timeout_seconds + (self.spec.canary.seconds if self.spec.canary else 0)
+        canary = self.spec.canary
+        return self.spec.timeout_seconds + (canary.seconds * canary.MOST_PERIODS if canary else 0)
 
     def as_pulumi_creates(self, workload: Json) -> Json:
         stepwise = self.spec.strategy == "stepwise" and workload["kind"] == "Deployment"
@@ -123,28 +128,34 @@ class ServiceInstance(Instance):
         head = isinstance(group, Head)
         takes_traffic = self.spec.serve_on_head if head else self._proxies_on_workers
         proxy = {"port": self.serve.http_port, "path": "/-/healthz", "scheme": self.serve.scheme.upper()}
-        # The first half of the grace period is for open requests, and the second for Ray's own drain.
-        grace = grace_seconds(group, default=30 if head else 60)
+        moves_replicas = self.has(Feature.MOVES_REPLICAS) and not head
+        grace = grace_seconds(group, default=30 if head else _EVICTION_SECONDS if moves_replicas else 60)
         wraps_haproxy = self.has(Feature.DRAINS_FAST_MODES)
         fenced = head and bool(self.spec.head_failover)
         if fenced:
             grace = 0  # With any other, a deleted pod stays until its kubelet says that it has stopped.
+        # The end of the grace period is for Ray's own drain, and the rest for open requests.
+        ray_seconds = min(grace // 2, _RAY_DRAIN_SECONDS) if moves_replicas else grace // 2
+        hides_token = self.has(Feature.HIDES_HUB_TOKEN)
         return PodAdditions(
             grace_seconds=grace,
-            ray_seconds=grace // 2,
+            ray_seconds=ray_seconds,
             labels={SERVE_LABEL: str(takes_traffic).lower()},
             variables={AGENT_ADDRESS_VARIABLE: f"{'127.0.0.1' if head else self.head_host}:{AGENT_PORT}"}
             | _RAY_SETTINGS
             | (_HAPROXY_SETTINGS if wraps_haproxy else {})
+            | (hub_token.PRELOAD if hides_token else {})
             | (_FAILOVER_SETTINGS if self.spec.head_failover and not head else {}),
             # The image or a ConfigMap may turn HAProxy on, so every pod is ready for it.
             wrapped_variables=[_PROXY_CALLBACK, _HAPROXY] if wraps_haproxy else [_PROXY_CALLBACK],
+            prelude=[hub_token.INTO_A_FILE] if hides_token else [],
+            borrowed_variables=hub_token.from_head(self.cluster, group) if hides_token else {},
             mounts=[AGENT_MOUNT],
             import_paths=[AGENT_ROOT],
             # Serve runs the wrapper of HAProxy as a program.
             code_mode=0o555 if wraps_haproxy else None,
             readiness=proxy if takes_traffic else None,
-            pre_stop=None if fenced else self._pre_stop(group, most=grace // 2),
+            pre_stop=None if fenced else self._pre_stop(group, ray_seconds, grace - ray_seconds if moves_replicas else 0),
             leaves_lost_nodes=fenced if head else self.has(Feature.LEAVES_LOST_NODES),
             fenced=fenced,
         )
@@ -155,9 +166,10 @@ class ServiceInstance(Instance):
             return False
         return self.serve.proxies_on_workers
 
-    def _pre_stop(self, group: Group, most: int) -> Json:
-        """Moves the pod's own clients away before Ray is told to stop."""
+    def _pre_stop(self, group: Group, most: int, longest: int) -> Json:
+        """Moves the pod's own clients away, and within `longest` seconds its replicas, before Ray is told to stop."""
         # Without fault tolerance nothing answers once the head is gone, so lingering only delays the next head.
         irreplaceable = isinstance(group, Head) and not self.cluster.fault_tolerance
         least = 0 if irreplaceable else min(most, _ENDPOINT_REMOVAL_SECONDS)
-        return {"exec": {"command": ["python3", "-IS", f"{AGENT_PATH}/pre_stop.py", str(least), str(most)]}}
+        seconds = [least, most, longest] if longest else [least, most]
+        return {"exec": {"command": ["python3", "-IS", f"{AGENT_PATH}/pre_stop.py", *map(str, seconds)]}}

@@ -13,9 +13,12 @@ from ...spec.guards import Canary
 from ...spec.tree import dig
 from ..session import Session
 from .faults import indented, users_part
+from .latency import needs_more_samples, too_slow
 
 _RENEWAL_SECONDS = 1
 _LAST_REPLY_SECONDS = 30
+#: The start of a canary is not timed, as the new generation's caches and connections are cold.
+_COLD_PART, _MOST_COLD_SECONDS = 0.2, 60
 #: Before the end, errors count as a breach only when chance cannot explain them.
 _FEWEST_ERRORS, _DEVIATIONS = 3, 3
 _CORRECT = "correct the application, or revert the edit."
@@ -24,54 +27,105 @@ _CORRECT = "correct the application, or revert the edit."
 def judge(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> None:
     """Raises RequestsFailed with the numbers if the canary fails."""
     try:
-        _watch(session, instance, canary, old)
+        _Trial(session, instance, canary, old).run()
     finally:
         send(session.api, old, {CANARY_KEY: None})
 
 
-def _watch(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> None:
-    def numbers() -> str:
-        return f"{instance.name} has {_failing(tally['new'])}, and {old} has {_failing(tally['old'])}"
+class _Trial:
+    def __init__(self, session: Session, instance: ServiceInstance, canary: Canary, old: str) -> None:
+        self._session, self._instance, self._canary, self._old = session, instance, canary, old
+        self._tally = Tally(canary=uuid.uuid4().hex, old=total([]), new=total([]))
+        self._head, self._began = _head_of(session, old), session.clock.now()
+        self._head_lost, self._beat = False, -1
 
-    tally, beat, serve = Tally(canary=uuid.uuid4().hex, old=total([]), new=total([])), -1, instance.serve
-    head, head_lost = _head_of(session, old), False
-    for elapsed in session.clock.ticks(canary.seconds):
-        snapshot, tally = take_snapshot(session.api, instance.name), _latest(session, old, tally)
-        if problem := _health_problem(snapshot):
-            raise RequestsFailed(f"The canary failed, as {problem[0]}: {numbers()}.", _CORRECT, evidence=problem[1])
-        if is_breach(tally, canary, final=False):
-            break
-        if (due := int(elapsed / _RENEWAL_SECONDS)) > beat:
-            beat = due
-            if _head_of(session, old) != head:
-                head_lost = True
+    def run(self) -> None:
+        canary = self._canary
+        for period in range(1, canary.MOST_PERIODS + 1):
+            self._watch(until=period * canary.seconds)
+            self._fail_if_breached(final=self._head_lost)
+            is_settled = self._slowness(final=True) or not needs_more_samples(self._tally, canary.max_latency_ratio)
+            if is_settled or self._head_lost:
                 break
-            urls = [
-                f"{serve.scheme}://{host_and_port(pod.ip, serve.http_port)}" for pod in snapshot.pods if pod.serving
-            ]
-            split = TrafficSplit(id=tally["canary"], beat=beat, share=canary.share, urls=urls)
-            send(session.api, old, {CANARY_KEY: {**split, "generation": instance.name, "sent_at": time.time()}})
-            old_rate = f"{old} has {_rate(tally['old']):.1%}"
-            counts = f"{tally['new']['errors']}/{tally['new']['requests']}"
-            session.progress(f"canary {counts} failing, {beat}/{canary.seconds:g}s; {old_rate}")
-    else:
-        tally, head_lost = _closed(session, old, tally)
-    if "rejected" not in tally["new"]:
-        session.warn(f"The canary counted no reply below 500 as a failure, as an older release made {old}.")
-    if is_breach(tally, canary, final=True):
-        limit = f"`max_error_rate` allows a difference of {canary.max_error_rate * 100:g}%"
-        raise RequestsFailed(f"The canary failed after {elapsed:.0f} seconds: {numbers()}; {limit}.", _CORRECT)
-    if head_lost and tally["new"]["requests"] < canary.min_requests:
-        step = f"run `up` again. If {old} is down by then, the traffic moves with no canary."
-        cause = f"The canary cannot be judged, as {old} lost its head after too few requests: {numbers()}."
-        raise RequestsFailed(cause, step)
-    if head_lost:
-        session.warn(f"The canary ended early, as {old} lost its head. It passed on what was counted: {numbers()}.")
-    if tally["new"]["requests"] < canary.min_requests:
-        step = "raise the canary's `seconds` or `share`, or lower its `min_requests`."
-        cause = f"The canary cannot be judged on fewer than {canary.min_requests} requests: {numbers()}."
-        raise RequestsFailed(cause, step)
-    session.progress(f"canary passed: {numbers()}")
+        if not self._head_lost:
+            self._tally, self._head_lost = _closed(self._session, self._old, self._tally)
+        self._warn_of_older_proxies()
+        self._fail_if_breached(final=True)
+        self._fail_if_too_few()
+        self._session.progress(f"canary passed: {self._numbers}")
+
+    @property
+    def _elapsed(self) -> float:
+        return self._session.clock.now() - self._began
+
+    @property
+    def _numbers(self) -> str:
+        new, old = _failing(self._tally["new"]), _failing(self._tally["old"])
+        return f"{self._instance.name} has {new}, and {self._old} has {old}"
+
+    def _watch(self, until: float) -> None:
+        session, old = self._session, self._old
+        for _ in session.clock.ticks(max(0, until - self._elapsed)):
+            snapshot, self._tally = take_snapshot(session.api, self._instance.name), _latest(session, old, self._tally)
+            if problem := _health_problem(snapshot):
+                cause = f"The canary failed, as {problem[0]}: {self._numbers}."
+                raise RequestsFailed(cause, _CORRECT, evidence=problem[1])
+            self._fail_if_breached(final=False)
+            if (due := int(self._elapsed / _RENEWAL_SECONDS)) > self._beat:
+                self._beat, self._head_lost = due, _head_of(session, old) != self._head
+                if self._head_lost:
+                    return
+                self._renew(snapshot)
+                new, longer = self._tally["new"], ", as its speed is in doubt" * (until > self._canary.seconds)
+                counts, old_rate = f"{new['errors']}/{new['requests']}", f"{old} has {_rate(self._tally['old']):.1%}"
+                session.progress(f"canary {counts} failing, {due}/{until:g}s{longer}; {old_rate}")
+
+    def _renew(self, snapshot: Snapshot) -> None:
+        canary, serve = self._canary, self._instance.serve
+        split = TrafficSplit(
+            id=self._tally["canary"],
+            beat=self._beat,
+            share=canary.share,
+            urls=[f"{serve.scheme}://{host_and_port(pod.ip, serve.http_port)}" for pod in snapshot.pods if pod.serving],
+            generation=self._instance.name,
+            sent_at=time.time(),
+            timed=self._elapsed >= min(canary.seconds * _COLD_PART, _MOST_COLD_SECONDS),
+        )
+        send(self._session.api, self._old, {CANARY_KEY: split})
+
+    def _slowness(self, *, final: bool) -> str | None:
+        return too_slow(self._tally, self._canary.max_latency_ratio, self._instance.name, self._old, final=final)
+
+    def _fail_if_breached(self, *, final: bool) -> None:
+        canary, failed = self._canary, f"The canary failed after {self._elapsed:.0f} seconds"
+        if is_breach(self._tally, canary, final=final):
+            limit = f"`max_error_rate` allows a difference of {canary.max_error_rate * 100:g}%"
+            error = self._tally["new"].get("stream_error")
+            evidence = indented(f"The last error in a stream: {error}") if error else ""
+            raise RequestsFailed(f"{failed}: {self._numbers}; {limit}.", _CORRECT, evidence=evidence)
+        if slowness := self._slowness(final=final):
+            cause = f"{failed}: {slowness}; `max_latency_ratio` allows {canary.max_latency_ratio:g} times as long."
+            raise RequestsFailed(cause, "revert the edit, or raise `max_latency_ratio` if it is meant to be slower.")
+
+    def _fail_if_too_few(self) -> None:
+        old, least = self._old, self._canary.min_requests
+        if self._tally["new"]["requests"] >= least:
+            if self._head_lost:
+                passed = f"It passed on what was counted: {self._numbers}."
+                self._session.warn(f"The canary ended early, as {old} lost its head. {passed}")
+        elif self._head_lost:
+            cause = f"The canary cannot be judged, as {old} lost its head after too few requests: {self._numbers}."
+            raise RequestsFailed(cause, f"run `up` again. If {old} is down by then, the traffic moves with no canary.")
+        else:
+            cause = f"The canary cannot be judged on fewer than {least} requests: {self._numbers}."
+            raise RequestsFailed(cause, "raise the canary's `seconds` or `share`, or lower its `min_requests`.")
+
+    def _warn_of_older_proxies(self) -> None:
+        because = f"as an older release made {self._old}"
+        if "rejected" not in self._tally["new"]:
+            self._session.warn(f"The canary counted no reply below 500 as a failure, {because}.")
+        if "timings" not in self._tally["new"]:
+            self._session.warn(f"The canary judged neither speed nor the events in streams, {because}.")
 
 
 def _head_of(session: Session, cluster: str) -> tuple[str, int] | None:

@@ -149,6 +149,8 @@ def _missing_serve(snapshot: Snapshot) -> str | None:
     wanted = None if is_rejected(snapshot) else dig(request, "config")
     if report["problem"] or not report["config"] or wanted not in (None, report["config"]):
         return "starting Serve"
+    if model := report.get("asking"):
+        return f"waiting for the first answer of model {model!r}"
     if untried := report.get("untried"):
         return f"trying {'.'.join(untried[0])} once, as it scales to zero ({len(untried)} left)"
     if not report["running"]:

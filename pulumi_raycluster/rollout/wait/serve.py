@@ -67,10 +67,13 @@ def serve_faults(api: Api, instance: Instance, our_request: str | None, snapshot
         heading, _, detail = failure["message"].partition(": ")
         unimportable = re.search(r"ModuleNotFoundError|AttributeError: module|ImportError", detail)
         step = "check `import_path`, and that the image or `files` holds the module and what it imports."
-        if not unimportable:
+        if "No module named 'raycluster_agent'" in detail:
+            step = "end the PYTHONPATH that the application's code sets with `:${PYTHONPATH}`."
+        elif not unimportable:
             lacks_names = any(reason in detail for reason in report.get("unavailable", {}).values())
             step = "use a version of Ray that the package knows, or upgrade the package." if lacks_names else _CORRECT
-        yield Fault("serve", f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
+        kind = "check" if failure.get("in_request") else "serve"
+        yield Fault(kind, f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
     if report.get("proxy_location") == "HeadOnly" and head.label(SERVE_LABEL) != "true":
         cause = "No pod can take traffic: `serve_on_head` is False, and Serve runs its only proxy on the head."
         step = "set `serve_on_head` to True, or turn off RAY_SERVE_THROUGHPUT_OPTIMIZED and direct ingress."

@@ -1,0 +1,1 @@
+"""What every worker process of a service loads as it starts: `raycluster_agent.preload`."""
