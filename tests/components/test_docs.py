@@ -1,5 +1,6 @@
 """Every Python sample of the manual runs, under Pulumi's mocks, and every link leads somewhere."""
 
+import json
 import re
 import textwrap
 from pathlib import Path
@@ -29,6 +30,7 @@ def test_a_sample_declares_a_component(run, sample, tmp_path, monkeypatch):
         Path(file).write_text(manifests.as_text({**manifests.service(rays), "metadata": {"name": name}}))
     folder_with(tmp_path, {"app/chat.py": ""})
     known = {name: getattr(pulumi_raycluster, name) for name in pulumi_raycluster.__all__}
+    monkeypatch.setenv("PULUMI_CONFIG", json.dumps({"project:image": IMAGE}))
     stack = run(lambda: exec(SAMPLES[sample], {"pulumi": pulumi, "image": IMAGE, **known}))
     assert any(each.type.startswith("raycluster:index:") for each in stack.registered.values())
 
@@ -41,3 +43,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^-\w ]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_production_guide_shows_its_example():
+    assert SAMPLES["production.md:1"] == (ROOT / "examples/llm/__main__.py").read_text()

@@ -10,7 +10,7 @@ from tests.live.lab import ROOT, cluster
 
 #: The demo runs this one, through the checkout's own Pulumi.yaml.
 FIRST = "hello"
-WITH_OWN_TESTS = {FIRST, "batch-embeddings", "chat", "embeddings", "platform", "policy"}
+WITH_OWN_TESTS = {FIRST, "batch-embeddings", "chat", "embeddings", "llm", "platform", "policy"}
 OTHERS = sorted({each.parent.name for each in ROOT.glob("examples/*/__main__.py")} - WITH_OWN_TESTS)
 UNDER_THE_LABS_KUEUE = """
 def label(args):

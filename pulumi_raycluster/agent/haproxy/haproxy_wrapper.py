@@ -42,7 +42,9 @@ def with_rules(config: str, share: int = 0, address: str = "127.0.0.1:1") -> str
     config = add(r"^global\n", [f"set-var proc.raycluster_share int({share})"])
     config = add(r"^frontend .*\n", _CLOSING)
     config = add(r"^frontend http_frontend\n", _DRAWING)
-    config = add(r"^frontend http_frontend\n(.*\n)*?(?= +(use|default)_backend )", [f"use_backend {BACKEND} {_IF_DRAWN}"])
+    config = add(
+        r"^frontend http_frontend\n(.*\n)*?(?= +(use|default)_backend )", [f"use_backend {BACKEND} {_IF_DRAWN}"]
+    )
     # A connection stays with one pod, so each request gets its own.
     backend = [f"backend {BACKEND}", "option http-server-close", "load-server-state-from-file none"]
     return config.rstrip("\n") + "\n" + "".join(line + _OURS for line in [*backend, f"server new {address}"])

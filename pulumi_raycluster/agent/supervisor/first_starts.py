@@ -28,7 +28,12 @@ class FirstStarts:
         self._released_at: dict[Key, float] = {}
         self._gangs: dict[Key, int] = {}
 
-    def follow(self, wanted: Config, last_good: Config | None, details: dict[str, Any], now: float,
+    def follow(
+        self,
+        wanted: Config,
+        last_good: Config | None,
+        details: dict[str, Any],
+        now: float,
         has_answered: Callable[[str, str], bool] = lambda *_: True,
     ) -> None:
         """For `details` in which every application of `wanted` runs, so that no replica is of an earlier config.

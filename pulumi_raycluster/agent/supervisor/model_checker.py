@@ -120,7 +120,9 @@ class ModelChecker:
         """Returns what is wrong, if anything."""
         refusals = []
         for path, headers, body in _requests(model):
-            status, text, fault = checker.ask(application.url, "POST", application.route.rstrip("/") + path, headers, body)
+            status, text, fault = checker.ask(
+                application.url, "POST", application.route.rstrip("/") + path, headers, body
+            )
             shown = blank_out(fault or text, application.secrets)[:_SHOWN_CHARACTERS]
             if status == 200:
                 return f"POST {path} got a stream that failed: {shown}" if fault else None

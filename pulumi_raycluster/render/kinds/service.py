@@ -155,7 +155,9 @@ class ServiceInstance(Instance):
             # Serve runs the wrapper of HAProxy as a program.
             code_mode=0o555 if wraps_haproxy else None,
             readiness=proxy if takes_traffic else None,
-            pre_stop=None if fenced else self._pre_stop(group, ray_seconds, grace - ray_seconds if moves_replicas else 0),
+            pre_stop=None
+            if fenced
+            else self._pre_stop(group, ray_seconds, grace - ray_seconds if moves_replicas else 0),
             leaves_lost_nodes=fenced if head else self.has(Feature.LEAVES_LOST_NODES),
             fenced=fenced,
         )
