@@ -7,9 +7,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TypedDict
 
-from ..render.versions import RENDER_VERSION
+from ..render.versions import RENDER_VERSION, Feature
 from ..spec.components import RayServiceSpec
-from .edits import GROUP, conflicts
+from ..spec.llm.applications import llm_applications
+from ..spec.tree import Json
+from .edits import GROUP, conflicts, part_digests
+from .llm import as_served
+from .record import read_spec
 from .replica_restarts import Listed, listed_deployments, restarting_edits
 
 
@@ -43,29 +47,41 @@ def numbers_among(names: Iterable[str], service: str) -> list[int]:
     return sorted(int(ending) for ending in endings if ending.isdecimal() and not ending.startswith("0"))
 
 
-def pick(
-    table: list[Entry], parts: dict[str, str], service: RayServiceSpec, neighbours: Neighbours, *, stay: bool
-) -> list[Entry]:
-    """The table with the generation for `parts` first: the latest pick that can take them, or else a new one.
+def pick(table: list[Entry], data: Json, neighbours: Neighbours, *, stay: bool) -> list[Entry]:
+    """The table with the generation for a stored spec first: the latest pick that can take it, or else a new one.
 
     One that already has every group is preferred, so that undoing a failed removal finds the pods that still
     serve. `stay` says that the latest pick is known to be the one serving.
     """
+    wanted = {version: _wanted(data, version) for version in {RENDER_VERSION, *(it["render_version"] for it in table)}}
     free = [entry for entry in table if entry["generation"] not in neighbours.deployed]
-    able = [entry for entry in free if not conflicts(entry["parts"], parts, service)]
-    if not service.update_serve_in_place:
-        able = [entry for entry in able if not restarting_edits(entry.get("deployments", {}), service)]
-    listed = listed_deployments(service.serve_config)
+    able = [entry for entry in free if _can_take(entry, *wanted[entry["render_version"]])]
+    parts, service = wanted[RENDER_VERSION]
+    if not stay and any(llm_applications(service)):
+        # A resize moves an older generation's model to a new one. If that failed, its revert must find the old pods.
+        able.sort(key=lambda entry: entry["render_version"] >= Feature.RESIZES_LANGUAGE_MODELS)
     groups = {part for part in parts if part.startswith(GROUP)}
     complete = [] if stay else [entry for entry in able if groups <= entry["parts"].keys()]
     if entry := next(iter(complete + able), None):
+        parts, service = wanted[entry["render_version"]]
         # A removed application stays listed: if its removal failed, it is still running.
-        grown = entry.copy()
+        grown, listed = entry.copy(), listed_deployments(service.serve_config)
         grown["parts"], grown["deployments"] = entry["parts"] | parts, entry.get("deployments", {}) | listed
         return [grown, *(other for other in table if other is not entry)]
     number = max((entry["generation"] for entry in table), default=0) + 1
     while number in neighbours.declared or number in neighbours.deployed:
         number += 1
     new = Entry(generation=number, render_version=RENDER_VERSION, namespace=str(service.namespace), parts=parts)
-    new["deployments"] = listed
+    new["deployments"] = listed_deployments(service.serve_config)
     return [new, *table]
+
+
+def _wanted(data: Json, render_version: int) -> tuple[dict[str, str], RayServiceSpec]:
+    served = as_served(data, render_version)
+    service = read_spec("RayService", served).spec
+    return part_digests(served, service.cluster), service
+
+
+def _can_take(entry: Entry, parts: dict[str, str], service: RayServiceSpec) -> bool:
+    restarts = not service.update_serve_in_place and restarting_edits(entry.get("deployments", {}), service)
+    return not restarts and not conflicts(entry["parts"], parts, service)

@@ -37,3 +37,5 @@ class Feature:
     VERSIONED_AGENT = 3
     #: The agent and the runner are given the user's own Secrets that Ray's pods read, to blank them out.
     BLANKS_OWN_SECRETS = 3
+    #: The sizes in the `args` of `ray.serve.llm` reach Serve as overrides, and a config's path finds a shipped file.
+    RESIZES_LANGUAGE_MODELS = 3

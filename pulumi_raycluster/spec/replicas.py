@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from .llm.applications import Deployment, llm_applications
+from .llm.applications import Deployment, Model, llm_applications
 from .llm.bundles import Bundle, actor_bundle, added, numbers
-from .llm.sizes import bounds, is_count
-from .offers import Demand, offer_fields, shortfall
+from .llm.sizes import SIZE_KEYS, bounds, is_count
+from .offers import Demand, fitting, offer_fields, shortfall
 from .problems import Problem
 from .tree import Json, dig
 
@@ -42,9 +42,9 @@ def replica_needs(spec: "RayServiceSpec") -> list[ReplicaNeed]:
 
 def built_need(application: str, deployment: Deployment) -> ReplicaNeed:
     size, override = deployment.size, deployment.override
-    placement = dig(getattr(deployment, "config", None), "placement_group_config")
+    config = deployment.config if isinstance(deployment, Model) else None
     # Ray drops a replica's own strategy in a gang.
-    strategy = dig(placement, "strategy") if deployment.gang == 1 else None
+    strategy = dig(config, "placement_group_config", "strategy") if deployment.gang == 1 else None
     bundles = _placed(override, deployment.bundles, strategy)
     least = 0 if size is None else bounds(size)[0]
     return ReplicaNeed(application, str(deployment.name), least, _gang(override, deployment.gang), bundles)
@@ -76,6 +76,10 @@ def demands(need: ReplicaNeed, replicas: int) -> list[Demand]:
 
 
 def check_replicas(spec: "RayServiceSpec") -> Iterator[Problem]:
+    if misfits := list(_check_models_fit(spec)):
+        yield from misfits
+        return
+    yield from _check_idle_gpus(spec)
     percent = dig(spec.serve, "target_capacity", default=100)
     if type(percent) not in (int, float):
         return
@@ -83,3 +87,34 @@ def check_replicas(spec: "RayServiceSpec") -> Iterator[Problem]:
     if reason := shortfall(wanted, spec.cluster):
         message = f"are too few or too small: {reason}; add workers, or lower the replicas"
         yield Problem(("cluster", "workers"), message, reads=offer_fields())
+
+
+def _check_models_fit(spec: "RayServiceSpec") -> Iterator[Problem]:
+    """One replica must fit even if the model starts with none."""
+    for llm in llm_applications(spec):
+        for model in llm.models:
+            need = built_need(llm.name, model)._replace(deployment=model.name or "model")
+            if reason := shortfall(demands(need, need.gang), spec.cluster):
+                unit = "replica" if need.gang == 1 else f"group of {need.gang} replicas"
+                message = f"not even one {unit} fits the workers: {reason}; add workers that fit, or reserve less"
+                yield Problem(("serve", "applications", llm.index, *model.at), message, reads=offer_fields())
+
+
+def _check_idle_gpus(spec: "RayServiceSpec") -> Iterator[Problem]:
+    cluster, applications = spec.cluster, list(llm_applications(spec))
+    models = [(llm, model) for llm in applications for model in llm.models]
+    # Other code may use the GPUs.
+    if len(applications) < len(spec.serve_config.applications) or not all(model.bundles for _, model in models):
+        return
+    used, unsized = 0.0, []
+    for llm, model in models:
+        gpus = added(built_need(llm.name, model).bundles).get("GPU", 0)
+        # Under `build_openai_app` it is vLLM that starts the ranks, outside the replica's bundles.
+        has_own_ranks = dig(model.config, "engine_kwargs", "data_parallel_size", default=1) != model.gang
+        used += math.inf if model.size is None or has_own_ranks else gpus * bounds(model.size)[1]
+        if gpus and not any(dig(given, key) for given in (model.options, model.override) for key in SIZE_KEYS):
+            unsized.append(("serve", "applications", llm.index, *model.at))
+    offered = sum(pods * fitting(it, {"GPU": 1}) for it in cluster.workers.values() if (pods := cluster.least_pods(it)))
+    for path in unsized if 2 * used < offered < math.inf else ():
+        message = f"runs one replica by default, so {offered - used:g} of the workers' {offered:g} GPUs stay idle"
+        yield Problem(path, f"{message}; set deployment_config.num_replicas", warning=True, reads=offer_fields())

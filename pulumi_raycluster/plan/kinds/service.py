@@ -11,8 +11,9 @@ from ...spec.placeholders import has_unknown
 from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
 from ..capacity import capacity, join, needs
-from ..edits import APPLICATION, changed_paths, part_digests
+from ..edits import APPLICATION, changed_paths
 from ..generations import Entry, Neighbours, pick
+from ..llm import as_served, model_costs, resizes, with_sizes
 from ..planner import Pick, Planner
 from ..reasons import application_edits, field_names, named_parts, not_known, rolling_reasons
 from ..record import PlanRecord, restore, store
@@ -36,10 +37,10 @@ class ServicePlanner(Planner):
         spec = self._restore(assumed).spec
         # After a failed attempt an earlier generation may still serve, unless no attempt could start pods.
         stay = before is not None and not self._strategy(before).starts_pods
-        picked = pick(table, part_digests(assumed, spec.cluster), spec, neighbours, stay=stay)
+        picked = pick(table, assumed, neighbours, stay=stay)
         # The Gate judges a generation that is in the table, as only it knows which one serves.
         if before and len(picked) > len(table) and not self._strategy(after).starts_pods:
-            self._refuse_new_pods(before, assumed)
+            self._refuse_new_pods(before, assumed, table[0]["render_version"] if table else RENDER_VERSION)
         strategy, known = self._strategy(assumed), [each["generation"] for each in (table[:1] if stay else table)]
         competes = strategy.starts_pods and not strategy.stops_old_first and picked[0]["generation"] not in known
         if before and competes and dig(before, "cluster", "queue") and spec.cluster.queue:
@@ -50,14 +51,15 @@ class ServicePlanner(Planner):
         """It depends on what serves, which is what last passed."""
         after, generation = json.loads(wanted["spec"]), wanted["generation"]
         if not passed:
-            return creation(self.kind, after).stored()
+            spec = self._restore(after).spec
+            return replace(creation(self.kind, after), effects=[] if spec.suspend else [*model_costs(spec)]).stored()
         before, serving = json.loads(passed["spec"]), passed["generation"]
         refuse_move(before, after)
-        if serving != generation and not self._strategy(after).starts_pods:
-            self._refuse_new_pods(before, after)
         tried_since = wanted["revision"] > passed["revision"] + 1
         entries = {entry["generation"]: entry for entry in json.loads(wanted["generations"])}
         version = entries[serving]["render_version"] if serving in entries else RENDER_VERSION
+        if serving != generation and not self._strategy(after).starts_pods:
+            self._refuse_new_pods(before, after, version)
         summary = self.describe(before, after, serving, generation, returns=tried_since, served_version=version)
         standby, new = load_standby(passed["standby"]), self._restore(after)
         if standby and standby["generation"] == generation and not tried_since and not new.spec.suspend:
@@ -92,10 +94,11 @@ class ServicePlanner(Planner):
         if suspension := edit.suspension(loss="the service is DOWN"):
             return edit.with_losses(replace(suspension, weakens=weakens))
         after, strategy, reasons = edit.after, self._strategy(edit.after), edit.reasons
-        listed = listed_deployments(old.serve)
-        replicas = clause("replicas restart for {}", field_names(application_edits(before, after)))
-        replicas = replicas or clause("replicas restart as {}", join(restarting_edits(listed, new.spec)))
-        unsure = clause("{} restarts if its code sets a runtime_env", join(newly_listed(listed, new.spec)))
+        had, gets = as_served(before, served_version), as_served(after, served_version)
+        listed, handed = listed_deployments(self._restore(had).serve), self._restore(gets).spec
+        replicas = clause("replicas restart for {}", field_names(application_edits(had, gets)))
+        replicas = replicas or clause("replicas restart as {}", join(restarting_edits(listed, handed)))
+        unsure = clause("{} restarts if its code sets a runtime_env", join(newly_listed(listed, handed)))
         served = replace(old, render_version=served_version)
         if not served.has(Feature.STEERS_CONTROLLER) and serving > 1 and before["serve"] != after["serve"]:
             # The first release's agent raised minimums in Serve's config, and drops them with the next config.
@@ -111,7 +114,7 @@ class ServicePlanner(Planner):
             raise SpecError(f"RayService {after['name']!r}", [Problem(("strategy",), objection)])
         in_place = Summary("in place", reasons, [NO_RESTART, *effects], edit.growth(), downtime=bool(replicas))
         if generation != serving:
-            summary = replace(rollout, reason=rolling_reasons(before, after, old, new))
+            summary = replace(rollout, reason=self._rolling_reasons(before, after, served_version))
         elif edit.risky_unknowns:
             otherwise = f"if that changes, it {'rolls' if strategy.starts_pods else 'is refused'}"
             effects = [otherwise, *rollout.effects, clause("in any case, {}", reasons), *effects]
@@ -128,17 +131,21 @@ class ServicePlanner(Planner):
             summary = edit.perhaps_in_place() or same
         if any(part.startswith(APPLICATION) for part in named_parts(before) - named_parts(after)):
             summary = replace(summary, downtime=True)
-        summary = replace(summary, effects=[*summary.effects, *reductions(old.serve, new.serve)], weakens=weakens)
-        summary = summary.with_losses(list(outages(old.serve, new.serve)))
+        sizes = with_sizes(old.spec, new.spec)
+        effects = [*summary.effects, *resizes(old.spec, new.spec), *reductions(*sizes)]
+        summary = replace(summary, effects=effects, weakens=weakens).with_losses(list(outages(*sizes)))
         # Such a generation must serve without an emptied group before it gets the traffic.
         return edit.with_losses(summary, proven_first=generation != serving and not strategy.stops_old_first)
 
-    def _refuse_new_pods(self, before: Json, after: Json) -> NoReturn:
-        old, new = self._restore(before), self._restore(after)
-        reasons = rolling_reasons(before, after, old, new)
+    def _refuse_new_pods(self, before: Json, after: Json, served_version: int) -> NoReturn:
+        new, reasons = self._restore(after), self._rolling_reasons(before, after, served_version)
         advice = "undo the edit, or set strategy to 'blue_green' or 'recreate'"
         message = f"{new.spec.strategy!r} forbids new pods, which are needed because {reasons}; {advice}"
         raise SpecError(f"RayService {after['name']!r}", [Problem(("strategy",), message)])
+
+    def _rolling_reasons(self, before: Json, after: Json, served_version: int) -> str:
+        before, after = as_served(before, served_version), as_served(after, served_version)
+        return rolling_reasons(before, after, self._restore(before), self._restore(after))
 
     def _restore(self, data: Json) -> ServiceInstance:
         return cast(ServiceInstance, restore(self.kind, data))

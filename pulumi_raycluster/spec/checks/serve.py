@@ -57,7 +57,7 @@ def check_serve(serve: Json, version: Version) -> Iterator[Problem]:
     if not serve.get("applications"):
         path: Path = ("serve", "applications")
         yield Problem(path, "is missing or empty; list at least one application", reads=(path,))
-    yield from _check_object(serve, "serve", ("serve",))
+    yield from check_object(serve, "serve", ("serve",))
     for path, application in _entries(serve, ("serve",), "applications"):
         yield from _check_environments(application, path, version)
 
@@ -95,7 +95,7 @@ def _check_environment(
                 yield Problem((*path, key), _NULL)
 
 
-def _check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
+def check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
     if value == UNKNOWN:
         return
     if not isinstance(value, dict):
@@ -113,7 +113,7 @@ def _check_object(value: Any, kind: str, path: Path) -> Iterator[Problem]:
         if key in _LISTS:
             yield from _check_list(item, key, (*path, key))
         elif key in _KEYS:
-            yield from _check_object(item, key, (*path, key))
+            yield from check_object(item, key, (*path, key))
         elif problem := _problem(key, whole(item)):
             yield Problem((*path, key), f"{shown(item)} {problem}")
     needed = {"applications": "import_path", "deployments": "name"}.get(kind)
@@ -143,7 +143,7 @@ def _check_list(items: Any, kind: str, path: Path) -> Iterator[Problem]:
         yield Problem(path, f"{shown(items)} is not a list")
         return
     for index, item in enumerate(items):
-        yield from _check_object(item, kind, (*path, index))
+        yield from check_object(item, kind, (*path, index))
     defaults = {"name": "default", "route_prefix": "/"} if kind == "applications" else {"name": None}
     for key, default in defaults.items():
         values = [item.get(key, default) for item in items if isinstance(item, dict)]

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from ..checks.component import check_cluster, check_labels_and_files
 from ..checks.endpoints import check_gateway, check_serve_ingress
+from ..checks.llm import check_llm
 from ..checks.serve import check_serve
 from ..cluster import Cluster
 from ..documents import load_document
@@ -161,6 +162,7 @@ class RayServiceSpec(Component):
         yield from check_cluster(self)
         yield from check_labels_and_files(self)
         yield from check_serve(self.serve, self.cluster.version)
+        yield from check_llm(self)
         if not self.suspend:
             yield from check_replicas(self)
         if self.ingress:

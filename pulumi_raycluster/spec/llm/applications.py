@@ -79,7 +79,7 @@ class LlmApplication:
 
     @property
     def streams_directly(self) -> bool:
-        return self._variable(DIRECT_STREAMING) == "1"
+        return bool(self._variable(DIRECT_STREAMING) == "1")
 
     @property
     def has_own_ingress(self) -> bool:

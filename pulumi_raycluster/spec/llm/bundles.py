@@ -32,9 +32,13 @@ def actor_bundle(options: Any, cpus: float | None = None) -> Bundle:
 
 
 def accelerator_kind(config: Json) -> Any:
+    """None, where that is secret or not known."""
+    placement = config.get("placement_group_config")
+    if any(is_placeholder(leaf) for _, leaf in leaves([placement, config.get("accelerator_config")])):
+        return None
     if kind := dig(config, "accelerator_config", "kind"):
         return kind
-    if placement := config.get("placement_group_config"):
+    if placement:
         asked = {path[-1] for path, amount in leaves(placement) if path and amount}
         return "tpu" if "TPU" in asked else "gpu" if "GPU" in asked else "cpu"
     return "tpu" if str(config.get("accelerator_type")).startswith("TPU") else "gpu"
@@ -45,8 +49,6 @@ def model_bundles(config: Json) -> list[Bundle]:
     engine, placement = dig(config, "engine_kwargs", default={}), config.get("placement_group_config")
     degrees = [dig(engine, f"{way}_parallel_size", default=1) for way in ("tensor", "pipeline")]
     kind, accelerator = accelerator_kind(config), config.get("accelerator_type")
-    if any(is_placeholder(leaf) for _, leaf in leaves([placement, config.get("accelerator_config")])):
-        return []
     if not isinstance(engine, dict) or not all(map(is_count, degrees)) or kind not in ("cpu", "gpu", "tpu"):
         return []
     # Ray reserves a slice of TPUs only once the replica runs.

@@ -48,12 +48,12 @@ def overridden_size(built: Size | None, override: Json) -> Size | None:
     """With an entry of `deployments` applied. A number wins here, as the rendered config turns autoscaling off."""
     if built is None or (given := _given(override)) is None:
         return None
-    count, scaling = given.get("num_replicas"), given.get("autoscaling_config")
+    count, scaling = given.get("num_replicas"), dict(given.get("autoscaling_config") or {})
     if isinstance(count, int):
         return count
     if count == "auto":
         return _AUTO | (scaling or (built if isinstance(built, dict) else {}))
-    if scaling is not None:
+    if given.get("autoscaling_config") is not None:
         return _SINGLE | scaling
     return 1 if "autoscaling_config" in given and isinstance(built, dict) else built
 
