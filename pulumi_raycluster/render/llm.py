@@ -5,14 +5,7 @@ sizes move from the one to the other.
 """
 
 from ..spec.components import RayServiceSpec
-from ..spec.llm.applications import (
-    INGRESS_OPTIONS,
-    KNOWN_RAY,
-    Deployment,
-    LlmApplication,
-    llm_applications,
-    scales_to_zero,
-)
+from ..spec.llm.applications import INGRESS_OPTIONS, KNOWN_RAY, Deployment, LlmApplication, llm_applications
 from ..spec.llm.configs import OPENAI
 from ..spec.llm.sizes import SIZE_KEYS, Size
 from ..spec.tree import Json, copied, dig
@@ -46,12 +39,10 @@ def _may_move_sizes(llm: LlmApplication) -> bool:
 
 
 def _move_sizes(llm: LlmApplication, application: Json) -> None:
-    known = [model for model in llm.behind_ingress if model.built is not None]
-    may_idle = all(map(scales_to_zero, known))
-    ingress, is_settled = llm.ingress, not may_idle or known == llm.behind_ingress
+    ingress, may_idle = llm.ingress, llm.may_idle
     # Only an ingress that the user has sized is sure to exist, as the image may turn direct streaming on.
     is_sized = ingress and any(dig(it, key) for it in (ingress.options, ingress.override) for key in SIZE_KEYS)
-    if ingress and ingress.name and ingress.size is not None and is_sized and is_settled:
+    if ingress and ingress.name and ingress.size is not None and is_sized:
         _list(application, ingress, ingress.size)
         _drop_sizes(application["args"], str(INGRESS_OPTIONS[-1]))
         may_idle = False
@@ -63,7 +54,7 @@ def _move_sizes(llm: LlmApplication, application: Json) -> None:
             continue
         config = dig(application, *model.at)
         _drop_sizes(config, "deployment_config")
-        if ingress and may_idle and model in known:
+        if ingress and may_idle and model in llm.behind_ingress:
             # The builder lets the ingress scale to zero only if it finds this in every model's config.
             config.setdefault("deployment_config", {})["autoscaling_config"] = {"min_replicas": 0}
 

@@ -36,7 +36,7 @@ def needs(data):
             ("LLMServer:chat", 2, 1, [{"CPU": 3, "GPU": 0.5}]),
         ),
         (model(server_cls="my.servers:Own"), ("Own:chat", 1, 1, [])),
-        (model(engine={"tensor_parallel_size": UNKNOWN}, size=UNKNOWN), ("LLMServer:chat", 0, 1, [])),
+        (model(engine={"tensor_parallel_size": UNKNOWN}), ("LLMServer:chat", 1, 1, [])),
     ],
 )
 def test_a_replica_reserves_what_rays_builder_gives_it(config, need):

@@ -91,6 +91,11 @@ class LlmApplication:
         """The ingress scales to zero if the config of each of these does."""
         return [model for model in self.models if model.at[1] != "prefill_config"]
 
+    @property
+    def may_idle(self) -> bool:
+        known = [model.options for model in self.behind_ingress if model.built is not None]
+        return all(dig(options, "autoscaling_config", "min_replicas") == 0 for options in known)
+
     @cached_property
     def ingress(self) -> Deployment | None:
         if self.streams_directly:
@@ -99,8 +104,12 @@ class LlmApplication:
         name = _text(dig(options, "name", default="OpenAiIngress"))
         if self.has_own_ingress or not isinstance(options, dict):
             return Deployment(None, options, {}, None, 1, [])
-        idle = {"min_replicas": 0} if all(map(scales_to_zero, self.behind_ingress)) else {}
-        built = built_size(options, self._defaults | idle, always_merged=self.builder == DATA_PARALLEL)
+        busy, idle = (
+            built_size(options, self._defaults | least, always_merged=self.builder == DATA_PARALLEL)
+            for least in ({}, {"min_replicas": 0})
+        )
+        is_sure = busy == idle or all(model.built is not None for model in self.behind_ingress)
+        built = busy if not self.may_idle else idle if is_sure else None
         override = self.overrides.get(str(name), {})
         actor = override.get("ray_actor_options", options.get("ray_actor_options"))
         return Deployment(name, options, override, built, 1, [actor_bundle(actor, cpus=1)])
@@ -144,10 +153,6 @@ def llm_applications(spec: "RayServiceSpec") -> Iterator[LlmApplication]:
     for index, application in enumerate(listed if isinstance(listed, list) else []):
         if isinstance(application, dict) and builder_of(application):
             yield LlmApplication(spec, index, application)
-
-
-def scales_to_zero(model: Model) -> bool:
-    return bool(dig(model.options, "autoscaling_config", "min_replicas") == 0)
 
 
 def _text(value: Any) -> str | None:
