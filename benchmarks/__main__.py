@@ -3,7 +3,21 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from . import disruptions, folders, idle, jobs, preview, processes, race, recording, recovery, rollouts, scale, sidecars
+from . import (
+    disruptions,
+    folders,
+    idle,
+    jobs,
+    llm,
+    preview,
+    processes,
+    race,
+    recording,
+    recovery,
+    rollouts,
+    scale,
+    sidecars,
+)
 from .figures import chart, table
 
 PARTS = {
@@ -14,6 +28,7 @@ PARTS = {
     "recovery": recovery,
     "disruptions": disruptions,
     "rollouts": rollouts,
+    "llm": llm,
     "preview": preview,
     "folders": folders,
     "scale": scale,

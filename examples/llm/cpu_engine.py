@@ -1,4 +1,4 @@
-"""Runs a small chat model on CPUs behind `ray.serve.llm`, as vLLM's published build needs a GPU. It runs in the pods."""
+"""Runs a small chat model on CPUs behind `ray.serve.llm`, as vLLM's published build needs a GPU. Pods run this."""
 
 import asyncio
 import json

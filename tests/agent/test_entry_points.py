@@ -15,11 +15,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pulumi_raycluster.agent.protocol import AGENT_ADDRESS_VARIABLE, SCALER_SETTINGS_VARIABLE, SETTINGS_VARIABLE
-from pulumi_raycluster.agent.ray_names import SERVE_FEATURES
+from pulumi_raycluster.agent.ray_names import PREFIX_TREE, SERVE_FEATURES
 from pulumi_raycluster.render.agent_source import agent_config_map
+from pulumi_raycluster.render.hub_token import INTO_A_FILE
 from pulumi_raycluster.render.kinds.service import ServiceInstance
 from tests import specs
 from tests.authority import ECDSA, make_authority, make_old_server
+from tests.folders import folder_with
 
 #: Set it to try the programs on an image's Python, such as 3.9.
 PYTHON = os.environ.get("AGENT_PYTHON", sys.executable)
@@ -153,3 +155,22 @@ def test_the_certificate_script_writes_a_certificate(root):
     with running(root, ["-IS", root / "raycluster_agent/certificate.py", *arguments], {}) as script:
         assert script.wait(SECONDS) == 0
     assert (root / "tls.crt").read_text().startswith("-----BEGIN CERTIFICATE-----")
+
+
+LANGUAGE_MODEL = """
+import os
+import raycluster_agent.preload
+before = os.environ["HF_TOKEN"]
+from {module} import PrefixTreeActor
+print(before, repr(os.environ["HF_TOKEN"]), open(os.environ["HF_TOKEN_PATH"]).read(), PrefixTreeActor._default_options)
+os.remove(os.environ["HF_TOKEN_PATH"])
+"""
+
+
+def test_only_a_process_that_imports_rays_llm_finds_the_hubs_token_in_a_file_alone(root):
+    tree = {PREFIX_TREE.replace(".", "/") + ".py": "class PrefixTreeActor:\n    _default_options = {}"}
+    folder_with(root, tree)
+    script = f'{INTO_A_FILE}\nexec "$0" -Bc "$1"'
+    command = ["sh", "-c", script, PYTHON, LANGUAGE_MODEL.format(module=PREFIX_TREE)]
+    output = subprocess.check_output(command, cwd=root, env={"HF_TOKEN": "hf_%s$x", "PATH": os.defpath}, text=True)
+    assert output.startswith("hf_%s$x '' hf_%s$x {'num_cpus': 0, 'resources': {'node:__internal_head__'")

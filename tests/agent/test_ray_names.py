@@ -17,6 +17,8 @@ SIZES = {"minimums", "first-starts", "stepwise"}
 RAY = {
     "__init__.py": "__version__ = '2.46.0'",
     "actor.py": "class Actor:\n    def __ray_call__(self): pass",
+    "_raylet.py": "class GcsClient:\n    def drain_node(self): pass",
+    "core/generated/autoscaler_pb2.py": "DRAIN_NODE_REASON_PREEMPTION = 2",
     "serve/_private/constants.py": "SERVE_CONTROLLER_NAME = SERVE_NAMESPACE = 'serve'",
     "serve/_private/proxy.py": "class ProxyActor: pass",
     "serve/_private/common.py": "def title(name): return f'ServeReplica:{name}'",
@@ -35,13 +37,17 @@ class AutoscalingState:
     def decide(self, count): return self.is_within_bounds(count) and self.apply_bounds(count)
 """,
     "serve/_private/deployment_state.py": """
-from .utils import get_capacity_adjusted_num_replicas
+class DeploymentState:
+    def __init__(self, key): self._id = key
+    def _set_target_state(self, target_info, target_num_replicas): return target_num_replicas
+    def migrate_replicas_on_draining_nodes(self, draining_nodes): return draining_nodes
+    def deploy(self, info): return self._set_target_state(info, target_num_replicas=1)
+    def update(self): return self.migrate_replicas_on_draining_nodes({"a": 5})
 class DeploymentStateManager:
     def get_active_node_ids(self): return {"a"}
 class ActorReplicaWrapper:
     def graceful_stop(self): return 20
     def stop(self): return self.graceful_stop()
-def target(count, percent): return get_capacity_adjusted_num_replicas(count, percent)
 """,
 }
 
@@ -56,8 +62,8 @@ def install(tmp_path, monkeypatch):
     yield install
     for name in [name for name in sys.modules if name.partition(".")[0] == "ray"]:
         del sys.modules[name]
-    for wrap in (controller._wrap_bounds, controller._wrap_proxy_nodes, controller._wrap_for_steps):
-        wrap.cache_clear()
+    for name in [name for name in vars(controller) if name.startswith("_wrap_")]:
+        getattr(controller, name).cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -70,7 +76,8 @@ def install(tmp_path, monkeypatch):
         ("(self, num_replicas)", "(self, bounds, num_replicas)", SIZES, "changed the parameters of .*apply_bounds"),
         ("self._deployment_id", "self._id", SIZES, "lacks '_deployment_id'"),
         ("manager.get_active", "manager.get_busy", {"worker-proxies", "stepwise"}, "no longer uses"),
-        ("get_capacity_adjusted_num_replicas(count, percent)", "count", {"stepwise"}, "no longer uses"),
+        ("self._set_target_state(", "print(", {"stepwise"}, "no longer uses"),
+        ("(self, draining_nodes)", "(self, nodes)", {"evictions"}, "changed the parameters"),
         ("ServeReplica:", "Replica:", {"worker-proxies", "stepwise"}, "lacks 'ServeReplica:'"),
         ("__ray_call__", "call", set(CONTROLLER_FEATURES), "lacks '__ray_call__'"),
         ("SERVE_NAMESPACE = 'serve'", "1 / 0", set(CONTROLLER_FEATURES), "lacks .*SERVE_CONTROLLER_NAME"),
@@ -84,27 +91,26 @@ def test_a_change_in_ray_costs_only_the_features_that_depend_on_it(install, old,
     assert all(re.search(reason, text) for text in found.values())
 
 
-STEP = {"id": "1", "whole_percent": 100, "maximums": {"chat": {"Model": 2}}, "stop_seconds": 60, "nodes_to_drain": []}
+STEP = {"id": "1", "sizes": {"chat": {"Model": 4}}, "maximums": {"chat": {"Model": 2}}}
 
 
 @pytest.mark.parametrize(
     ("features", "step", "outcome"),
     [
-        (CONTROLLER_FEATURES, None, (3, {"a", "b"}, 20, 1)),
-        (CONTROLLER_FEATURES, STEP, (2, {"a", "b"}, 60, 2)),
-        (["worker-proxies"], STEP, (1, {"a", "b"}, 20, 1)),
+        (CONTROLLER_FEATURES, None, (3, {"a", "b"}, 60, 1, {"a": 0, "b": 2**62})),
+        (CONTROLLER_FEATURES, STEP, (2, {"a", "b"}, 60, 4, {"a": 0, "b": 2**62})),
+        (["worker-proxies"], STEP, (1, {"a", "b"}, 20, 1, {"a": 5})),
     ],
 )
 def test_the_controller_follows_the_overrides_of_the_features_that_it_has(install, features, step, outcome):
     install()
     overrides = {"minimums": {"chat": {"Model": 3}}, "released": [], "proxy_nodes": ["b"], "step": step}
+    overrides |= {"moves": {"chat": {"Model": {"a": False, "b": True}}}, "stop_seconds": 60}
     controller.apply_overrides(None, overrides, features)
-    scaler, states = (
-        resolve(ray_names.SCALER)(SimpleNamespace(app_name="chat", name="Model")),
-        resolve(ray_names.STATES),
-    )
+    key, states = SimpleNamespace(app_name="chat", name="Model"), resolve(ray_names.STATES)
     nodes, seconds = states.DeploymentStateManager().get_active_node_ids(), states.ActorReplicaWrapper().stop()
-    assert (scaler.decide(1), nodes, seconds, states.target(4, 30)) == outcome
+    state, fixed = states.DeploymentState(key), SimpleNamespace(deployment_config=SimpleNamespace(autoscaling_config=0))
+    assert (resolve(ray_names.SCALER)(key).decide(1), nodes, seconds, state.deploy(fixed), state.update()) == outcome
 
 
 def test_no_other_file_imports_a_private_name_that_the_table_lacks():

@@ -23,9 +23,8 @@ def client(address, tokens, stop, answers, failures):
             for chunk in api.chat.completions.create(model="chat", messages=QUESTION, max_tokens=tokens, stream=True):
                 words.append(chunk.choices[0].delta.content or "")
                 times.append(time.monotonic() - began)
-            answers.append(
-                {"text": "".join(words), "first": times[0], "rate": (len(times) - 1) / (times[-1] - times[0])}
-            )
+            rate = (len(times) - 1) / (times[-1] - times[0])
+            answers.append({"text": "".join(words), "first": times[0], "rate": rate})
         except Exception as error:
             failures.append(f"{time.strftime('%X')} after {len(words)} tokens: {error!r}")
         if stop.wait(0.3):

@@ -40,9 +40,11 @@ def evict_the_shards_within_the_budget(server):
 
     (shards,), (replicas,) = (server.namespace.pods(f"ray.io/group={group}") for group in ("shard", "cpu"))
     eventually(lambda: budget() == (2, 1), 60, "the budget counts both workers")
-    assert evict(server, shards).returncode == 0
-    assert "disruption budget" in evict(server, replicas).stderr
-    eventually(lambda: shards not in server.namespace.pods(), 65, "the worker goes")
+    with Load(server.address) as load:
+        assert evict(server, shards).returncode == 0
+        assert "disruption budget" in evict(server, replicas).stderr
+        eventually(lambda: shards not in server.namespace.pods(), 120, "the worker goes")
+    assert load.failures == []
     assert "disruption budget" in evict(server, replicas).stderr
     eventually(lambda: budget() == (2, 1) and server.status().returncode == 0, 180, "the model is whole again")
 

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.soak
 
 WORKERS = "ray.io/node-type=worker"
 PREFIX_ROUTER = {"request_router_class": "ray.serve.llm.request_router.PrefixCacheAffinityRouter"}
+BROKEN_STREAM = r"Model 'chat' does not answer:\s+POST /v1/chat/completions got a stream that failed: "
 ASK_RAY = """
 import os, urllib.request as r
 for path in ("serve/applications/", "v0/actors?detail=1"):
@@ -52,9 +53,8 @@ def test_the_engine_has_the_hubs_token_and_neither_rays_logs_nor_its_status_do(g
 
 def test_evicting_the_worker_that_holds_the_only_ingress_loses_no_token(guide):
     (address,) = guide.deployments()["OpenAiIngress"]["nodes"]
-    (pod,) = (
-        it["metadata"]["name"] for it in guide.namespace.find("pods", WORKERS) if it["status"]["podIP"] == address
-    )
+    names = {pod["status"]["podIP"]: pod["metadata"]["name"] for pod in guide.namespace.find("pods", WORKERS)}
+    pod = names[address]
     budget = f"{guide.selected}-workers"
     eventually(lambda: guide.namespace.get("pdb", budget)["status"]["disruptionsAllowed"], 90, "one worker may go")
     # The long answers outlast the 20 seconds that Serve itself gives a replica.
@@ -86,12 +86,12 @@ def test_a_third_replica_is_added_in_place_and_no_model_is_loaded_again(guide):
     [
         (
             "error",
-            r"Model 'chat' does not answer:\s+POST /v1/chat/completions got a stream that failed: EngineCore",
+            BROKEN_STREAM + "EngineCore",
             False,
         ),
         (
             "raise",
-            r"Model 'chat' does not answer:\s+POST /v1/chat/completions got a stream that failed: the stream",
+            BROKEN_STREAM + "the stream",
             False,
         ),
         ("late error", r"(?s)has (\d+) of \d+ requests failing.*The last error in a stream: EngineCore died", True),

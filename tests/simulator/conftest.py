@@ -25,8 +25,8 @@ async def inline(step=lambda: None, *arguments, **options):
 
 def ask_proxy(_url, _method, path, _headers, _body):
     if path == "/-/routes":
-        return 200, json.dumps({"/chat": "chat"})
-    return 500 if World.current.ray.checked.behaviour == "errs" else 200, ""
+        return checker.Reply(200, json.dumps({"/chat": "chat"}))
+    return checker.Reply(500 if World.current.ray.checked.behaviour == "errs" else 200, "")
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -34,7 +34,7 @@ def without_threads_or_sockets():
     with pytest.MonkeyPatch.context() as patch:
         for module in (checker, log_collector):
             patch.setattr(module, "threading", SimpleNamespace(Thread=InlineThread))
-        patch.setattr(checker, "_ask", ask_proxy)
+        patch.setattr(checker, "ask", ask_proxy)
         patch.setattr(ProxyTracker, "listen", lambda *_: None)
         patch.setattr(run, "in_thread", inline)
         patch.setattr(run, "others_finished", inline)

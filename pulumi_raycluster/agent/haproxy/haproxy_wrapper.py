@@ -21,6 +21,7 @@ BACKEND = "raycluster_forward"
 WHOLE_SHARE = 10_000
 
 _OURS = " # raycluster\n"
+_BEFORE_ROUTING = r"^frontend http_frontend\n(.*\n)*?(?= +(use|default)_backend )"
 _CLOSING = ["http-after-response set-header connection close if { var(proc.raycluster_close) -m int 1 }"]
 _DRAWN = f"{{ rand({WHOLE_SHARE}),sub(proc.raycluster_share) -m int lt 0 }} !{{ path -i /-/healthz /-/routes }}"
 _IF_DRAWN = "if { var(txn.raycluster_drawn) -m found }"
@@ -42,9 +43,7 @@ def with_rules(config: str, share: int = 0, address: str = "127.0.0.1:1") -> str
     config = add(r"^global\n", [f"set-var proc.raycluster_share int({share})"])
     config = add(r"^frontend .*\n", _CLOSING)
     config = add(r"^frontend http_frontend\n", _DRAWING)
-    config = add(
-        r"^frontend http_frontend\n(.*\n)*?(?= +(use|default)_backend )", [f"use_backend {BACKEND} {_IF_DRAWN}"]
-    )
+    config = add(_BEFORE_ROUTING, [f"use_backend {BACKEND} {_IF_DRAWN}"])
     # A connection stays with one pod, so each request gets its own.
     backend = [f"backend {BACKEND}", "option http-server-close", "load-server-state-from-file none"]
     return config.rstrip("\n") + "\n" + "".join(line + _OURS for line in [*backend, f"server new {address}"])

@@ -44,6 +44,9 @@ class _Application:
     #: By deployment, or None for all the rest: whether its models have answered.
     done: dict[str | None, bool] = field(default_factory=dict)
 
+    def ask(self, method: str, path: str, headers: dict[str, str], body: str | bytes | None) -> checker.Reply:
+        return checker.ask(self.url, method, self.route.rstrip("/") + path, headers, body)
+
 
 class ModelChecker:
     def __init__(self, changed: Callable[[], None]) -> None:
@@ -105,7 +108,7 @@ class ModelChecker:
             self._changed()
 
     def _models(self, name: str, application: _Application) -> list[str]:
-        reply = checker.ask(application.url, "GET", application.route.rstrip("/") + "/v1/models", {}, None)
+        reply = application.ask("GET", "/v1/models", {}, None)
         try:
             listed = [str(model["id"]) for model in json.loads(reply.text)["data"]]
         except (ValueError, KeyError, TypeError):
@@ -120,9 +123,7 @@ class ModelChecker:
         """Returns what is wrong, if anything."""
         refusals = []
         for path, headers, body in _requests(model):
-            status, text, fault = checker.ask(
-                application.url, "POST", application.route.rstrip("/") + path, headers, body
-            )
+            status, text, fault = application.ask("POST", path, headers, body)
             shown = blank_out(fault or text, application.secrets)[:_SHOWN_CHARACTERS]
             if status == 200:
                 return f"POST {path} got a stream that failed: {shown}" if fault else None

@@ -136,6 +136,7 @@ class ServiceInstance(Instance):
             grace = 0  # With any other, a deleted pod stays until its kubelet says that it has stopped.
         # The end of the grace period is for Ray's own drain, and the rest for open requests.
         ray_seconds = min(grace // 2, _RAY_DRAIN_SECONDS) if moves_replicas else grace // 2
+        longest = grace - ray_seconds if moves_replicas else 0
         hides_token = self.has(Feature.HIDES_HUB_TOKEN)
         return PodAdditions(
             grace_seconds=grace,
@@ -155,9 +156,7 @@ class ServiceInstance(Instance):
             # Serve runs the wrapper of HAProxy as a program.
             code_mode=0o555 if wraps_haproxy else None,
             readiness=proxy if takes_traffic else None,
-            pre_stop=None
-            if fenced
-            else self._pre_stop(group, ray_seconds, grace - ray_seconds if moves_replicas else 0),
+            pre_stop=None if fenced else self._pre_stop(group, ray_seconds, longest),
             leaves_lost_nodes=fenced if head else self.has(Feature.LEAVES_LOST_NODES),
             fenced=fenced,
         )

@@ -40,6 +40,8 @@ class _Comparison:
         """How far the new times lie above `ratio` times the old ones, against what chance does."""
         allowed = self._allowed(ratio)
         border = _quantile(allowed + self.new, self.quantile)
+        if not _count(allowed + self.new, above=border):
+            border = math.nextafter(border, 0)  # So many times are equal that the quantile is the longest.
         sides = [(_count(times, above=border), _count(times)) for times in (self.new, allowed)]
         pooled = sum(above for above, _ in sides) / sum(count for _, count in sides)
         evidence = sum(

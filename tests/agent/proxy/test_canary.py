@@ -87,7 +87,8 @@ def test_the_new_generation_gets_its_share():
 )
 def test_a_time_out_an_overload_and_a_server_error_fail_and_other_4xx_are_counted_apart(status, errors, rejected):
     exchange = Exchange(b"HTTP/1.1 %d X\r\nContent-Length: 0\r\n\r\n" % status)
-    assert exchange.router.tally["new"] == {"requests": 1, "errors": errors, "waiting": 0, "rejected": rejected}
+    counts = exchange.router.tally["new"]
+    assert [counts[key] for key in ("requests", "errors", "waiting", "rejected")] == [1, errors, 0, rejected]
 
 
 def test_a_reply_that_breaks_off_is_an_error_and_does_not_look_whole():

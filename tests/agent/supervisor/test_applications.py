@@ -1,6 +1,6 @@
 import pytest
 
-from pulumi_raycluster.agent.supervisor.applications import clean, in_fixed_order, ports, summarise
+from pulumi_raycluster.agent.supervisor.applications import clean, in_fixed_order, ports, summarise, with_agent_path
 
 
 @pytest.mark.parametrize("shown", ['pä"ss 1', 'pä\\"ss 1', 'p\\u00e4\\"ss 1', "p%C3%A4%22ss%201"])
@@ -35,3 +35,12 @@ def test_the_order_of_deployments_does_not_reach_serve():
 def test_there_is_a_grpc_port_only_where_serve_listens_on_it(functions, grpc):
     details = {"http_options": {"port": 80}, "grpc_options": {"port": 9000, "grpc_servicer_functions": functions}}
     assert (ports(details), ports({})) == ({"http": 80, "grpc": grpc}, None)
+
+
+def test_a_pythonpath_of_the_applications_own_still_leads_to_the_packages_code():
+    def serve(path):
+        environment = {"runtime_env": {"env_vars": {"PYTHONPATH": path, "A": "b"}}}
+        deployment = {"ray_actor_options": environment, "user_config": {"env_vars": {"PYTHONPATH": "/app"}}}
+        return {"applications": [{**environment, "args": {"llm_configs": [environment]}, "deployments": [deployment]}]}
+
+    assert with_agent_path(serve("/app")) == serve("/app:/opt/pulumi-raycluster/agent")

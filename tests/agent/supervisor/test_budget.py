@@ -7,32 +7,46 @@ from pulumi_raycluster.agent.supervisor.budget import DisruptionBudget, Workers
 THREE, FOUR = set("abc"), set("abcd")
 
 
-@pytest.mark.parametrize(("serving", "kept"), [(set(), 0), ({"a"}, 0), (FOUR, 3)])
-def test_one_serving_worker_may_go(serving, kept):
-    assert DisruptionBudget().min_available(serving, full_size=True, now=1000) == kept
+def kept(budget, workers, now, running=4, *, target=4, least=4, loading=0, start_seconds=0):
+    model = {"running": running, "target": target, "least": least, "unplaced": target - running - loading}
+    report = {"running": True, "applications": {"chat": {"deployments": {"Model": model}}}}
+    return budget.min_available(workers, report, start_seconds, now)
+
+
+@pytest.fixture
+def budget():
+    kept(budget := DisruptionBudget(), FOUR, 1000)
+    return budget
+
+
+@pytest.mark.parametrize(("serving", "least"), [(set(), 0), ({"a"}, 0), (FOUR, 3)])
+def test_one_serving_worker_may_go(serving, least):
+    assert kept(DisruptionBudget(), serving, 1000) == least
 
 
 def test_a_service_that_was_never_at_full_size_blocks_no_eviction():
-    assert DisruptionBudget().min_available(FOUR, full_size=False, now=1) == 0
+    assert kept(DisruptionBudget(), FOUR, 1, running=3, loading=1) == 0
 
 
-def test_the_next_worker_is_held_back_while_replicas_move_but_not_for_good():
-    budget = DisruptionBudget()
-    budget.min_available(FOUR, full_size=True, now=1000)
-    assert [budget.min_available(THREE, full_size=False, now=now) for now in (1001, 1599, 1600)] == [3, 3, 0]
-    assert budget.min_available(THREE, full_size=True, now=1700) == 2
+def test_the_next_worker_is_held_back_while_a_replica_has_no_place_but_not_for_good(budget):
+    assert [kept(budget, THREE, now, running=3) for now in (1001, 1599, 1600)] == [3, 3, 0]
+    assert kept(budget, THREE, 1700) == 2
 
 
-def test_a_replacement_that_is_ready_and_still_loading_frees_no_other_worker():
-    budget = DisruptionBudget()
-    budget.min_available(FOUR, full_size=True, now=1000)
-    assert budget.min_available(FOUR, full_size=False, now=1030) == 4
+@pytest.mark.parametrize(("start_seconds", "last"), [(0, 5199), (7200, 8799)])
+def test_no_other_worker_goes_for_as_long_as_a_model_may_load(budget, start_seconds, last):
+    loading = {"running": 3, "loading": 1, "start_seconds": start_seconds}
+    assert [kept(budget, FOUR, now, **loading) for now in (1030, 2000, last, last + 1)] == [4, 4, 4, 0]
 
 
-def test_after_a_worker_has_gone_none_may_go_until_serve_can_have_noticed_a_lost_shard():
-    budget = DisruptionBudget()
-    budget.min_available(FOUR, full_size=True, now=1000)
-    assert [budget.min_available(THREE, full_size=True, now=now) for now in (1001, 1045, 1046)] == [3, 3, 2]
+def test_a_saturated_service_lets_one_worker_go_and_then_waits_for_the_size_that_it_had(budget):
+    saturated = {"target": 9, "least": 1}
+    assert [kept(budget, FOUR, now, **saturated) for now in (1001, 5000)] == [3, 3]
+    assert [kept(budget, THREE, now, running=3, **saturated) for now in (5001, 5599, 5600)] == [3, 3, 2]
+
+
+def test_after_a_worker_has_gone_none_may_go_until_serve_can_have_noticed_a_lost_shard(budget):
+    assert [kept(budget, THREE, now) for now in (1001, 1045, 1046)] == [3, 3, 2]
 
 
 @pytest.mark.parametrize(("proxies", "needed", "shards"), [("EveryNode", "ab", "b"), ("HeadOnly", "abc", "")])

@@ -18,7 +18,9 @@ def proxy():
                 server.asked.append(self.path)
             if self.path == "/slow" or (self.path == "/cold" and len(server.asked) == 1):
                 time.sleep(0.6)
-            if self.path != "/hang-up":
+            if self.path == "/events":
+                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/event-stream\r\n\r\n" + body)
+            elif self.path != "/hang-up":
                 self.send_response(500 if self.path == "/broken" else 200)
                 self.end_headers()
                 self.wfile.write(
@@ -53,6 +55,11 @@ def check(path="/", **fields):
 )
 def test_a_reply_is_judged(proxy, given, problem):
     assert examine(proxy.url, given)[0] == problem
+
+
+def test_an_error_inside_a_stream_fails_a_check_that_has_found_its_text(proxy):
+    events = check("/events", body='data: Paris\n\ndata: {"error": "it died"}\n\n', body_contains="Paris")
+    assert examine(proxy.url, events) == ("got a stream that failed", "it died")
 
 
 def test_a_reply_that_is_slow_twice_fails(proxy):

@@ -15,7 +15,7 @@ PROXIES = [{"pod": "a", "ip": "10.0.0.1"}, {"pod": "b", "ip": "10.0.0.2"}]
 
 def report(pod, **fields):
     idle = {"open": 0, "own": 0, "quiet": 2, "draining": True, "step": None, "applied": None, "unavailable": {}}
-    return {"pod": pod, "faces_clients": True, "relays_overrides": False, **idle, **fields}
+    return {"pod": pod, "counter": pod, "faces_clients": True, "relays_overrides": False, **idle, **fields}
 
 
 @pytest.fixture
@@ -147,6 +147,8 @@ def test_the_tally_adds_up_each_proxys_latest_counts_for_this_canary():
     tracker = ProxyTracker(lambda: False, lambda: {"id": "a", "beat": 0})
     tracker.canary()
     for counter, canary, count in [("first", "a", 1), ("first", "a", 2), ("restarted", "a", 3), ("other", "b", 9)]:
-        counts = {"requests": count, "errors": 1, "waiting": 0}
+        counts = {"requests": count, "errors": 1, "waiting": 0, "timings": {"first-byte": {"3": count}}}
+        counts["stream_error"] = "no token-123"
         tracker.record(report("pod", counter=counter, tally={"canary": canary, "old": counts, "new": counts}))
-    assert tracker.tally()["new"] == {"requests": 5, "errors": 2, "waiting": 0, "rejected": 0}
+    summed = {"requests": 5, "errors": 2, "waiting": 0, "rejected": 0, "timings": {"first-byte": {"3": 5}}}
+    assert tracker.tally(["token-123"])["new"] == {**summed, "stream_error": "no [secret]"}

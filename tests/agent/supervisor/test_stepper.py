@@ -1,4 +1,6 @@
-from pulumi_raycluster.agent.supervisor.stepper import FailedStarts
+import pytest
+
+from pulumi_raycluster.agent.supervisor.stepper import FailedStarts, Stepper
 
 
 def details(**states):
@@ -16,3 +18,18 @@ def test_three_replicas_that_never_ran_fail_a_step_and_the_next_step_counts_afre
     ]
     assert [starts.follow("one", each) for each in seen] == [None, None, None, "Model"]
     assert starts.follow("two", details()) is None
+
+
+@pytest.mark.parametrize(("capacity", "gangs", "scaled"), [(0, 0, 0), (1 / 3, 2, 2), (0.5, 4, 3), (1, 6, 6)])
+def test_a_step_runs_whole_gangs_and_its_part_of_what_an_external_scaler_had_set(capacity, gangs, scaled):
+    def application(external=False, **config):
+        deployment = {"replicas": [], "target_num_replicas": 0, "deployment_config": config}
+        return {"deployments": {"Model": deployment, "LLMRouter": deployment}, "external_scaler_enabled": external}
+
+    applications = {
+        "gangs": application(num_replicas=6, gang_scheduling_config={"gang_size": 2}),
+        "scaled": application(external=True, num_replicas=1),
+    }
+    step = {"capacity": capacity, "replicas": {"gangs": {"Model": 6}, "scaled": {"Model": 6}}}
+    sizes = Stepper(None, None).sizes(step, {"applications": applications})
+    assert sizes == {"gangs": {"Model": gangs}, "scaled": {"Model": scaled}}

@@ -79,6 +79,7 @@ class Head(FakeDashboard):
         """Returns the overrides for Serve's controller."""
         report = {"pod": "head", "open": 0, "own": 0, "draining": False, "step": None, "faces_clients": not haproxy}
         report |= {"relays_overrides": True, "controller_problem": problem, "applied": None}
+        report["counter"] = "head"
         report["unavailable"] = dict.fromkeys(lacks, "Ray lacks a name")
         self.tracker.record(report)
         return self.tracker.reply_to(report)["overrides"]
@@ -189,7 +190,7 @@ def test_an_edit_stays_only_if_it_passes_its_checks(serving, monkeypatch, proble
         return SimpleNamespace(start=lambda: target(*args))
 
     monkeypatch.setattr(checker, "threading", SimpleNamespace(Thread=run_at_once))
-    monkeypatch.setattr(checker, "_wait_for_routes", lambda *_: None)
+    monkeypatch.setattr(checker, "wait_for_routes", lambda *_: None)
     monkeypatch.setattr(checker, "examine", lambda *_: (problem, ""))
     serving.put_secret("checks.json", {"digest": "checks", "url": "", "checks": [{}]})
     serving.ask_for("edit", checks="checks")
@@ -234,6 +235,25 @@ def test_a_candidate_runs_once_it_has_the_old_size_and_serves_config_never_chang
         candidate.step()
         held.append(bool(candidate.hear_from_proxy()["minimums"]))
     assert (held, candidate.submitted) == ([True, False, False], [])
+
+
+def test_a_candidate_is_scaled_to_the_size_that_an_external_scaler_gave_the_old_generation(candidate):
+    candidate.model()["deployment_config"] |= {"autoscaling_config": None, "num_replicas": 1}
+    candidate.applications["chat"]["external_scaler_enabled"], scaled = True, []
+    candidate.scale = lambda *arguments: scaled.append(arguments)
+    assert (candidate.step()["running"], scaled) == (False, [("chat", "Model", 3)])
+
+
+def test_an_evicted_worker_stays_until_its_replica_has_left(serving):
+    serving.ray_nodes.append({"id": "a", "pod": "pod-a", "ip": "a"})
+    serving.model()["replicas"], serving.bundle_nodes = [{"state": "RUNNING", "node_id": "a"}], dict
+    seen = []
+    for is_drained, node in [(False, "a"), (True, "a"), (True, "head")]:
+        serving.model()["replicas"][0]["node_id"] = node
+        serving.tracker.must_stay("pod-a", is_drained=is_drained)
+        serving.step()
+        seen.append((serving.hear_from_proxy()["moves"], serving.tracker.must_stay("pod-a", is_drained=is_drained)))
+    assert seen == [({}, True), ({"chat": {"Model": {"a": True}}}, True), ({}, False)]
 
 
 def test_a_controller_that_cannot_hold_minimums_fails_the_candidate(candidate):

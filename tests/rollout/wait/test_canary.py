@@ -1,5 +1,7 @@
 import pytest
 
+from benchmarks.canary_rates import TAILS, rates
+from pulumi_raycluster.agent.protocol import bucket_of
 from pulumi_raycluster.rollout.wait.canary import is_breach
 from pulumi_raycluster.spec.guards import Canary
 from tests.rollout.fake_cluster import application
@@ -7,9 +9,9 @@ from tests.rollout.wait.test_loop import blue_and_green, failure
 
 
 def tally(old, new, canary="a"):
-    def counts(errors, requests, waiting=0, rejected=0):
+    def counts(errors, requests, waiting=0, rejected=0, more=None):
         given = {"errors": errors, "requests": requests, "waiting": waiting}
-        return given if rejected is None else {**given, "rejected": rejected}
+        return given if rejected is None else {**given, "rejected": rejected, "timings": {}, **(more or {})}
 
     return {"canary": canary, "old": counts(*old), "new": counts(*new)}
 
@@ -106,5 +108,50 @@ def test_old_proxies_that_count_only_server_errors_are_warned_of():
     _, green = trial((0, 900, 0, None), (0, 100, 0, None))
     green.wait()
     assert green.kubernetes.warnings == [
-        "The canary counted no reply below 500 as a failure, as an older release made api-1."
+        "The canary counted no reply below 500 as a failure, as an older release made api-1.",
+        "The canary judged neither speed nor the events in streams, as an older release made api-1.",
     ]
+
+
+def timed(*times, measure="first-byte"):
+    """Counts with no error. Each time comes with how many replies took it."""
+    buckets = {bucket_of(seconds): count for seconds, count in times}
+    return 0, sum(buckets.values()), 0, 0, {"timings": {measure: buckets}}
+
+
+def test_the_error_in_a_stream_is_shown():
+    lines = failure(trial((0, 900), (9, 9, 0, 0, {"stream_error": "EngineCore died"}))[1])
+    assert lines[1] == "  The last error in a stream: EngineCore died"
+
+
+@pytest.mark.parametrize(
+    ("new", "measure", "told"),
+    [
+        ([(1, 50)], "first-byte", "time to the first byte is 1.0 s in api-2 and 250 ms in api-1, at the median"),
+        ([(0.25, 80), (4, 20)], "first-byte", "is 4.0 s in api-2 and 250 ms in api-1, at the 95th percentile"),
+        ([(1, 50)], "event-pace", "time between a stream's events is 1.0 s in api-2"),
+    ],
+)
+def test_a_slow_release_fails_at_once_with_the_numbers(new, measure, told):
+    _, green = trial(timed((0.25, 900), measure=measure), timed(*new, measure=measure))
+    assert (told in failure(green)[0], green.clock.seconds < 3) == (True, True)
+
+
+@pytest.mark.parametrize(("old", "new", "ratio"), [(0.002, 0.02, 2), (0.25, 0.45, 2), (0.25, 1, 5)])
+def test_a_few_milliseconds_and_what_the_ratio_allows_pass_on_time(old, new, ratio):
+    _, green = trial(timed((old, 9000)), timed((new, 1000)), max_latency_ratio=ratio)
+    green.wait()
+    assert 30 <= green.clock.seconds < 40
+    assert min(each["beat"] for each in green.sent if each["timed"]) == 6
+
+
+def test_too_few_times_to_tell_make_the_canary_longer():
+    _, green = trial(timed((0.1, 10), (1, 9)), timed((0.1, 1), (1, 2)), min_requests=1)
+    green.wait()
+    assert 120 <= green.clock.seconds < 130
+
+
+@pytest.mark.parametrize("tail", TAILS)
+def test_chance_rarely_fails_an_equal_version_or_passes_a_slow_one(tail):
+    failed, passed = rates(tail, requests=20, trials=200)
+    assert (failed <= 1 / 200, passed <= 1 / 20) == (True, True)
