@@ -69,7 +69,7 @@ def _parts(cluster: Cluster, bundle: dict[str, float]) -> Iterator[tuple[tuple[s
                 yield (names[0], resource), Fraction(1, int(count))
 
 
-def _most_replicas(spec: RayServiceSpec) -> dict[tuple[str, str], int | None]:
+def _most_replicas(spec: RayServiceSpec) -> dict[tuple[str, str], int]:
     serve = spec.serve_config
     sizes = {(app, name): entry for app in serve.applications for name, entry in serve.deployments(app).items()}
     most = {
@@ -78,4 +78,6 @@ def _most_replicas(spec: RayServiceSpec) -> dict[tuple[str, str], int | None]:
     }
     for llm in llm_applications(spec):
         most |= {(llm.name, str(each.name)): bounds(each.size)[1] for each in llm.deployments if each.size is not None}
-    return {key: int(count) if isinstance(count, int | float) else None for key, count in most.items()}
+    # An external scaler may set any size.
+    fixed = {key: count for key, count in most.items() if not serve.applications[key[0]].get("external_scaler_enabled")}
+    return {key: int(count) for key, count in fixed.items() if isinstance(count, int | float)}

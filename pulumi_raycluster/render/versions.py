@@ -31,6 +31,9 @@ class Feature:
     #: Pods with TPUs get what GKE's webhook would give them.
     PREPARES_TPUS = 2
 
+    #: A service's worker stays until its replicas have moved, and `ray.serve.llm` gets the hub's token in a file.
+    MOVES_REPLICAS = 3
+    HIDES_HUB_TOKEN = 3
     #: The user's files are in Secrets, and not in ConfigMaps.
     FILES_IN_SECRETS = 3
     #: The ConfigMap with the package's own code is named after the version, so that new pods get new code.
@@ -42,3 +45,5 @@ class Feature:
     STEPS_BY_REPLICA = 3
     #: A stepwise rollout works where Serve uses HAProxy.
     STEPS_UNDER_HAPROXY = 3
+    #: The sizes in the `args` of `ray.serve.llm` reach Serve as overrides, and a config's path finds a shipped file.
+    RESIZES_LANGUAGE_MODELS = 3

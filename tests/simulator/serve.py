@@ -4,11 +4,10 @@ There is one application, and each bundle of a replica takes a whole worker. The
 "crashes" cannot start, "crashes-later" starts only its first replica, and "errs" answers with 500.
 """
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 
-from pulumi_raycluster.agent.protocol import part_of, total
+from pulumi_raycluster.agent.protocol import total
 from pulumi_raycluster.agent.supervisor.applications import at_capacity, capacity
 
 _MOST_FAILED_STARTS = 3
@@ -100,15 +99,14 @@ class Serve:
         name, gang = deployment["name"], gang_of(deployment)
 
         def adjusted(count):
-            if step:
-                return part_of(count // gang, percent / step["whole_percent"]) * gang
             return at_capacity(count // gang, percent) * gang
 
+        if step and name in step["sizes"].get("chat", {}):
+            return step["sizes"]["chat"][name]
         if not (scaling := deployment.get("autoscaling_config")):
             return adjusted(deployment["num_replicas"])
         least = self.overrides["minimums"].get("chat", {}).get(name, 0) if self.overrides else 0
-        count = min(max(self.load, least, adjusted(scaling["min_replicas"])), adjusted(scaling["max_replicas"]))
-        return min(count, step["maximums"].get("chat", {}).get(name, math.inf)) if step else count
+        return min(max(self.load, least, adjusted(scaling["min_replicas"])), adjusted(scaling["max_replicas"]))
 
     def step(self, now, addresses, stopping):
         """`stopping` are the pods that have been deleted, and whose nodes Ray drains."""
@@ -225,15 +223,19 @@ class Serve:
 
     def _details(self, deployment):
         replicas = [
-            {"replica_id": it.id, "state": it.state, "node_id": it.pod, "node_ip": self.addresses.get(it.pod)}
+            {
+                "replica_id": it.id,
+                "actor_id": it.id,
+                "state": it.state,
+                "node_id": it.pod,
+                "node_ip": self.addresses.get(it.pod),
+            }
             for it in self.replicas
             if it.deployment == deployment["name"]
         ]
-        # The agent refuses steps for a gang that it sees.
-        settings = {key: value for key, value in deployment.items() if key != "gang_scheduling_config"}
         return {
             "target_num_replicas": self._target(deployment),
-            "deployment_config": {"health_check_timeout_s": 30, **settings},
+            "deployment_config": {"health_check_timeout_s": 30, **deployment},
             "required_resources": {"GPU": 1},
             "replicas": replicas,
         }
@@ -243,6 +245,9 @@ class Serve:
 
     def occupied_nodes(self):
         return {pod for replica in self.replicas for pod in replica.pods}
+
+    def bundle_nodes(self):
+        return {it.id: set(it.pods) for it in self.replicas}
 
     def resources(self):
         return Counter(GPU=len(self.addresses) - 1), Counter()
