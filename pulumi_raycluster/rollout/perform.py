@@ -147,6 +147,7 @@ class _Performer:
                 floors=replicas,
                 check_count=len(spec.checks),
                 revision=instance.revision,
+                start_seconds=spec.timeout_seconds,
             )
         if instance.cluster.autoscaling:
             floors = dict(self._goal.minimums)
