@@ -406,12 +406,16 @@ class CanaryArgs(TypedDict, total=False):
     """A trial of a new version on a share of the real requests, before it gets all the traffic."""
 
     seconds: pulumi.Input[float]
-    """How long the trial lasts. The default is `120`."""
+    """How long the trial lasts. It goes on for up to four times as long while there are too few requests to tell
+    whether the new version is slow. The default is `120`."""
     share: pulumi.Input[float]
     """The fraction of requests that the new generation answers meanwhile. The default is `0.1`."""
     max_error_rate: pulumi.Input[float]
     """How far the new version's error rate may exceed the old version's. 0.01 is one percentage point. The default is
     `0.01`."""
+    max_latency_ratio: pulumi.Input[float]
+    """How many times as long as the old version the new one may take, for a reply's first byte and for each event of a
+    stream, at the median and at the 95th percentile. The default is `2`."""
     min_requests: pulumi.Input[int]
     """How many requests the new version must answer during the trial, or `up` fails. With 0, a service that gets no
     traffic passes. The default is `20`."""

@@ -46,7 +46,7 @@ class EventStream:
             self._name = value
         elif field == b"data":
             self.events += 1
-            self._needs_end = self._needs_end or (self.events == 1 and bool(_STARTS.search(value)))
+            self._needs_end = bool(_STARTS.search(value)) if self.events == 1 else self._needs_end
             self._ended = self._ended or bool(_ENDS.search(value))
             if not self.error and (self._name == b"error" or b'"error"' in value):
                 self.error = _error_in(value.decode(errors="replace"), is_named_so=self._name == b"error")

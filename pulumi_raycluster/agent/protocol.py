@@ -27,8 +27,8 @@ GANG_LABEL = "kueue.x-k8s.io/pod-group-name"
 HEARTBEAT_SECONDS = 20
 #: A canary that is not renewed for this long has ended.
 LEASE_SECONDS = 10
-#: What a canary times: a reply's first byte, and a stream's seconds for each event, or else for each byte.
-FIRST_BYTE, EVENT_PACE, BYTE_PACE = "first-byte", "event-pace", "byte-pace"
+#: What a canary times: a reply's first byte, a stream's seconds for each event or byte, and its longest silence.
+FIRST_BYTE, EVENT_PACE, BYTE_PACE, SILENCE = "first-byte", "event-pace", "byte-pace", "silence"
 _BUCKETS_PER_DOUBLING = 8
 
 #: The key of a Config, in the config Secret and in the last-good Secret.
@@ -45,7 +45,9 @@ REPORT_KEY = "report"
 HEAD_LEASE_KEY = "head-lease"
 #: The key of the CollectedLogs, in the last-good Secret.
 COLLECTED_LOGS_KEY = "collected-logs.json"
-#: The same for the autoscaler, and the key of the Scaling in its own ConfigMap.
+#: The key of the last error inside a canary's streams, in that Secret too: it may hold the new generation's secrets.
+STREAM_ERROR_KEY = "stream-error.json"
+#: The autoscaler's request and report, and the key of the Scaling in its own ConfigMap.
 SCALER_REQUEST_KEY = "autoscaler-request"
 SCALER_REPORT_KEY = "autoscaler-report"
 SCALING_KEY = "scaling.json"
@@ -210,7 +212,9 @@ class _LaterCounts(TypedDict, total=False):
     rejected: int
     #: For each thing that is timed, how many replies fell into each bucket. An older agent times nothing.
     timings: dict[str, dict[str, int]]
-    #: The text of the last error inside a stream.
+    #: The errors that are only a missing end mark, which every version of an application may lack.
+    unmarked: int
+    #: The text of the last error inside a stream. The agent keeps it out of its report.
     stream_error: str | None
 
 
@@ -411,6 +415,7 @@ def total(parts: list[Counts]) -> Counts:
         errors=sum(part["errors"] for part in parts),
         waiting=sum(part["waiting"] for part in parts),
         rejected=sum(part.get("rejected", 0) for part in parts),
+        unmarked=sum(part.get("unmarked", 0) for part in parts),
         timings={measure: dict(buckets) for measure, buckets in timings.items()},
         stream_error=next((error for part in parts if (error := part.get("stream_error"))), None),
     )

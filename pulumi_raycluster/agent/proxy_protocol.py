@@ -41,8 +41,8 @@ class ControllerOverrides(TypedDict):
     #: The ids of nodes that should have a proxy, though they hold no replica.
     proxy_nodes: list[str]
     nodes_to_drain: list[str]
-    #: The nodes that a deployment's replicas must leave, each with whether they first wait for their replacements.
-    moves: dict[str, dict[str, dict[str, bool]]]
+    #: The ids of the replicas that must move, each with whether it first waits for its replacement.
+    moves: dict[str, bool]
     #: The least time that a replica which is stopped gets to end its requests.
     stop_seconds: float
     step: StepOverrides | None

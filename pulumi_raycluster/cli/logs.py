@@ -177,10 +177,10 @@ class _LiveLogs:
             yield LogEnd(pod=pod.name, source=f"container {name}", text=text.rstrip("\n"))
 
     def _of_files(self, pod: Pod, tail: int) -> Iterator[LogEnd]:
-        wishes = {"application": self._options.application, "follow": self._options.follow, "tail": tail}
-        wishes |= {"files": self._options.file or _USUAL_FILES, "applications": self._applications}
+        wanted = {"application": self._options.application, "follow": self._options.follow, "tail": tail}
+        wanted |= {"files": self._options.file or _USUAL_FILES, "applications": self._applications}
         program = (files("pulumi_raycluster") / "agent/log_reader/log_reader.py").read_text("utf-8")
-        command = ["python3", "-IS", "-c", program, json.dumps(wishes)]
+        command = ["python3", "-IS", "-c", program, json.dumps(wanted)]
         for line in run_in_pod(self._api, pod.name, pod.ray_container["name"], command):
             file, text = json.loads(line)
             if text:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import cache
 from typing import Any
 
 import pulumi
@@ -14,6 +15,7 @@ from ..errors import Refused, RolloutError
 from ..kube.client import Api
 from ..kube.clock import Clock
 from ..kube.login import Login
+from ..kube.shared_reads import SharedReads
 from ..kube.watch import shared_watches
 from ..plan.earlier_files import kept_files, store_digests
 from ..plan.generations import numbers_among
@@ -53,6 +55,15 @@ _OUTPUTS = ("spec", "secrets", "revision", "generation", "generations", "render_
 _HIDDEN = ("generations", "keeps_files", "kind", "marks_records", "objects", "revision", "secrets", "summary")
 #: The name of every component in the program.
 _declared: set[str] = set()
+
+
+@cache
+def _shared_reads(_login: Login, _namespace: str) -> SharedReads:
+    return SharedReads()
+
+
+def _api(login: Login, namespace: str) -> Api:
+    return Api(login.connect(), namespace, Clock(), shared=_shared_reads(login, namespace))
 
 
 class Mode(Enum):
@@ -157,7 +168,7 @@ class Planning:
     def connect(self, namespace: str, reporter: Reporter) -> Session:
         assert self._login, "a run that acts on the cluster knows the way to it"
         clock, watches = Clock(), shared_watches(self._login, namespace)
-        return Session(Api(self._login.connect(), namespace, clock), clock, reporter.progress, reporter.warn, watches)
+        return Session(_api(self._login, namespace), clock, reporter.progress, reporter.warn, watches)
 
     def providers(self) -> Providers:
         assert self._login, "a run that acts on the cluster knows the way to it"
@@ -225,7 +236,7 @@ class Planning:
         def check(login: Login, plan: Mapping[str, Any]) -> None:
             instance = restore(plan["kind"], json.loads(plan["spec"]), generation=int(plan["generation"]))
             with suppress(Refused):  # The rollout lists all missing rights at once.
-                check_names_are_free(Api(login.connect(), instance.namespace, Clock()), all_objects(instance))
+                check_names_are_free(_api(login, instance.namespace), all_objects(instance))
 
         self.creating = True
         if self._login and args.new_inputs and not pulumi.runtime.is_dry_run():

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..errors import Forbidden, Refused, Unreachable
 from ..render.instance import API_VERSIONS, kind_of
 from ..spec.tree import Json
 from .clock import Clock
+from .shared_reads import SharedReads
 
 if TYPE_CHECKING:  # It is slow to import, and a preview sends no request.
     import httpx
@@ -26,6 +28,8 @@ _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=
 _METADATA_EVENTS = _METADATA_ONLY.replace("List", "")
 #: A connection that has died in silence is noticed after this long.
 _WATCH_SECONDS = 20
+#: These may hold megabytes, so no component reads those of another.
+_LARGE_KINDS = ("ConfigMap", "Secret")
 _AUTHORIZATION = "/apis/authorization.k8s.io/v1"
 
 
@@ -47,8 +51,15 @@ class Reader(Protocol):
 
 
 class Api:
-    def __init__(self, client: httpx.Client, namespace: str, clock: Clock, patience_seconds: float = 120) -> None:
-        self._client, self._clock, self._patience = client, clock, patience_seconds
+    def __init__(
+        self,
+        client: httpx.Client,
+        namespace: str,
+        clock: Clock,
+        patience_seconds: float = 120,
+        shared: SharedReads | None = None,
+    ) -> None:
+        self._client, self._clock, self._patience, self._shared = client, clock, patience_seconds, shared
         #: Empty for all namespaces, which only `find` can use.
         self.namespace = namespace
         #: How many requests may have changed something.
@@ -61,10 +72,31 @@ class Api:
         response = self._send("GET", self._path(kind, name))
         return None if response.status_code == 404 else _body(response)
 
+    def get_if_taken(self, kind: str, name: str) -> Json | None:
+        """For a name that is most likely free, which a shared list can tell."""
+        if self._is_crowded:
+            taken = {each["metadata"]["name"] for each in self.find(kind, {}, metadata_only=True)}
+            return self.get(kind, name) if name in taken else None
+        return self.get(kind, name)
+
     def find(
         self, kind: str, labels: Mapping[str, str], *, fields: str = "", metadata_only: bool = False
     ) -> list[Json]:
-        query = {"labelSelector": ",".join(f"{key}={value}" for key, value in labels.items()), "fieldSelector": fields}
+        if fields or (kind in _LARGE_KINDS and not metadata_only) or not self._is_crowded:
+            return self._list(kind, ",".join(f"{key}={value}" for key, value in labels.items()), fields, metadata_only)
+        found = self._ask(self._list, kind, next(iter(labels), ""), "", metadata_only)
+        return [each for each in found if labels.items() <= each["metadata"].get("labels", {}).items()]
+
+    @property
+    def _is_crowded(self) -> bool:
+        return bool(self._shared and self._shared.is_crowded(self))
+
+    def _ask(self, request: Callable[..., list[Json]], *arguments: Any) -> list[Json]:
+        assert self._shared
+        return self._shared.ask((request.__name__, *arguments), partial(request, *arguments))
+
+    def _list(self, kind: str, selector: str, fields: str, metadata_only: bool) -> list[Json]:
+        query = {"labelSelector": selector, "fieldSelector": fields}
         headers = {"Accept": _METADATA_ONLY} if metadata_only else {}
         response = self._send("GET", self._path(kind), params=query, headers=headers)
         if response.status_code == 404:
@@ -157,6 +189,9 @@ class Api:
 
     def granted_rules(self) -> list[Json]:
         """What the deployer may do here, as far as the cluster's authorizer can list it."""
+        return self._ask(self._review_rules) if self._is_crowded else self._review_rules()
+
+    def _review_rules(self) -> list[Json]:
         review = {"spec": {"namespace": self.namespace}}
         response = self._send("POST", f"{_AUTHORIZATION}/selfsubjectrulesreviews", json=review)
         return list(_body(response)["status"].get("resourceRules") or [])

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from ..agent.protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScaledGroup, ScalerSettings, Scaling
+from ..agent.protocol import AGENT_ROOT, SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScaledGroup, ScalerSettings, Scaling
 from ..spec.cluster import Autoscaling
 from ..spec.groups import Group, Head, WorkerGroup
 from ..spec.owned import AUTOSCALER_CONTAINER, TLS_VARIABLES
@@ -12,7 +12,7 @@ from ..spec.quantity import parse_quantity
 from ..spec.tree import Json, dig, whole
 from .auth import CERTIFICATES_MOUNT
 from .environment import variable
-from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT
+from .files import AGENT_MOUNT, AGENT_PACKAGE
 from .instance import Instance
 from .pools import pools
 from .sidecars import (

@@ -44,8 +44,8 @@ def ray_environment(instance: Instance, group: Group, storage: list[Json]) -> li
     taken = {each["name"] for each in user}
     defaults = [{"name": name, "value": value} for name, value in _defaults(instance, group).items()]
     defaults += [variable(instance, "RAY_AUTH_TOKEN", token_source(instance))] if instance.cluster.auth else []
-    borrowed, heads = instance.pod_additions(group).borrowed_variables, instance.cluster.head.env
-    defaults += [variable(instance, own, heads[name]) for name, own in borrowed.items()]
+    for each in instance.pod_additions(group).borrowed_variables:
+        defaults.append(variable(instance, each["name"], each["value"]) if "value" in each else each)
     identity = [
         field_variable("RAY_CLUSTER_NAME", f"metadata.labels['{CLUSTER_LABEL}']"),
         field_variable("RAY_CLUSTER_NAMESPACE", "metadata.namespace"),

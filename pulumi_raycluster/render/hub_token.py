@@ -6,6 +6,7 @@ Other code still finds the variable: `agent/worker/preload.py` empties it only i
 from ..agent.protocol import HUB_TOKEN_FILE_VARIABLE, HUB_TOKEN_VARIABLES
 from ..spec.cluster import Cluster
 from ..spec.groups import Group, Head
+from ..spec.tree import Json, dig
 from .files import AGENT_PACKAGE
 
 _HEADS_TOKEN = "RAYCLUSTER_HEADS_HUB_TOKEN"
@@ -20,7 +21,16 @@ if [ -n "{_TOKEN}" ]; then
 fi"""
 
 
-def from_head(cluster: Cluster, group: Group) -> dict[str, str]:
+def prelude(cluster: Cluster) -> list[str]:
+    """A pod with no start script has no file, and needs the variable that Ray copies."""
+    return [] if any(group.runs_entrypoint for _, group in cluster.groups()) else [INTO_A_FILE]
+
+
+def from_head(cluster: Cluster, group: Group) -> list[Json]:
     """Ray would copy a token that only the head has to the replicas, so the workers' file must have it."""
-    given = [name for name in HUB_TOKEN_VARIABLES if name in cluster.head.env]
-    return {given[0]: _HEADS_TOKEN} if given and not isinstance(group, Head) else {}
+    head = cluster.head
+    given = [{"name": name, "value": value} for name, value in head.env.items()] + dig(
+        head.ray_container, "env", default=[]
+    )
+    tokens = [{**each, "name": _HEADS_TOKEN} for each in given if each["name"] in HUB_TOKEN_VARIABLES]
+    return [] if isinstance(group, Head) else tokens[-1:]

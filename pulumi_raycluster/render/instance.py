@@ -51,7 +51,7 @@ class PodAdditions:
     #: Lines of shell that run last before Ray starts.
     prelude: Sequence[str] = ()
     #: Variables of the head's that these pods get too, each under a name of the package's.
-    borrowed_variables: Mapping[str, str] = field(default_factory=dict)
+    borrowed_variables: Sequence[Json] = ()
     #: Further mounts of the Ray container, and further entries of its PYTHONPATH.
     mounts: Sequence[Json] = ()
     import_paths: Sequence[str] = ()

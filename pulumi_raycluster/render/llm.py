@@ -14,14 +14,12 @@ from .versions import Feature
 
 def with_llm_sizes(service: RayServiceSpec, render_version: int) -> Json:
     serve: Json = copied(service.serve)
-    for llm in llm_applications(service):
+    for llm in llm_applications(service) if render_version >= Feature.RESIZES_LANGUAGE_MODELS else ():
         application = serve["applications"][llm.index]
         for deployment in llm.deployments:
             if isinstance(deployment.size, int) and isinstance(deployment.built, dict):
                 # Serve ignores a number beside the builder's autoscaling. Turning that off restarts nothing.
                 _entry(application, deployment)["autoscaling_config"] = None
-        if render_version < Feature.RESIZES_LANGUAGE_MODELS:
-            continue
         for model in llm.models:
             if model.file:
                 dig(application, *model.at[:-1])[model.at[-1]] = model.file.path

@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from ..agent.job_protocol import JOB_CONFIG_KEY, JOB_SETTINGS_VARIABLE, JobConfig, JobSettings, ScaledWorkload
-from ..agent.protocol import SecretReference
+from ..agent.protocol import AGENT_ROOT, SecretReference
 from ..spec.components import RayJobSpec
 from ..spec.fields import SecretKey
 from ..spec.owned import GROUP_LABEL, GUARD_CONTAINER, PREFIX, RUNNER_CONTAINER
@@ -17,7 +17,7 @@ from ..spec.quantity import parse_quantity
 from ..spec.tree import Json, dig
 from .agent_source import code_objects
 from .autoscaler import bounds
-from .files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_ROOT, code_volumes, encoded, file_mounts
+from .files import AGENT_MOUNT, AGENT_PACKAGE, code_volumes, encoded, file_mounts
 from .instance import Instance
 from .kueue import gang_among
 from .merge import merge

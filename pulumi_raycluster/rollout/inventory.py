@@ -41,7 +41,7 @@ def owned(api: Api, owner: str, kinds: Iterable[str]) -> dict[Key, Json]:
 
 def check_names_are_free(api: Api, manifests: Iterable[Json]) -> None:
     wanted = {key_of(each): each for each in manifests}
-    holders = {key: _holder(found) for key in sorted(wanted) if (found := api.get(*key))}
+    holders = {key: _holder(found) for key in sorted(wanted) if (found := api.get_if_taken(*key))}
     if not holders:
         return
     lines = [f"These names are taken in namespace {api.namespace!r}:"]

@@ -11,7 +11,7 @@ from ..render.workloads import WORKLOAD_KINDS, is_sized_by_up, with_pods
 from ..spec.owned import PREFIX
 from ..spec.placeholders import digest
 from ..spec.tree import Json, dig
-from .health.declaration import Declaration, DeclaredObject, read_declaration, section_of, write_declaration
+from .health.declaration import DeclaredObject, read_declaration, section_of, write_declaration
 from .health.drift import Difference, body_of, differences, limited_to
 from .inventory import RECORDED, Key, is_recorded, key_of
 from .packed_code import uploaded_parts
@@ -47,10 +47,11 @@ def match_records(
     *,
     front: bool,
     provider: Provider | None = None,
+    is_new: bool = False,
 ) -> None:
     """For the cluster's own objects, or for those in `front` of it. The result is stored for `status`."""
     api = session.api
-    before = read_declaration(api, instance.spec.name, instance.owner)
+    before = read_declaration(api, instance.spec.name, instance.owner, is_new=is_new)
     if not records and not (front and before.front):
         return
     kinds = sorted({kind for kind, _ in records} | (_OWNING_KINDS - {"CronJob"}))
@@ -75,9 +76,10 @@ def match_records(
         declared += _adopt_uploads(session, instance, [live[key] for key in sorted(records) if key[0] in _OWNING_KINDS])
     section = section_of(instance, declared)
     if front:
-        after = Declaration(section, {name: each for name, each in before.clusters.items() if name == instance.name})
+        own = {name: each for name, each in before.clusters.items() if name == instance.name}
+        after = replace(before, front=section, clusters=own)
     else:
-        after = Declaration(before.front, before.clusters | {instance.name: section})
+        after = replace(before, clusters=before.clusters | {instance.name: section})
     after = replace(after, annotations=before.annotations | (provider.annotations if provider else {}))
     if after != before:
         write_declaration(api, instance, after, [each for (kind, _), each in live.items() if kind in _OWNING_KINDS])

@@ -93,7 +93,9 @@ class Update(ABC, Generic[InstanceT]):
             if any(key[0] in WORKLOAD_KINDS and key not in self._existing for key in records):
                 self._before_pods()  # One that only the state still has is about to be made again.
             provider = self._providers and self._providers[0]
-            match_records(self.session, self.instance, records, front=False, provider=provider)
+            match_records(
+                self.session, self.instance, records, front=False, provider=provider, is_new=not self._existing
+            )
             self._before_pods()
             self._remove_changed_workloads()
             self._images.run()

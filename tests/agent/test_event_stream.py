@@ -33,5 +33,10 @@ def test_a_stream_is_judged_however_it_is_cut(text, fault, size, line_end):
     assert events.close() == fault
 
 
+def test_events_of_another_shape_need_no_end_mark_on_any_path():
+    (events := EventStream("/completions")).feed(b"data: a word\n\n")
+    assert events.close() is None
+
+
 def test_a_completion_with_no_event_at_all_has_failed():
     assert [EventStream(path).close() for path in ("/v1/chat/completions?a=1", "/ticks")] == [NO_END_MARK, None]

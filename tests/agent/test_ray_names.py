@@ -21,7 +21,7 @@ RAY = {
     "core/generated/autoscaler_pb2.py": "DRAIN_NODE_REASON_PREEMPTION = 2",
     "serve/_private/constants.py": "SERVE_CONTROLLER_NAME = SERVE_NAMESPACE = 'serve'",
     "serve/_private/proxy.py": "class ProxyActor: pass",
-    "serve/_private/common.py": "def title(name): return f'ServeReplica:{name}'",
+    "serve/_private/common.py": "def title(name): return f'ServeReplica:{name.unique_id}'",
     "serve/_private/controller.py": "def proxy_nodes(manager): return manager.get_active_node_ids()",
     "serve/_private/utils.py": """
 def get_capacity_adjusted_num_replicas(num_replicas, target_capacity):
@@ -40,9 +40,13 @@ class AutoscalingState:
 class DeploymentState:
     def __init__(self, key): self._id = key
     def _set_target_state(self, target_info, target_num_replicas): return target_num_replicas
-    def migrate_replicas_on_draining_nodes(self, draining_nodes): return draining_nodes
+    def migrate_replicas_on_draining_nodes(self, draining_nodes):
+        return [draining_nodes.get(DeploymentReplica(name).actor_node_id) for name in "xyz"]
     def deploy(self, info): return self._set_target_state(info, target_num_replicas=1)
     def update(self): return self.migrate_replicas_on_draining_nodes({"a": 5})
+class DeploymentReplica:
+    def __init__(self, name): self.unique_id = name
+    replica_id, actor_node_id = property(lambda self: self), property(lambda self: "a")
 class DeploymentStateManager:
     def get_active_node_ids(self): return {"a"}
 class ActorReplicaWrapper:
@@ -97,20 +101,21 @@ STEP = {"id": "1", "sizes": {"chat": {"Model": 4}}, "maximums": {"chat": {"Model
 @pytest.mark.parametrize(
     ("features", "step", "outcome"),
     [
-        (CONTROLLER_FEATURES, None, (3, {"a", "b"}, 60, 1, {"a": 0, "b": 2**62})),
-        (CONTROLLER_FEATURES, STEP, (2, {"a", "b"}, 60, 4, {"a": 0, "b": 2**62})),
-        (["worker-proxies"], STEP, (1, {"a", "b"}, 20, 1, {"a": 5})),
+        (CONTROLLER_FEATURES, None, (3, {"a", "b"}, 60, 1, [0, 2**62, 5])),
+        (CONTROLLER_FEATURES, STEP, (2, {"a", "b"}, 60, 4, [0, 2**62, 5])),
+        (["worker-proxies"], STEP, (1, {"a", "b"}, 20, 1, [5, 5, 5])),
     ],
 )
 def test_the_controller_follows_the_overrides_of_the_features_that_it_has(install, features, step, outcome):
     install()
     overrides = {"minimums": {"chat": {"Model": 3}}, "released": [], "proxy_nodes": ["b"], "step": step}
-    overrides |= {"moves": {"chat": {"Model": {"a": False, "b": True}}}, "stop_seconds": 60}
+    overrides |= {"moves": {"x": False, "y": True}, "stop_seconds": 60}
     controller.apply_overrides(None, overrides, features)
     key, states = SimpleNamespace(app_name="chat", name="Model"), resolve(ray_names.STATES)
     nodes, seconds = states.DeploymentStateManager().get_active_node_ids(), states.ActorReplicaWrapper().stop()
     state, fixed = states.DeploymentState(key), SimpleNamespace(deployment_config=SimpleNamespace(autoscaling_config=0))
     assert (resolve(ray_names.SCALER)(key).decide(1), nodes, seconds, state.deploy(fixed), state.update()) == outcome
+    assert states.DeploymentReplica("x").actor_node_id == "a"
 
 
 def test_no_other_file_imports_a_private_name_that_the_table_lacks():

@@ -94,7 +94,7 @@ def test_a_third_replica_is_added_in_place_and_no_model_is_loaded_again(guide):
             BROKEN_STREAM + "the stream",
             False,
         ),
-        ("late error", r"(?s)has (\d+) of \d+ requests failing.*The last error in a stream: EngineCore died", True),
+        ("late error", r"(?s)has (\d+) of \d+ requests failing.*An error in a stream: EngineCore died", True),
         ("slow", r"The canary failed after \d+ seconds: the time .* `max_latency_ratio` allows 2 times", False),
     ],
     ids=["error", "raise", "late error", "slow"],

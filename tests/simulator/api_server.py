@@ -110,7 +110,7 @@ class DeployerApi(Api):
 
     def __init__(self, server, write):
         self._server, self._write_with = server, write
-        self.namespace, self.writes = NAMESPACE, 0
+        self.namespace, self.writes, self._shared = NAMESPACE, 0, None
 
     def within(self, namespace):
         return self

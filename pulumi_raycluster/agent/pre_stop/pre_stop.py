@@ -1,13 +1,15 @@
-"""The Ray container's preStop hook: `pre_stop.py LEAST MOST [LONGEST]`.
+"""The Ray container's preStop hook: `pre_stop.py LEAST MOST [LONGEST [LAST]]`.
 
 It drains this pod's proxy for between LEAST and MOST seconds. With LONGEST, and while the agent answers, the proxy gets
-half of that time, and the pod's replicas get the rest to end their requests and move.
+half of that time, and the pod's replicas get the rest to end their requests and move. With LAST, the container's
+processes are killed that long after the hook has ended.
 """
 
 import json
 import math
 import os
 import select
+import signal
 import socket
 import sys
 import time
@@ -63,11 +65,30 @@ class Hook:
         return bool(stay)
 
 
-def main(least: float, most: float, longest: float = 0) -> None:
+def kill_later(seconds: float) -> None:
+    """A Ray that is still starting ignores SIGTERM, and would hold its GPUs for all the long grace period."""
+    if os.fork():
+        return
+    os.setsid()
+    os.closerange(0, 3)  # The kubelet waits for them.
+    time.sleep(seconds)
+    own = os.readlink("/proc/self/ns/mnt")
+    while True:
+        for pid in {int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid()}:
+            # The pod may share its processes with other containers. Process 1 ends once its children have.
+            with suppress(OSError):
+                if os.readlink(f"/proc/{pid}/ns/mnt") == own:
+                    os.kill(pid, signal.SIGKILL)
+        time.sleep(1)
+
+
+def main(least: float, most: float, longest: float = 0, last: float = 0) -> None:
     sys.path.append(os.path.dirname(os.path.dirname(__file__)))
     hook = Hook(longest)
     hook.drain_proxy(least, most)
     hook.move_replicas()
+    if last:
+        kill_later(last)
 
 
 if __name__ == "__main__":

@@ -129,16 +129,29 @@ def _wrap_target() -> None:
 
 @cache
 def _wrap_migration() -> None:
-    """Serve has one deadline for all that runs on a drained node, overlooks shards, and before 2.60 sees no drain."""
-    state = resolve(ray_names.STATES).DeploymentState
-    migrate = state.migrate_replicas_on_draining_nodes
+    """Serve moves by node: with one deadline for all that runs there, blind to shards, and only from Ray 2.60.
+
+    So while it looks for replicas to move, each of ours seems to be on a drained node of its own.
+    """
+    states, is_looking = resolve(ray_names.STATES), False
+    migrate = states.DeploymentState.migrate_replicas_on_draining_nodes
+    real_node = states.DeploymentReplica.actor_node_id.fget
+
+    def node(self: Any) -> Any:
+        replica = self.replica_id.unique_id
+        return replica if is_looking and replica in _overrides["moves"] else real_node(self)
 
     def with_moves(self: Any, draining_nodes: dict[str, float], *more: Any, **options: Any) -> Any:
-        moves = _overrides["moves"].get(self._id.app_name, {}).get(self._id.name, {})
-        deadlines = {node: _NEVER if waits else 0 for node, waits in moves.items()}
-        return migrate(self, {**draining_nodes, **deadlines}, *more, **options)
+        nonlocal is_looking
+        deadlines = {replica: _NEVER if waits else 0 for replica, waits in _overrides["moves"].items()}
+        is_looking = True
+        try:
+            return migrate(self, {**draining_nodes, **deadlines}, *more, **options)
+        finally:
+            is_looking = False
 
-    state.migrate_replicas_on_draining_nodes = with_moves
+    states.DeploymentReplica.actor_node_id = property(node)
+    states.DeploymentState.migrate_replicas_on_draining_nodes = with_moves
 
 
 @cache

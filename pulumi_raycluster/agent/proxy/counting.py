@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from ..event_stream import CONTENT_TYPE, EventStream
-from ..protocol import BYTE_PACE, EVENT_PACE, FIRST_BYTE, Counts, bucket_of
+from ..event_stream import CONTENT_TYPE, NO_END_MARK, EventStream
+from ..protocol import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Counts, bucket_of
 from .forwarding import Message, Receive, Send
 
 #: Serve's own answers to a request that took too long, and to one that it has no room for.
@@ -15,6 +16,8 @@ _OVERWHELMED = (408, 429)
 _PACE_SECONDS = 5
 #: A shorter stream counts as this long, since its pace would be the network's.
 _LEAST_STREAM_SECONDS = 0.05
+#: A stream that is silent for this long is timed at once, as it may never go on.
+_STALL_SECONDS = 10
 
 
 class CountedRequest:
@@ -29,6 +32,8 @@ class CountedRequest:
         #: When the first bytes came, and how many bytes and events have come since.
         self._first_at: float | None = None
         self._bytes, self._first_events = 0, 0
+        self._last_at, self._longest_silence = 0.0, 0.0
+        self._watchdog: asyncio.TimerHandle | None = None
 
     async def run(self, answer: Callable[[Receive, Send], Awaitable[None]], receive: Receive, send: Send) -> None:
         async def listen() -> Message:
@@ -52,6 +57,7 @@ class CountedRequest:
             if not self._status or not self._ended:
                 self._fail()
             self._take_pace()
+            self._take_silence()
 
     def _start(self, message: Message) -> None:
         self._status = message["status"]
@@ -73,15 +79,32 @@ class CountedRequest:
             # A server that sees its client go ends the stream early, and that is no fault.
             if error := self._events.close() if is_last and not self._ended else self._events.error:
                 self._counts["stream_error"] = error
+                self._counts["unmarked"] += error == NO_END_MARK and not self._failed
                 self._fail()
         self._ended = self._ended or is_last
         if self._first_at is not None:
             self._bytes += len(body)
+            self._longest_silence = max(self._longest_silence, self._now() - self._last_at)
             if self._now() - self._first_at >= _PACE_SECONDS:
                 self._take_pace()
         elif body or is_last:
             self._first_at, self._first_events = self._now(), self._events.events if self._events else 0
             self._time(FIRST_BYTE, self._first_at - self._began)
+            if self._timed and self._is_stream and not is_last:
+                self._watchdog = asyncio.get_running_loop().call_later(_STALL_SECONDS, self._look_for_stall)
+        self._last_at = self._now()
+
+    def _look_for_stall(self) -> None:
+        if (left := self._last_at + _STALL_SECONDS - self._now()) > 0:
+            self._watchdog = asyncio.get_running_loop().call_later(left, self._look_for_stall)
+        else:
+            self._take_silence()
+
+    def _take_silence(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+            self._watchdog = None
+            self._time(SILENCE, max(self._longest_silence, self._now() - self._last_at))
 
     def _take_pace(self) -> None:
         count = self._events.events - self._first_events if self._events else self._bytes

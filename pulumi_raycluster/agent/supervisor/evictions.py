@@ -9,19 +9,18 @@ from __future__ import annotations
 from typing import Any
 
 from ..protocol import RayNode
-from .applications import gang_size, placed_deployments
+from .applications import placed_deployments
 from .dashboard import Dashboard
 
-#: The pod's own grace period ends a replica sooner.
-_STOP_SECONDS = 24 * 3600
-_SERVING = ("RUNNING", "PENDING_MIGRATION")
+#: As long as a worker's grace period is by default. Serve's own default of 20 would cut long answers.
+_STOP_SECONDS = 600
 
 
 class Evictions:
     def __init__(self, dashboard: Dashboard) -> None:
         self._dashboard = dashboard
         self.nodes_to_drain: list[str] = []
-        self.moves: dict[str, dict[str, dict[str, bool]]] = {}
+        self.moves: dict[str, bool] = {}
 
     @property
     def stop_seconds(self) -> float:
@@ -33,16 +32,14 @@ class Evictions:
         shards = self._dashboard.bundle_nodes() if pods else {}
         needed: set[str] = set()
         self.moves = {}
-        for application, name, deployment in placed_deployments(details):
-            moving = []
+        for _, _, deployment in placed_deployments(details):
+            moving, others_serve = [], False
             for replica in deployment["replicas"]:
+                # The members of a gang share one placement group, and so all count as using each of its nodes.
                 used = pods.keys() & {replica.get("node_id"), *shards.get(replica.get("actor_id"), ())}
                 needed |= used
-                moving += [replica] if used and replica["state"] != "STOPPING" else []
-            if on_nodes := {replica["node_id"] for replica in moving if replica.get("node_id")}:
-                # Serve moves all that a deployment has on a node, and the whole gang of each.
-                serving = [replica for replica in deployment["replicas"] if replica["state"] in _SERVING]
-                lost = sum(replica["node_id"] in on_nodes for replica in serving) * gang_size(deployment)
-                self.moves.setdefault(application, {})[name] = dict.fromkeys(sorted(on_nodes), lost >= len(serving))
+                moving += [replica["replica_id"]] if used and replica["state"] != "STOPPING" else []
+                others_serve = others_serve or (not used and replica["state"] == "RUNNING")
+            self.moves.update(dict.fromkeys(moving, not others_serve))
         self.nodes_to_drain = sorted(needed)
         return leaving - {pods[node] for node in needed}

@@ -40,9 +40,12 @@ class _Application:
     secrets: list[str]
     #: Whether the program's own checks vouch for a model that takes none of these requests.
     has_checks: bool
+    #: The models whose deployments the config names, with those names.
+    names: dict[str, str]
     answered: set[str] = field(default_factory=set)
     #: By deployment, or None for all the rest: whether its models have answered.
     done: dict[str | None, bool] = field(default_factory=dict)
+    asking: dict[str | None, str] = field(default_factory=dict)
 
     def ask(self, method: str, path: str, headers: dict[str, str], body: str | bytes | None) -> checker.Reply:
         return checker.ask(self.url, method, self.route.rstrip("/") + path, headers, body)
@@ -53,9 +56,12 @@ class ModelChecker:
         self._changed = changed
         self._applications: dict[str, _Application] = {}
         self._subject: object = None
-        self.asking: str | None = None
         self.problem: str | None = None
         self.warnings: list[str] = []
+
+    @property
+    def asking(self) -> str | None:
+        return next((model for each in self._applications.values() for model in [*each.asking.values()]), None)
 
     def follow(
         self, wanted: Config, last_good: Config | None, details: dict[str, Any], *, run: str | None, has_checks: bool
@@ -64,7 +70,7 @@ class ModelChecker:
         if self._subject == (wanted["digest"], run):
             return
         self._subject, self._applications = (wanted["digest"], run), {}
-        self.asking, self.problem, self.warnings = None, None, []
+        self.problem, self.warnings = None, []
         http, ran = details.get("http_options") or {}, last_good and capacity(last_good["serve"])
         proven = {code_of(each) for each in last_good["serve"]["applications"]} if last_good and ran else set()
         for listed in wanted["serve"]["applications"] if capacity(wanted["serve"]) else ():
@@ -75,7 +81,10 @@ class ModelChecker:
                 self._warn(name, "Serve asks for a client certificate")
             else:
                 url = f"{'https' if http.get('ssl_certfile') else 'http'}://localhost:{http['port']}"
-                self._applications[name] = _Application(url, found["route_prefix"], wanted["secrets"], has_checks)
+                names = dict(_given_names(listed.get("args")))
+                self._applications[name] = _Application(
+                    url, found["route_prefix"], wanted["secrets"], has_checks, names
+                )
 
     def has_answered(self, name: str, deployment: str | None = None) -> bool:
         """Asks that deployment's model in the background, or else every model that has not answered yet."""
@@ -94,16 +103,18 @@ class ModelChecker:
         try:
             checker.wait_for_routes(application.url, {application.route})
             for model in self._models(name, application):
-                is_its_turn = not deployment or deployment.endswith(":" + model.replace("/", "--").replace(".", "_"))
+                own_name = application.names.get(model) or model.replace("/", "--").replace(".", "_")
+                is_its_turn = not deployment or deployment.endswith(f":{own_name}")
                 if is_its_turn and model not in application.answered:
-                    self.asking = model
+                    application.asking[deployment] = model
                     if problem := self._ask(name, application, model):
                         break
                     application.answered.add(model)
         except NO_REPLY as error:
             problem = f"It gave no whole reply ({type(error).__name__})."
+        application.asking.pop(deployment, None)
         if self._applications.get(name) is application:
-            self.asking, application.done[deployment] = None, not problem
+            application.done[deployment] = not problem
             self.problem = self.problem or (problem and f"model {model!r} does not answer: {problem}")
             self._changed()
 
@@ -128,17 +139,25 @@ class ModelChecker:
             if status == 200:
                 return f"POST {path} got a stream that failed: {shown}" if fault else None
             if status in _NOT_ALLOWED:
-                return self._warn(name, f"it answers POST {path} with the status {status}", application)
+                self._warn(name, f"it answers POST {path} with the status {status}", application)
+                return None
             refusals.append(f"POST {path} got the status {status}: {shown}")
             if status not in _NOT_ITS_KIND:
                 break
-        is_unknown_kind = len(refusals) > 1 or status in _NOT_ITS_KIND
-        return None if is_unknown_kind and application.has_checks else "\n".join(refusals)
+        return None if status in _NOT_ITS_KIND and application.has_checks else "\n".join(refusals)
 
     def _warn(self, name: str, reason: str, application: _Application | None = None) -> None:
         warning = f"The models of application {name!r} were not tried, as {reason}. Give `checks` that reach them."
         if not (application and application.has_checks) and warning not in self.warnings:
             self.warnings.append(warning)
+
+
+def _given_names(args: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(args, dict) and isinstance(args.get("model_loading_config"), dict):
+        yield args["model_loading_config"].get("model_id"), (args.get("deployment_config") or {}).get("name", "")
+    elif isinstance(args, (dict, list)):
+        for part in args.values() if isinstance(args, dict) else args:
+            yield from _given_names(part)
 
 
 def _requests(model: str) -> Iterator[tuple[str, dict[str, str], str | bytes]]:

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from ..blanking import blank_out
 from ..protocol import LEASE_SECONDS, DrainStatus, RayNode, Step, Tally, TrafficSplit, total
 from ..proxy_protocol import (
     LEAVING_PATH,
@@ -30,7 +29,6 @@ from ..ray_names import CONTROLLER_FEATURES, SERVE_FEATURES
 #: A client that sends a request at least this often is told to reconnect before its pod goes.
 QUIET_SECONDS = 2
 _STALE_SECONDS = 5
-_SHOWN_CHARACTERS = 400
 #: How long the head's proxy may stay silent once the applications run.
 _FIRST_REPORT_SECONDS = 120
 _MAX_REPORT_BYTES = 250_000
@@ -48,6 +46,7 @@ class ProxyTracker:
         self._renewed_at = -math.inf
         #: Of the latest canary, by the proxy that counted.
         self._tallies: dict[str, Tally] = {}
+        self.stream_error: str | None = None
         self._states: dict[str, tuple[float, dict[str, Any]]] = {}
         self.ports: Ports | None = None
         self.service: ServiceAddress | None = None
@@ -153,12 +152,10 @@ class ProxyTracker:
             self._canary = asked
         return asked if self._now() - self._renewed_at < LEASE_SECONDS else None
 
-    def tally(self, secrets: Iterable[str] = ()) -> Tally | None:
+    def tally(self) -> Tally | None:
         canary, tallies = self._canary, list(self._tallies.values())
         old, new = total([tally["old"] for tally in tallies]), total([tally["new"] for tally in tallies])
-        for counts in (old, new):
-            if error := counts["stream_error"]:
-                counts["stream_error"] = blank_out(error, secrets)[:_SHOWN_CHARACTERS]
+        self.stream_error, old["stream_error"], new["stream_error"] = new["stream_error"], None, None
         return Tally(canary=canary["id"], old=old, new=new) if canary else None
 
     def drain(self, proxies: Iterable[RayNode], only: list[str] | None = None) -> DrainStatus:

@@ -72,6 +72,7 @@ class Supervisor:
         self._logs = LogCollector(self._dashboard, partial(self._save, protocol.COLLECTED_LOGS_KEY))
         self._reconciler: ServeReconciler | None = None
         self._saved: Config | None = None
+        self._saved_error: str | None = None
         self._secrets: set[str] = set()
         self._own_secrets_read: tuple[list[SecretReference], float] = [], 0
         self._min_available: int | None = None
@@ -87,6 +88,7 @@ class Supervisor:
             self._reconciler = self._reconciler or self._resume()
             report, details = self._reconcile_and_observe(self._reconciler)
             self._save_last_good(self._reconciler.last_good)
+            self._save_stream_error()
             if report != self._reports.written:
                 self._changed_at = self._now()
             self._reports.write(report, self._now())
@@ -287,7 +289,7 @@ class Supervisor:
             proxies={str(ip): status for ip, status in proxies.items()},
             drain=self._proxies.drain(listening) if self._proxies.should_drain() else None,
             verdict=self._checker.verdict and self._checker.verdict.copy(),
-            tally=self._proxies.tally(self._secrets),
+            tally=self._proxies.tally(),
             proxy_location=details.get("proxy_location"),
             warnings=[*self._minimums.warnings, *self._models.warnings, *warnings(unavailable)],
             collects_logs=True,
@@ -304,6 +306,12 @@ class Supervisor:
         if config and config != self._saved:
             self._save(protocol.CONFIG_KEY, config)
             self._saved = config
+
+    def _save_stream_error(self) -> None:
+        """One for each canary, as its streams may fail many times a second."""
+        if bool(error := self._proxies.stream_error) != bool(self._saved_error):
+            self._save(protocol.STREAM_ERROR_KEY, error)
+            self._saved_error = error
 
     def _save(self, key: str, value: object) -> None:
         data = {key: base64.b64encode(json.dumps(value).encode()).decode()}

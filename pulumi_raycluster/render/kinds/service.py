@@ -30,6 +30,8 @@ _ENDPOINT_REMOVAL_SECONDS = 5
 #: As long as the cluster autoscaler waits for a pod by default. A worker that holds nothing any more stops at once.
 _EVICTION_SECONDS = 600
 _RAY_DRAIN_SECONDS = 30
+#: The shell is process 1 while it waits for the head, and would ignore the signal.
+_END_ON_SIGTERM = "trap 'exit 0' TERM"
 _PROXY_CALLBACK = WrappedVariable(
     name="RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH",
     value=f"{AGENT_PACKAGE}.middleware.proxy_middlewares",
@@ -154,8 +156,8 @@ class ServiceInstance(Instance):
             | (_FAILOVER_SETTINGS if self.spec.head_failover and not head else {}),
             # The image or a ConfigMap may turn HAProxy on, so every pod is ready for it.
             wrapped_variables=[_PROXY_CALLBACK, _HAPROXY] if wraps_haproxy else [_PROXY_CALLBACK],
-            prelude=[hub_token.INTO_A_FILE] if hides_token else [],
-            borrowed_variables=hub_token.from_head(self.cluster, group) if hides_token else {},
+            prelude=[_END_ON_SIGTERM] * moves_replicas + hub_token.prelude(self.cluster) * hides_token,
+            borrowed_variables=hub_token.from_head(self.cluster, group) if hides_token else [],
             mounts=[AGENT_MOUNT],
             import_paths=[AGENT_ROOT],
             # Serve runs the wrapper of HAProxy as a program.
@@ -178,4 +180,6 @@ class ServiceInstance(Instance):
         irreplaceable = isinstance(group, Head) and not self.cluster.fault_tolerance
         least = 0 if irreplaceable else min(most, _ENDPOINT_REMOVAL_SECONDS)
         seconds = [least, most, longest] if longest else [least, most]
+        # A grace period of the user's own may be meant for their own command.
+        seconds += [most] if longest and not grace_seconds(group, default=0) else []
         return {"exec": {"command": ["python3", "-IS", f"{AGENT_PATH}/pre_stop.py", *map(str, seconds)]}}

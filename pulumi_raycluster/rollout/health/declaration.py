@@ -46,6 +46,8 @@ class Declaration:
     #: Each cluster's own objects and the shared ones, as of the last run that applied them.
     clusters: dict[str, Section] = field(default_factory=dict)
     annotations: dict[str, str] = field(default_factory=dict)
+    #: What the ConfigMap held when it was read, if it was there.
+    stored_keys: tuple[str, ...] | None = None
 
     def objects_of(self, cluster: str) -> list[DeclaredObject]:
         return [each for part in (self.clusters.get(cluster), self.front) if part for each in part["objects"]]
@@ -55,9 +57,9 @@ def declaration_name(component: str) -> str:
     return f"{component}-raycluster-declared"
 
 
-def read_declaration(api: Api, component: str, owner: str) -> Declaration:
+def read_declaration(api: Api, component: str, owner: str, *, is_new: bool = False) -> Declaration:
     """It is empty if the first release deployed the component, until the next `up`."""
-    found = api.get("ConfigMap", declaration_name(component))
+    found = (api.get_if_taken if is_new else api.get)("ConfigMap", declaration_name(component))
     ours = dig(found, "metadata", "labels", OWNER_LABEL) == owner
     data = dig(found, "binaryData", default={}) if ours else {}
     sections: dict[str, Section] = {key: json.loads(gzip.decompress(base64.b64decode(data[key]))) for key in data}
@@ -65,7 +67,8 @@ def read_declaration(api: Api, component: str, owner: str) -> Declaration:
         raise RolloutError(f"{component} was deployed by a newer pulumi-raycluster. Upgrade the package.")
     front = sections.pop(_FRONT, None)
     annotations = dig(found, "metadata", "annotations", default={}) if ours else {}
-    return Declaration(front, {each["cluster"]: each for each in sections.values()}, annotations)
+    keys = tuple(found.get("binaryData", {})) if found else None
+    return Declaration(front, {each["cluster"]: each for each in sections.values()}, annotations, keys)
 
 
 def section_of(instance: Instance, objects: list[DeclaredObject]) -> Section:
@@ -93,10 +96,8 @@ def write_declaration(api: Api, instance: Instance, declaration: Declaration, ow
     manifest["metadata"]["labels"] = _shared_labels(owners) | manifest["metadata"]["labels"]
     manifest["metadata"]["annotations"] = declaration.annotations
     manifest["metadata"]["ownerReferences"] = [owner_reference(owner) for owner in owners]
-    if found := api.get("ConfigMap", name):
-        outdated = dict.fromkeys(found.get("binaryData", {}))
-        api.patch("ConfigMap", name, {"metadata": manifest["metadata"], "binaryData": outdated | data})
-    else:
+    change = {"metadata": manifest["metadata"], "binaryData": dict.fromkeys(declaration.stored_keys or ()) | data}
+    if declaration.stored_keys is None or not api.patch("ConfigMap", name, change):
         api.create(manifest)
 
 

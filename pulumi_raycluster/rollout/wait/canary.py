@@ -1,16 +1,20 @@
 """Tries a ready generation on a share of the requests of the one that serves, and judges it."""
 
+import json
 import math
 import time
 import uuid
 
-from ...agent.protocol import CANARY_KEY, Counts, Tally, TrafficSplit, host_and_port, total
+from ...agent.blanking import blank_out
+from ...agent.protocol import CANARY_KEY, STREAM_ERROR_KEY, Counts, Tally, TrafficSplit, host_and_port, total
 from ...errors import RequestsFailed
+from ...kube.secrets import read_secret, secret_texts
 from ...kube.sidecar_status import read_report, send, send_ping
 from ...kube.snapshot import Snapshot, find_pods, take_snapshot
 from ...render.kinds.service import ServiceInstance
 from ...spec.guards import Canary
 from ...spec.tree import dig
+from ..saved_logs import holder_of
 from ..session import Session
 from .faults import indented, users_part
 from .latency import needs_more_samples, too_slow
@@ -21,6 +25,7 @@ _LAST_REPLY_SECONDS = 30
 _COLD_PART, _MOST_COLD_SECONDS = 0.2, 60
 #: Before the end, errors count as a breach only when chance cannot explain them.
 _FEWEST_ERRORS, _DEVIATIONS = 3, 3
+_SHOWN_CHARACTERS = 400
 _CORRECT = "correct the application, or revert the edit."
 
 
@@ -100,12 +105,17 @@ class _Trial:
         canary, failed = self._canary, f"The canary failed after {self._elapsed:.0f} seconds"
         if is_breach(self._tally, canary, final=final):
             limit = f"`max_error_rate` allows a difference of {canary.max_error_rate * 100:g}%"
-            error = self._tally["new"].get("stream_error")
-            evidence = indented(f"The last error in a stream: {error}") if error else ""
-            raise RequestsFailed(f"{failed}: {self._numbers}; {limit}.", _CORRECT, evidence=evidence)
+            raise RequestsFailed(f"{failed}: {self._numbers}; {limit}.", _CORRECT, evidence=self._stream_error())
         if slowness := self._slowness(final=final):
             cause = f"{failed}: {slowness}; `max_latency_ratio` allows {canary.max_latency_ratio:g} times as long."
             raise RequestsFailed(cause, "revert the edit, or raise `max_latency_ratio` if it is meant to be slower.")
+
+    def _stream_error(self) -> str:
+        api, clusters = self._session.api, (self._old, self._instance.name)
+        if not (error := json.loads(read_secret(api, holder_of(self._old)).get(STREAM_ERROR_KEY, "null"))):
+            return ""
+        secrets = [text for cluster in clusters for text in secret_texts(api, cluster, find_pods(api, cluster))]
+        return indented(f"An error in a stream: {blank_out(error, secrets)[:_SHOWN_CHARACTERS]}")
 
     def _fail_if_too_few(self) -> None:
         old, least = self._old, self._canary.min_requests
@@ -165,7 +175,14 @@ def _closed(session: Session, old: str, tally: Tally) -> tuple[Tally, bool]:
 
 
 def is_breach(tally: Tally, canary: Canary, *, final: bool) -> bool:
-    return _too_many_errors(tally, canary, final=final) or _rejections_jumped(tally, canary)
+    """An application that never sends an end mark has all its streams fail, and that must hide no other error."""
+
+    def marked(counts: Counts) -> Counts:
+        return {**counts, "errors": counts["errors"] - counts.get("unmarked", 0)}
+
+    others = Tally(canary=tally["canary"], old=marked(tally["old"]), new=marked(tally["new"]))
+    has_errors = any(_too_many_errors(each, canary, final=final) for each in (tally, others))
+    return has_errors or _rejections_jumped(tally, canary)
 
 
 def _rejections_jumped(tally: Tally, canary: Canary) -> bool:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...agent.protocol import BYTE_PACE, EVENT_PACE, FIRST_BYTE, Tally, seconds_in
+from ...agent.protocol import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Tally, seconds_in
 
 #: Each time in seconds, with how often it was taken.
 Times = list[tuple[float, int]]
@@ -18,6 +18,7 @@ _MEASURES = {
     FIRST_BYTE: ("time to the first byte", 0.02),
     EVENT_PACE: ("time between a stream's events", 0.001),
     BYTE_PACE: ("time for each byte of a stream", 1e-7),
+    SILENCE: ("longest silence in a stream", 1.0),
 }
 _QUANTILES = {0.5: "median", 0.95: "95th percentile"}
 #: In standard deviations. The first is for every look before the end, and so is the highest.

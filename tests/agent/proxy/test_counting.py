@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from pulumi_raycluster.agent.protocol import seconds_in, total
+from pulumi_raycluster.agent.proxy import counting
 from pulumi_raycluster.agent.proxy.counting import CountedRequest
 
 EVENTS = [(b"Content-Type", b"text/event-stream; charset=utf-8")]
@@ -36,17 +37,17 @@ def about(**times):
 
 
 def test_a_stream_is_timed_to_its_first_byte_and_by_its_events_however_they_are_batched():
-    assert count([(2, TOKEN * 3), (3, TOKEN * 3 + DONE)]) == (0, None, about(first_byte=2, event_pace=0.25))
+    assert count([(2, TOKEN * 3), (3, TOKEN * 3 + DONE)]) == (0, None, about(first_byte=2, event_pace=0.25, silence=1))
 
 
 def test_a_long_stream_gives_its_pace_once_and_before_its_end():
     chunks = [(second, TOKEN) for second in range(1, 8)] + [(100, DONE)]
-    assert count(chunks)[2] == about(first_byte=1, event_pace=1)
+    assert count(chunks)[2] == about(first_byte=1, event_pace=1, silence=93)
 
 
 def test_another_stream_is_timed_by_its_bytes_and_a_whole_reply_has_no_pace():
     chunks = [(1, b"a"), (3, b"bcde")]
-    assert count(chunks, [])[2] == about(first_byte=1, byte_pace=0.5)
+    assert count(chunks, [])[2] == about(first_byte=1, byte_pace=0.5, silence=2)
     assert count(chunks, [(b"content-length", b"5")])[2] == about(first_byte=1)
 
 
@@ -64,3 +65,17 @@ def test_a_client_that_leaves_in_mid_stream_is_no_error():
 
 def test_a_cold_request_and_a_refusal_are_not_timed():
     assert [count([(1, DONE)], **options)[2] for options in ({"timed": False}, {"status": 404})] == [{}, {}]
+
+
+def test_a_stream_that_stalls_is_timed_while_it_is_still_open(monkeypatch):
+    monkeypatch.setattr(counting, "_STALL_SECONDS", 0.01)
+    counts, seen = total([]), []
+
+    async def answer(receive, send):
+        await send({"type": "http.response.start", "status": 200, "headers": EVENTS})
+        await send({"type": "http.response.body", "body": TOKEN, "more_body": True})
+        await asyncio.sleep(0.1)
+        seen.append(sum(counts["timings"]["silence"].values()))
+
+    asyncio.run(CountedRequest(counts, "/", timed=True).run(answer, None, lambda _: asyncio.sleep(0)))
+    assert (seen, sum(counts["timings"]["silence"].values())) == ([1], 1)

@@ -21,6 +21,7 @@ MODELS = {
     "dies": ("chat/completions", 200, TOKEN + 'data: {"error": {"message": "died of hf_secret"}}\n\n' + DONE),
     "stops": ("chat/completions", 200, TOKEN),
     "crashes": ("chat/completions", 500, "no memory"),
+    "cannot-embed": ("embeddings", 500, "no memory"),
     "guarded": ("chat/completions", 401, ""),
     "refuses": ("nothing", 200, ""),
 }
@@ -48,7 +49,9 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
 
-CONFIG = {"digest": "1", "secrets": ["hf_secret"], "serve": {"applications": [{"name": "app", "import_path": "a:b"}]}}
+NAMED = {"model_loading_config": {"model_id": "org/chat.1"}, "deployment_config": {"name": "own"}}
+APPLICATION = {"name": "app", "import_path": "a:b", "args": {"llm_configs": [NAMED]}}
+CONFIG = {"digest": "1", "secrets": ["hf_secret"], "serve": {"applications": [APPLICATION]}}
 
 
 class Service:
@@ -98,6 +101,11 @@ def test_a_broken_model_fails_whatever_other_checks_there_are(service, model, to
     assert service.checker.problem == f"model {model!r} does not answer: POST /v1/chat/completions {told}"
 
 
+def test_a_model_that_fails_its_own_kind_of_request_does_not_count_as_refusing_it(service):
+    assert not service.passes("cannot-embed", has_checks=True)
+    assert service.checker.problem.endswith("POST /v1/embeddings got the status 500: no memory")
+
+
 @pytest.mark.parametrize("has_checks", [False, True])
 def test_a_model_that_refuses_every_request_passes_only_on_the_programs_own_checks(service, has_checks):
     assert service.passes("refuses", has_checks=has_checks) == has_checks
@@ -122,7 +130,7 @@ def test_a_model_that_scales_to_zero_is_asked_in_its_turn_and_not_again(service)
         return starts.waiting == [("app", "LLMServer:base")]
 
     starts, ingress = FirstStarts(), {"replicas": [], "deployment_config": {}}
-    deployments = {"LLMServer:org--chat_1": model({"state": "RUNNING"}), "LLMServer:base": model()}
+    deployments = {"LLMServer:own": model({"state": "RUNNING"}), "LLMServer:base": model()}
     service.start("org/chat.1", "base", deployments={**deployments, "OpenAiIngress": ingress})
     assert (service.settle(has_had_its_turn), service.server.answered) == (True, ["org/chat.1"])
     assert (service.settle(service.checker.have_all_answered), service.server.answered) == (

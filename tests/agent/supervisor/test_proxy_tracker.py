@@ -151,4 +151,5 @@ def test_the_tally_adds_up_each_proxys_latest_counts_for_this_canary():
         counts["stream_error"] = "no token-123"
         tracker.record(report("pod", counter=counter, tally={"canary": canary, "old": counts, "new": counts}))
     summed = {"requests": 5, "errors": 2, "waiting": 0, "rejected": 0, "timings": {"first-byte": {"3": 5}}}
-    assert tracker.tally(["token-123"])["new"] == {**summed, "stream_error": "no [secret]"}
+    assert tracker.tally()["new"] == {**summed, "unmarked": 0, "stream_error": None}
+    assert tracker.stream_error == "no token-123"

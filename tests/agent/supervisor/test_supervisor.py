@@ -246,14 +246,14 @@ def test_a_candidate_is_scaled_to_the_size_that_an_external_scaler_gave_the_old_
 
 def test_an_evicted_worker_stays_until_its_replica_has_left(serving):
     serving.ray_nodes.append({"id": "a", "pod": "pod-a", "ip": "a"})
-    serving.model()["replicas"], serving.bundle_nodes = [{"state": "RUNNING", "node_id": "a"}], dict
+    serving.model()["replicas"], serving.bundle_nodes = [{"state": "RUNNING", "replica_id": "one"}], dict
     seen = []
     for is_drained, node in [(False, "a"), (True, "a"), (True, "head")]:
         serving.model()["replicas"][0]["node_id"] = node
         serving.tracker.must_stay("pod-a", is_drained=is_drained)
         serving.step()
         seen.append((serving.hear_from_proxy()["moves"], serving.tracker.must_stay("pod-a", is_drained=is_drained)))
-    assert seen == [({}, True), ({"chat": {"Model": {"a": True}}}, True), ({}, False)]
+    assert seen == [({}, True), ({"one": True}, True), ({}, False)]
 
 
 def test_a_controller_that_cannot_hold_minimums_fails_the_candidate(candidate):

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from benchmarks.canary_rates import TAILS, rates
 from pulumi_raycluster.agent.protocol import bucket_of
+from pulumi_raycluster.render.files import encoded
 from pulumi_raycluster.rollout.wait.canary import is_breach
 from pulumi_raycluster.spec.guards import Canary
 from tests.rollout.fake_cluster import application
@@ -119,9 +122,20 @@ def timed(*times, measure="first-byte"):
     return 0, sum(buckets.values()), 0, 0, {"timings": {measure: buckets}}
 
 
-def test_the_error_in_a_stream_is_shown():
-    lines = failure(trial((0, 900), (9, 9, 0, 0, {"stream_error": "EngineCore died"}))[1])
-    assert lines[1] == "  The last error in a stream: EngineCore died"
+def test_the_error_in_a_stream_is_shown_without_the_new_generations_secrets():
+    blue, green = trial((0, 900), (9, 9))
+    saved = {"api-1-serve-last-good": {"stream-error.json": "no key-123"}}
+    saved["api-2-serve-last-good"] = {"config.json": {"secrets": ["key-123"]}}
+    for name, values in saved.items():
+        data = encoded({key: json.dumps(value) for key, value in values.items()})
+        blue.kubernetes.add({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": data})
+    assert failure(green)[1] == "  An error in a stream: no [secret]"
+
+
+@pytest.mark.parametrize(("unmarked", "breach"), [(100, False), (50, True)])
+def test_streams_that_never_had_an_end_mark_hide_no_other_error(unmarked, breach):
+    counted = tally((900, 900, 0, 0, {"unmarked": 900}), (100, 100, 0, 0, {"unmarked": unmarked}))
+    assert is_breach(counted, Canary(), final=True) == breach
 
 
 @pytest.mark.parametrize(
