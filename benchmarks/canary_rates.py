@@ -3,7 +3,7 @@
 import math
 import random
 
-from pulumi_raycluster.agent.protocol import EVENT_PACE, FIRST_BYTE, Tally, bucket_of, total
+from pulumi_raycluster.agent.tally import EVENT_PACE, FIRST_BYTE, Tally, bucket_of, total
 from pulumi_raycluster.rollout.wait.latency import needs_more_samples, too_slow
 from pulumi_raycluster.spec.guards import Canary
 

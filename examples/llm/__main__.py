@@ -1,16 +1,19 @@
 from pathlib import Path
+from typing import Any
 
 import pulumi
 
 from pulumi_raycluster import RayService
+from pulumi_raycluster.args import WorkerGroupArgs
 
 config = pulumi.Config()
-model = {
+model: dict[str, Any] = {
     "model_loading_config": {"model_id": "chat", "model_source": "Qwen/Qwen2.5-7B-Instruct"},
     "deployment_config": {"num_replicas": 4},
 }
-workers = {"replicas": 4, "cpu": 6, "memory": "24Gi", "gpu": 1}
-env, files = {"HF_TOKEN": {"secret": "hub", "key": "token"}}, {}
+workers: WorkerGroupArgs = {"replicas": 4, "cpu": 6, "memory": "24Gi", "gpu": 1}
+env: dict[str, Any] = {"HF_TOKEN": {"secret": "hub", "key": "token"}}
+files = {}
 
 if config.get_bool("cpu"):  # A small open model, for a cluster with no GPU.
     model = {

@@ -6,14 +6,14 @@ import json
 import math
 import os
 import time
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any, TypedDict
+
+from .tally import Tally
 
 FORMAT = 1
 
 SETTINGS_VARIABLE = "RAYCLUSTER_AGENT_SETTINGS"
-SCALER_SETTINGS_VARIABLE = "RAYCLUSTER_AUTOSCALER_SETTINGS"
 AGENT_ADDRESS_VARIABLE = "RAYCLUSTER_AGENT_ADDRESS"
 USER_CALLBACK_VARIABLE = "RAYCLUSTER_USER_PROXY_CALLBACK"
 HUB_TOKEN_VARIABLES = ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN")
@@ -27,9 +27,6 @@ GANG_LABEL = "kueue.x-k8s.io/pod-group-name"
 HEARTBEAT_SECONDS = 20
 #: A canary that is not renewed for this long has ended.
 LEASE_SECONDS = 10
-#: What a canary times: a reply's first byte, a stream's seconds for each event or byte, and its longest silence.
-FIRST_BYTE, EVENT_PACE, BYTE_PACE, SILENCE = "first-byte", "event-pace", "byte-pace", "silence"
-_BUCKETS_PER_DOUBLING = 8
 
 #: The key of a Config, in the config Secret and in the last-good Secret.
 CONFIG_KEY = "config.json"
@@ -47,10 +44,6 @@ HEAD_LEASE_KEY = "head-lease"
 COLLECTED_LOGS_KEY = "collected-logs.json"
 #: The key of the last error inside a canary's streams, in that Secret too: it may hold the new generation's secrets.
 STREAM_ERROR_KEY = "stream-error.json"
-#: The autoscaler's request and report, and the key of the Scaling in its own ConfigMap.
-SCALER_REQUEST_KEY = "autoscaler-request"
-SCALER_REPORT_KEY = "autoscaler-report"
-SCALING_KEY = "scaling.json"
 
 
 @dataclass(frozen=True)
@@ -207,30 +200,6 @@ class StepReport(_LaterStepReport):
     can_vacate: bool
 
 
-class _LaterCounts(TypedDict, total=False):
-    #: Replies from 400 to 499 that are not errors. An agent that leaves this out counts 408 and 429 as successes.
-    rejected: int
-    #: For each thing that is timed, how many replies fell into each bucket. An older agent times nothing.
-    timings: dict[str, dict[str, int]]
-    #: The errors that are only a missing end mark, which every version of an application may lack.
-    unmarked: int
-    #: The text of the last error inside a stream. The agent keeps it out of its report.
-    stream_error: str | None
-
-
-class Counts(_LaterCounts):
-    #: Those whose reply has started, or never will.
-    requests: int
-    errors: int
-    waiting: int
-
-
-class Tally(TypedDict):
-    canary: str
-    old: Counts
-    new: Counts
-
-
 class _LaterRequest(TypedDict, total=False):
     #: For `up` and `status`: how many checks there are, and the revision of the program that asks.
     check_count: int
@@ -354,80 +323,6 @@ class Report(_LaterReport):
     verdict: Verdict | None
     #: What the proxies saw during the last canary.
     tally: Tally | None
-
-
-@dataclass(frozen=True)
-class ScalerSettings:
-    """The names of the autoscaler's objects."""
-
-    namespace: str
-    cluster: str
-    status: str
-    scaling: str
-
-
-class ScaledGroup(TypedDict):
-    #: None for a group of a fixed size.
-    deployment: str | None
-    #: An entry of a RayCluster's `workerGroupSpecs`, without `replicas`.
-    spec: dict[str, Any]
-
-
-class Scaling(TypedDict):
-    digest: str
-    options: dict[str, Any]
-    head: dict[str, Any]
-    groups: list[ScaledGroup]
-
-
-class ScalerRequest(TypedDict):
-    id: str
-    #: Least worker counts by group. They lapse, so that a killed run does not keep idle workers for good.
-    floors: dict[str, int]
-    seconds: float
-
-
-class _LaterScalerReport(TypedDict, total=False):
-    #: Whether it leaves the workers to a stepwise rollout.
-    paused: bool
-    #: Whether the request's floors have yet to lapse.
-    holds_floors: bool
-
-
-class ScalerReport(_LaterScalerReport):
-    format: int
-    heartbeat: str
-    head_uid: str
-    #: The request and the Scaling of the autoscaler's last round.
-    request: str | None
-    scaling: str | None
-    #: What went wrong in that round, or keeps the autoscaler from starting.
-    problem: str | None
-
-
-def total(parts: list[Counts]) -> Counts:
-    timings: dict[str, Counter[str]] = {}
-    for part in parts:
-        for measure, buckets in part.get("timings", {}).items():
-            timings.setdefault(measure, Counter()).update(buckets)
-    return Counts(
-        requests=sum(part["requests"] for part in parts),
-        errors=sum(part["errors"] for part in parts),
-        waiting=sum(part["waiting"] for part in parts),
-        rejected=sum(part.get("rejected", 0) for part in parts),
-        unmarked=sum(part.get("unmarked", 0) for part in parts),
-        timings={measure: dict(buckets) for measure, buckets in timings.items()},
-        stream_error=next((error for part in parts if (error := part.get("stream_error"))), None),
-    )
-
-
-def bucket_of(seconds: float) -> str:
-    """Buckets are 9% wide, so that the times of any number of replies fit in a report."""
-    return str(round(_BUCKETS_PER_DOUBLING * math.log2(max(seconds, 1e-12))))
-
-
-def seconds_in(bucket: str) -> float:
-    return math.pow(2, int(bucket) / _BUCKETS_PER_DOUBLING)
 
 
 def part_of(count: int, fraction: float) -> int:

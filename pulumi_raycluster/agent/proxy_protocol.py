@@ -6,7 +6,8 @@ import hashlib
 import json
 from typing import TypedDict
 
-from .protocol import Forward, Tally, TrafficSplit, ray_token
+from .protocol import Forward, TrafficSplit, ray_token
+from .tally import Tally
 
 REPORT_HEADER = "X-Raycluster-Key"
 #: Where a worker's preStop hook asks whether its pod may stop.

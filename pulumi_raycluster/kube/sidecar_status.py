@@ -5,8 +5,9 @@ import uuid
 from dataclasses import dataclass
 from typing import Any
 
-from ..agent import protocol
-from ..agent.protocol import Report, Request, ScalerReport, ScalerRequest, Step, TrafficSplit
+from ..agent import protocol, scaler_protocol
+from ..agent.protocol import Report, Request, Step, TrafficSplit
+from ..agent.scaler_protocol import ScalerReport, ScalerRequest
 from ..errors import RolloutError
 from ..spec.tree import Json
 from .client import Api, Reader
@@ -42,8 +43,8 @@ def read_status(api: Reader, cluster: str) -> Status:
     report = _entry(data, protocol.REPORT_KEY)
     if report and report["format"] > protocol.FORMAT:
         raise RolloutError(f"{cluster} was deployed by a newer pulumi-raycluster.", "upgrade the package.")
-    keys = protocol.REQUEST_KEY, protocol.SCALER_REQUEST_KEY, protocol.STEP_KEY, protocol.CANARY_KEY, JUDGED_KEY
-    return Status(Orders(*(_entry(data, key) for key in keys)), report, _entry(data, protocol.SCALER_REPORT_KEY))
+    keys = protocol.REQUEST_KEY, scaler_protocol.SCALER_REQUEST_KEY, protocol.STEP_KEY, protocol.CANARY_KEY, JUDGED_KEY
+    return Status(Orders(*(_entry(data, key) for key in keys)), report, _entry(data, scaler_protocol.SCALER_REPORT_KEY))
 
 
 def read_report(api: Reader, cluster: str) -> Report | None:

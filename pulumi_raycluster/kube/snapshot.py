@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..agent.pods import Pod as Pod
-from ..agent.protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, SETTINGS_VARIABLE, Report, ScalerReport, Scaling
+from ..agent.protocol import SETTINGS_VARIABLE, Report
+from ..agent.scaler_protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScalerReport, Scaling
 from ..render.workloads import WORKLOAD_KINDS
 from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.tree import Json, dig

@@ -3,7 +3,8 @@
 import json
 from dataclasses import asdict
 
-from ..agent.protocol import AGENT_ROOT, SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScaledGroup, ScalerSettings, Scaling
+from ..agent.protocol import AGENT_ROOT
+from ..agent.scaler_protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScaledGroup, ScalerSettings, Scaling
 from ..spec.cluster import Autoscaling
 from ..spec.groups import Group, Head, WorkerGroup
 from ..spec.owned import AUTOSCALER_CONTAINER, TLS_VARIABLES

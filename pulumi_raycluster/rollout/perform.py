@@ -4,7 +4,8 @@ import uuid
 from collections import Counter
 from dataclasses import replace
 
-from ..agent.protocol import REQUEST_KEY, SCALER_REQUEST_KEY, STEP_KEY, Request, ScalerRequest
+from ..agent.protocol import REQUEST_KEY, STEP_KEY, Request
+from ..agent.scaler_protocol import SCALER_REQUEST_KEY, ScalerRequest
 from ..errors import Refused, RolloutError, Unreachable
 from ..kube.sidecar_status import JUDGED_KEY, send
 from ..kube.snapshot import take_snapshot

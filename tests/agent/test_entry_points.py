@@ -14,8 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pulumi_raycluster.agent.protocol import AGENT_ADDRESS_VARIABLE, SCALER_SETTINGS_VARIABLE, SETTINGS_VARIABLE
+from pulumi_raycluster.agent.protocol import AGENT_ADDRESS_VARIABLE, SETTINGS_VARIABLE
 from pulumi_raycluster.agent.ray_names import PREFIX_TREE, SERVE_FEATURES
+from pulumi_raycluster.agent.scaler_protocol import SCALER_SETTINGS_VARIABLE
 from pulumi_raycluster.render.agent_source import agent_config_map
 from pulumi_raycluster.render.hub_token import INTO_A_FILE
 from pulumi_raycluster.render.kinds.service import ServiceInstance

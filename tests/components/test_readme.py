@@ -29,6 +29,7 @@ def test_a_pages_program_is_valid_and_its_preview_line_is_the_real_one(monkeypat
     monkeypatch.setattr("pulumi_raycluster.RayService", Recorder)
     monkeypatch.setattr("pulumi_kubernetes.Provider", lambda *_, **__: None)
     monkeypatch.setattr("pulumi.export", lambda *_: None)
+    monkeypatch.setenv("PULUMI_CONFIG", '{"project:image": "example/chat:1"}')
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
     before, after = (parsed(each).dump() for each in (given, edited(given, field, value)))
     assert f"{given['name']}: {describe_service(before, after, 1, 2, returns=False)}" in text.splitlines()

@@ -71,11 +71,11 @@ def test_the_creation_says_what_a_replica_takes():
     )
 
 
-def test_a_number_under_deployments_is_honoured_in_every_render_version():
+def test_a_number_under_deployments_is_honoured_and_older_pods_keep_their_config():
     data = openai(model(), app=overriding(num_replicas=3))
     assert sizes(data) == {"LLMServer:chat": scaling(3, 3)}
     [entry] = handed(data, render_version=2)["deployments"]
-    assert entry == {"name": "LLMServer:chat", "num_replicas": 3, "autoscaling_config": None}
+    assert entry == {"name": "LLMServer:chat", "num_replicas": 3}
 
 
 def test_the_ingress_still_scales_to_zero_with_its_models():

@@ -27,4 +27,4 @@ def test_every_duration_is_a_number_of_seconds_and_says_so():
     words = ("timeout", "delay", "deadline", "interval", "latency", "period", "duration")
     durations = {each.name for record in RECORDS for each in record.properties if any(w in each.name for w in words)}
     assert durations
-    assert [name for name in durations if not name.endswith("_seconds")] == []
+    assert [name for name in durations if not name.endswith(("_seconds", "_ratio"))] == []

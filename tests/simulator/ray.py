@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from pulumi_raycluster.agent import protocol
+from pulumi_raycluster.agent import protocol, scaler_protocol, tally
 from pulumi_raycluster.agent.autoscaler.autoscaler import UpdateRunner
 from pulumi_raycluster.agent.kubernetes import ApiError
 from pulumi_raycluster.agent.proxy_protocol import overrides_digest
@@ -35,8 +35,8 @@ class Head:
         self.serve = Serve(name_of(pod), behaviour=containers[0]["image"].partition(":")[2])
         self._settings = protocol.Settings(**json.loads(variables[protocol.SETTINGS_VARIABLE]))
         self._scaler, self._needed_at = None, 0
-        if text := variables.get(protocol.SCALER_SETTINGS_VARIABLE):
-            settings = protocol.ScalerSettings(**json.loads(text))
+        if text := variables.get(scaler_protocol.SCALER_SETTINGS_VARIABLE):
+            settings = scaler_protocol.ScalerSettings(**json.loads(text))
             self._scaler = UpdateRunner(SidecarApi(server), settings, self.uid, clock.now)
             self._scaler._changed, self._scaler.error_log = NoEvent(), None  # Their locks cannot be copied.
         self.restart_agent()
@@ -82,7 +82,7 @@ class Head:
             proxy.orders = tracker.reply_to(report)
             serve.overrides = proxy.orders["overrides"] or serve.overrides
             if (canary := proxy.orders["canary"]) and canary["id"] != proxy.tally["canary"]:
-                proxy.tally = {"canary": canary["id"], "old": protocol.total([]), "new": protocol.total([])}
+                proxy.tally = {"canary": canary["id"], "old": tally.total([]), "new": tally.total([])}
 
     def _autoscale(self, pods):
         """Ray's autoscaler gives each bundle a worker, within the bounds, and removes idle workers."""

@@ -7,8 +7,8 @@ There is one application, and each bundle of a replica takes a whole worker. The
 from collections import Counter
 from dataclasses import dataclass
 
-from pulumi_raycluster.agent.protocol import total
 from pulumi_raycluster.agent.supervisor.applications import at_capacity, capacity
+from pulumi_raycluster.agent.tally import total
 
 _MOST_FAILED_STARTS = 3
 _PROXY_DRAIN_SECONDS = 2

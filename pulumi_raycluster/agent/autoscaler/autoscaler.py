@@ -15,10 +15,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .. import protocol
+from .. import protocol, scaler_protocol
 from ..kubernetes import ApiError, Kubernetes, ReportWriter
-from ..protocol import ScalerReport, ScalerRequest, ScalerSettings, Scaling
 from ..ray_names import AUTOSCALER, AUTOSCALING, KUBERNETES_CLIENT, RUN_AUTOSCALER, resolve, unavailable
+from ..scaler_protocol import ScalerReport, ScalerRequest, ScalerSettings, Scaling
 from .workers import Workers
 
 _GCS_PORT = 6379
@@ -58,7 +58,7 @@ class UpdateRunner:
         self._request: ScalerRequest | None = None
         self._requested_at = 0.0
         self._failed_updates = 0
-        self._reports = ReportWriter(kubernetes, settings.status, protocol.SCALER_REPORT_KEY)
+        self._reports = ReportWriter(kubernetes, settings.status, scaler_protocol.SCALER_REPORT_KEY)
 
     def desired_state(self) -> tuple[Scaling, dict[str, int]]:
         """The groups and their temporary minimums. They stay the same throughout an update."""
@@ -115,14 +115,14 @@ class UpdateRunner:
 
     def _read(self) -> None:
         # The ConfigMap is absent for a moment on each edit, since Pulumi replaces it.
-        self._scaling = self._scaling_map.entry(protocol.SCALING_KEY) or self._scaling
-        if (request := self._status.entry(protocol.SCALER_REQUEST_KEY)) != self._request:
+        self._scaling = self._scaling_map.entry(scaler_protocol.SCALING_KEY) or self._scaling
+        if (request := self._status.entry(scaler_protocol.SCALER_REQUEST_KEY)) != self._request:
             self._request, self._requested_at = request, self._now()
 
 
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    settings = ScalerSettings(**json.loads(os.environ[protocol.SCALER_SETTINGS_VARIABLE]))
+    settings = ScalerSettings(**json.loads(os.environ[scaler_protocol.SCALER_SETTINGS_VARIABLE]))
     if sys.argv[1:] == ["run"]:
         _run(settings)
     # Process 1 ignores a signal that it has no handler for. The exception also ends the child.
@@ -137,7 +137,7 @@ def main() -> None:
     finally:
         kubernetes = Kubernetes(settings.namespace)
         if config_map := kubernetes.get("configmaps", settings.scaling):
-            scaling = json.loads(config_map["data"][protocol.SCALING_KEY])
+            scaling = json.loads(config_map["data"][scaler_protocol.SCALING_KEY])
             Workers(kubernetes, settings.namespace, settings.cluster).stop_if_evicted(scaling)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..kubernetes import Kubernetes
 from ..pods import Pod
-from ..protocol import ScaledGroup, Scaling
+from ..scaler_protocol import ScaledGroup, Scaling
 
 _PATCHED = re.compile(r"/spec/workerGroupSpecs/(\d+)/(replicas|scaleStrategy)")
 _LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": str(1 - 2**31)}}}

@@ -9,7 +9,7 @@ import random
 import uuid
 from functools import partial
 
-from ..protocol import Tally, total
+from ..tally import Tally, total
 from .counting import CountedRequest
 from .forwarding import App, Forwarder, Message, NotSent, Receive, Send, forwardable_path, replay
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from ..event_stream import CONTENT_TYPE, NO_END_MARK, EventStream
-from ..protocol import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Counts, bucket_of
+from ..tally import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Counts, bucket_of
 from .forwarding import Message, Receive, Send
 
 #: Serve's own answers to a request that took too long, and to one that it has no room for.

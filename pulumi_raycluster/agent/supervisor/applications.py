@@ -43,15 +43,21 @@ def at_capacity(replicas: int, percent: float) -> int:
 
 
 def summarise(details: dict[str, Any], secrets: Iterable[str]) -> dict[str, Application]:
-    def deployment(found: dict[str, Any]) -> Deployment:
+    def deployment(app: dict[str, Any], found: dict[str, Any]) -> Deployment:
         target, scaling = found.get("target_num_replicas", 0), found["deployment_config"].get("autoscaling_config")
+        least = target
+        # A scaler may ask for more than the cluster can hold.
+        if scaling:
+            least = at_capacity(scaling.get("min_replicas", 1), capacity(details))
+        elif app.get("external_scaler_enabled"):
+            least = at_capacity(found["deployment_config"].get("num_replicas") or 1, capacity(details))
         running = [str(replica.get("node_ip")) for replica in found["replicas"] if replica["state"] == "RUNNING"]
         return Deployment(
             status=found["status"],
             message=clean(found.get("message"), secrets),
             target=target,
             running=len(running),
-            least=min(target, at_capacity(scaling.get("min_replicas", 1), capacity(details))) if scaling else target,
+            least=min(target, least),
             nodes=dict(Counter(running)),
             autoscaled=bool(scaling),
             unplaced=sum(not replica.get("node_id") for replica in found["replicas"] if replica["state"] == "STARTING"),
@@ -63,7 +69,7 @@ def summarise(details: dict[str, Any], secrets: Iterable[str]) -> dict[str, Appl
             status=app["status"],
             message=clean(app.get("message"), secrets),
             route_prefix=app.get("route_prefix"),
-            deployments={name: deployment(found) for name, found in app["deployments"].items()},
+            deployments={name: deployment(app, found) for name, found in app["deployments"].items()},
         )
         for name, app in declared(details).items()
     }

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from ..protocol import LEASE_SECONDS, DrainStatus, RayNode, Step, Tally, TrafficSplit, total
+from ..protocol import LEASE_SECONDS, DrainStatus, RayNode, Step, TrafficSplit
 from ..proxy_protocol import (
     LEAVING_PATH,
     REPORT_HEADER,
@@ -25,6 +25,7 @@ from ..proxy_protocol import (
     report_key,
 )
 from ..ray_names import CONTROLLER_FEATURES, SERVE_FEATURES
+from ..tally import Tally, total
 
 #: A client that sends a request at least this often is told to reconnect before its pod goes.
 QUIET_SECONDS = 2

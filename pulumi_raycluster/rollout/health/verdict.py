@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
-from ...agent.protocol import HEARTBEAT_SECONDS, Report, ScalerReport
+from ...agent.protocol import HEARTBEAT_SECONDS, Report
+from ...agent.scaler_protocol import ScalerReport
 from ...kube.client import Api
 from ...kube.rights import missing_rights
 from ...kube.snapshot import Snapshot

@@ -6,7 +6,8 @@ import time
 import uuid
 
 from ...agent.blanking import blank_out
-from ...agent.protocol import CANARY_KEY, STREAM_ERROR_KEY, Counts, Tally, TrafficSplit, host_and_port, total
+from ...agent.protocol import CANARY_KEY, STREAM_ERROR_KEY, TrafficSplit, host_and_port
+from ...agent.tally import Counts, Tally, total
 from ...errors import RequestsFailed
 from ...kube.secrets import read_secret, secret_texts
 from ...kube.sidecar_status import read_report, send, send_ping

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...agent.protocol import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Tally, seconds_in
+from ...agent.tally import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Tally, seconds_in
 
 #: Each time in seconds, with how often it was taken.
 Times = list[tuple[float, int]]

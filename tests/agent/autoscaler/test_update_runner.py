@@ -6,7 +6,7 @@ import pytest
 
 from pulumi_raycluster.agent.autoscaler.autoscaler import UpdateRunner
 from pulumi_raycluster.agent.kubernetes import Watch
-from pulumi_raycluster.agent.protocol import ScalerSettings
+from pulumi_raycluster.agent.scaler_protocol import ScalerSettings
 
 
 class Sidecar:

@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from pulumi_raycluster.agent.protocol import seconds_in, total
 from pulumi_raycluster.agent.proxy import counting
 from pulumi_raycluster.agent.proxy.counting import CountedRequest
+from pulumi_raycluster.agent.tally import seconds_in, total
 
 EVENTS = [(b"Content-Type", b"text/event-stream; charset=utf-8")]
 TOKEN, DONE = b'data: {"choices": []}\n\n', b"data: [DONE]\n\n"

@@ -24,6 +24,12 @@ def test_a_deployment_says_how_many_replicas_must_run_and_where_they_do(minimum,
     assert (summary["least"], summary["nodes"]) == (least, {"a": 2})
 
 
+def test_what_an_external_scaler_asks_for_need_not_all_run():
+    model = {"status": "UPSCALING", "target_num_replicas": 9, "replicas": [], "deployment_config": {"num_replicas": 2}}
+    application = {"status": "RUNNING", "deployments": {"Model": model}, "external_scaler_enabled": True}
+    assert summarise({"applications": {"chat": application}}, [])["chat"]["deployments"]["Model"]["least"] == 2
+
+
 def test_the_order_of_deployments_does_not_reach_serve():
     def serve(*names):
         return {"applications": [{"deployments": [{"name": name} for name in names]}, {"deployments": None}]}

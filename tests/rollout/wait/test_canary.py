@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchmarks.canary_rates import TAILS, rates
-from pulumi_raycluster.agent.protocol import bucket_of
+from pulumi_raycluster.agent.tally import bucket_of
 from pulumi_raycluster.render.files import encoded
 from pulumi_raycluster.rollout.wait.canary import is_breach
 from pulumi_raycluster.spec.guards import Canary
@@ -126,9 +126,13 @@ def test_the_error_in_a_stream_is_shown_without_the_new_generations_secrets():
     blue, green = trial((0, 900), (9, 9))
     saved = {"api-1-serve-last-good": {"stream-error.json": "no key-123"}}
     saved["api-2-serve-last-good"] = {"config.json": {"secrets": ["key-123"]}}
-    for name, values in saved.items():
-        data = encoded({key: json.dumps(value) for key, value in values.items()})
-        blue.kubernetes.add({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": data})
+
+    def agents():
+        for name, values in saved.items():
+            data = encoded({key: json.dumps(value) for key, value in values.items()})
+            blue.kubernetes.add({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": data})
+
+    blue.clock.meanwhile.append(agents)
     assert failure(green)[1] == "  An error in a stream: no [secret]"
 
 
