@@ -21,6 +21,7 @@ from ..proxy_protocol import (
     ProxyReply,
     ProxyReport,
     ServiceAddress,
+    StepOverrides,
     overrides_digest,
     report_key,
 )
@@ -126,9 +127,10 @@ class ProxyTracker:
             return {**dict.fromkeys(CONTROLLER_FEATURES, reason), **self._unavailable}
         return self._unavailable
 
-    def controller_follows(self, step: Step) -> bool:
+    def controller_follows(self, wanted: StepOverrides) -> bool:
+        """The step's id would not tell: its sizes are known only once Serve lists the deployments."""
         sent = self.overrides and self.overrides["step"]
-        return bool(sent and sent["id"] == step["id"] and self._applied == overrides_digest(self.overrides))
+        return sent == wanted and self._applied == overrides_digest(self.overrides)
 
     def own_requests(self) -> int:
         return sum(state["own"] for state in self._fresh_states().values())

@@ -66,7 +66,8 @@ class Stepper:
         self._whole_percent, applications = capacity(serve), declared(details).values()
         percent = capacity(details) if applications else 0
         # Another submission would cancel an import that is in progress.
-        if applications and all(app["deployments"] for app in applications) and self._proxies.controller_follows(step):
+        is_imported = applications and all(app["deployments"] for app in applications)
+        if is_imported and self._proxies.controller_follows(self.overrides(step, details)):
             percent = self._percent(step)
         return serve if percent == self._whole_percent else {**serve, "target_capacity": percent}
 
@@ -99,13 +100,16 @@ class Stepper:
     def report(
         self, step: Step, details: dict[str, Any], nodes: list[RayNode], listening: list[RayNode], now: float
     ) -> StepReport:
+        overrides = self.overrides(step, details)
         taken_up = bool(details) and capacity(details) == self._percent(step)
-        taken_up = taken_up and self._proxies.controller_follows(step) and self._proxies.all_follow(step, listening)
+        taken_up = (
+            taken_up and self._proxies.controller_follows(overrides) and self._proxies.all_follow(step, listening)
+        )
         if taken_up and (self._listed[0] != step["id"] or now - self._listed[1] >= _LISTING_SECONDS):
             self._occupied = self._dashboard.occupied_nodes()
             self._lacks = None if self.is_at_size(step, details) else self._lacking(details)
             self._listed = step["id"], now
-        most, listed = self.overrides(step, details)["maximums"], placed_deployments(details)
+        most, listed = overrides["maximums"], placed_deployments(details)
         shrunk = all(len(found["replicas"]) <= most[app][name] for app, name, found in listed)
         occupied = self._occupied | replica_nodes(details)
         return StepReport(

@@ -1,5 +1,7 @@
 import pytest
 
+from pulumi_raycluster.agent.proxy_protocol import overrides_digest
+from pulumi_raycluster.agent.supervisor.proxy_tracker import ProxyTracker
 from pulumi_raycluster.agent.supervisor.stepper import FailedStarts, Stepper
 
 
@@ -33,3 +35,15 @@ def test_a_step_runs_whole_gangs_and_its_part_of_what_an_external_scaler_had_set
     step = {"capacity": capacity, "replicas": {"gangs": {"Model": 6}, "scaled": {"Model": 6}}}
     sizes = Stepper(None, None).sizes(step, {"applications": applications})
     assert sizes == {"gangs": {"Model": gangs}, "scaled": {"Model": scaled}}
+
+
+def test_the_capacity_rises_only_once_the_controller_has_the_sizes_of_the_deployments():
+    proxies, step = ProxyTracker(lambda: False), {"id": "a", "capacity": 0.5, "replicas": {}}
+    stepper, model = Stepper(None, proxies), {"replicas": [], "deployment_config": {"num_replicas": 3}}
+    importing, imported = (
+        {"target_capacity": 0, "applications": {"chat": {"deployments": found}}} for found in ({}, {"Model": model})
+    )
+    for seen, capacity in ((importing, 0), (imported, 50)):
+        proxies.overrides = {"step": stepper.overrides(step, seen)}
+        proxies._applied = overrides_digest(proxies.overrides)
+        assert stepper.config(step, {}, imported) == {"target_capacity": capacity}
