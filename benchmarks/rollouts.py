@@ -12,7 +12,8 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from pulumi_raycluster.kube.sidecar_status import read_report, send_step
+from pulumi_raycluster.agent.protocol import STEP_KEY
+from pulumi_raycluster.kube.sidecar_status import read_report, send
 from tests.live.gpus import GPU, fake_gpus
 from tests.live.peer import kuberay_operator
 from tests.live.traffic import Load
@@ -102,11 +103,11 @@ def forwarding(stack):
         "drains": False,
         "forward": None,
     }
-    send_step(api, "echo-2", {**step, "id": "open"})
+    send(api, "echo-2", {STEP_KEY: {**step, "id": "open"}})
     head, other = (api.get("Service", f"echo-{number}-head-svc")["spec"]["clusterIP"] for number in (1, 2))
     for share, version in ((0, "v1"), (1, "v2")):
         forward = {"generation": "echo-2", "url": f"http://{other}:8000", "share": share, "limits": {}}
-        send_step(api, "echo-1", {**step, "id": version, "forward": forward})
+        send(api, "echo-1", {STEP_KEY: {**step, "id": version, "forward": forward}})
         until(lambda version=version: (read_report(api, "echo-1")["step"] or {}).get("id") == ask(head) == version)
         found[f"latency {share}"] = 1000 * median(latencies(head, 5))
         with ThreadPoolExecutor(8) as threads:

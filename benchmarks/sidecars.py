@@ -8,7 +8,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from pulumi_raycluster.agent.proxy.middleware import DrainMiddleware, Proxy
+from pulumi_raycluster.agent.proxy.drain import Proxy
+from pulumi_raycluster.agent.proxy.middleware import DrainMiddleware
 from tests.live.service import Service
 
 from .bench import new_stack
