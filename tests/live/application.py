@@ -61,4 +61,5 @@ def sleeper(arguments):
 
 app = Echo.bind()
 in_slots = Echo.options(ray_actor_options={"num_cpus": 0.1, "resources": {"slot": 1}}).bind()
+on_a_gpu = Echo.options(ray_actor_options={"num_cpus": 0.1, "num_gpus": 1}).bind()
 broken = Echo.bind(broken=True)

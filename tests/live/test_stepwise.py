@@ -34,8 +34,8 @@ def roll(service):
     return run, max(counts)
 
 
-def other_application(name, /, **deployment):
-    return {**ECHO, "name": name, "route_prefix": f"/{name}", "deployments": [{"name": "Echo", **deployment}]}
+def other_application(name):
+    return {**ECHO, "name": name, "route_prefix": f"/{name}", "deployments": [{"name": "Echo"}]}
 
 
 def test_with_no_surge_it_needs_no_spare_gpu_and_a_canary_judges_each_step(stack):
@@ -71,16 +71,20 @@ def test_an_autoscaled_service_moves_at_the_size_that_it_has_grown_to_and_scales
     eventually(lambda: len(stack.namespace.pods(WORKERS)) == 1, 240, "the new generation scales down")
 
 
-def test_replicas_that_keep_a_worker_from_going_are_moved_and_a_first_step_that_cannot_fit_is_refused(stack):
+def test_replicas_that_keep_a_worker_from_going_are_moved(stack):
     spread = [other_application(name) for name in "abc"]
     service = Service(stack, TWO_WORKERS)
     service.deploy({"serve.applications": service.arguments["serve"]["applications"] + spread})
     assert "moving replicas off" in roll(service)[0].output
-    pods = stack.namespace.pods()
-    two_models = [other_application(name, **ON_A_GPU) for name in "ab"]
+
+
+def test_a_first_step_that_cannot_fit_what_the_code_asks_for_is_refused(stack):
+    service = Service(stack, TWO_WORKERS).deployed()
+    pods, in_code = stack.namespace.pods(), ECHO["import_path"].replace(":app", ":on_a_gpu")
+    two_models = [other_application(name) | {"import_path": in_code} for name in "ab"]
     output = service.propose({"serve.applications": two_models, **service.next_version()}).up().fails().output
     assert "The step to 50% does not fit: its replicas ask for 2 GPU, and its pods have 1." in output
-    assert (stack.namespace.pods(), service.get()) == (pods, "v2")
+    assert (stack.namespace.pods(), service.get()) == (pods, "v1")
     falling_back = {"serve.applications": two_models, "stepwise.fall_back": True, **service.next_version()}
     assert "This rollout goes on as blue/green" in service.deploy(falling_back).output
-    assert service.get("/b") == "v3"
+    assert service.get("/b") == "v2"

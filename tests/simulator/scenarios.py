@@ -46,16 +46,16 @@ IN_CI = {
     "stepwise": _roll("stepwise", canary=CANARY),
     "stepwise, with no surge": _roll("stepwise", **_NO_SURGE),
     "stepwise, crashing later": _roll("stepwise", "crashes-later"),
-    "stepwise, autoscaled": _roll("stepwise", autoscaled=True),
     "recreate": _roll("recreate"),
     "recreate, crashing": _roll("recreate", "crashes"),
     "in place": _edit(user_config="warmer"),
     "in place, crashing": _edit(passes=False, user_config="crashes"),
     "smaller": _edit(size=2),
     "suspended": _edit(suspend=True),
-    "stepwise, by slices": _roll("stepwise", size=2, pods=2, hosts=2),
 }
 SCENARIOS = IN_CI | {
+    "stepwise, autoscaled": _roll("stepwise", autoscaled=True),
+    "stepwise, by slices": _roll("stepwise", size=2, pods=2, hosts=2),
     "blue-green, saturated at its bound": _saturated("blue_green", most_workers=2),
     "blue-green, saturated for lack of nodes": _saturated("blue_green", pool=2),
     "recreate, saturated at a quota": _saturated("recreate", quota=2),
