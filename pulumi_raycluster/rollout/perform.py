@@ -28,6 +28,7 @@ from .steps import Steps, heading
 from .wait.canary import judge
 from .wait.loop import wait_until_ready
 from .wait.queue import StillQueuedHandler
+from .wait.readiness import missing
 
 _MOST_REPEATS = 10
 _WITHDRAWAL_SECONDS = 90
@@ -163,6 +164,8 @@ class _Performer:
             if not (report := snapshot.report):
                 return
             is_back = report["running"] and not snapshot.shortages()
+            if generation.loses_workers:
+                is_back = not missing(snapshot)  # The autoscaler may be in the middle of removing one.
             if report["request"] == request["id"] and (is_back or dig(report, "failure", "config") == report["config"]):
                 return
             self._session.progress("reverting to the last good Serve config")

@@ -19,7 +19,7 @@ from ..spec.tree import Json, dig
 from .expiry import is_standby, kept_until
 from .fewer_workers import earlier_size
 from .scaling import is_gone, is_leaving, size_when_awake, was_parked
-from .wait.readiness import has_taken_up_step, is_rejected, missing
+from .wait.readiness import bounds, has_taken_up_step, is_rejected, missing
 
 Role = Literal["serving", "stepping", "canary", "candidate", "draining", "standby", "kept", "parked"]
 Phase = Literal["switching", "stepping", "canary", "starting", "draining", "steady"]
@@ -233,7 +233,7 @@ def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Gen
         exiting=any(sum(pod.group == group for pod in pods) > size for group, size in workers.items()),
         leaving=any(map(is_leaving, snapshot.live_pods)) or bool(step and (step["leaving"] or step["drains"])),
         loses_workers=any(map(earlier_size, workloads)),
-        lost_workers=any(earlier_size(workload) > workload["spec"]["replicas"] for workload in workloads),
+        lost_workers=any(earlier_size(workload) > _room(snapshot, workload) for workload in workloads),
         request=dig(orders.request or orders.scaler_request, "id"),
         revision=dig(orders.request, "revision", default=0),
         has_minimums=bool(dig(orders.scaler_request, "seconds")),
@@ -265,6 +265,11 @@ def replica_counts(snapshot: Snapshot) -> dict[str, dict[str, int]]:
         name: {key: max(it["least"], min(it["running"], it["target"])) for key, it in app["deployments"].items()}
         for name, app in dig(snapshot.report, "applications", default={}).items()
     }
+
+
+def _room(snapshot: Snapshot, workload: Json) -> int:
+    """Its size, or a lower maximum that its autoscaler has been given and has yet to act on."""
+    return min(int(workload["spec"]["replicas"]), bounds(snapshot, workload)[1])
 
 
 def _out_of_reach(snapshot: Snapshot, workload: Json) -> int:

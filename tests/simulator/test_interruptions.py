@@ -5,6 +5,7 @@ import pytest
 from pulumi_raycluster.agent.supervisor.stepper import Stepper
 from tests.simulator import promises
 from tests.simulator.programs import program
+from tests.simulator.ray import Head
 from tests.simulator.scenarios import IN_CI, SCENARIOS, WAYS_ON, deployed, disturbed, writes_of
 from tests.simulator.world import Disturbance
 
@@ -88,6 +89,16 @@ def test_the_error_after_half_a_switch_names_the_generation_that_clients_reach()
     world.server.frozen = set()
     run = world.up(program("one", "stepwise", user_config="crashes"))
     assert "api-2 has all the traffic" in run.errors[0] or "api-2 keeps the traffic" in run.errors[0]
+
+
+def test_a_failed_edit_takes_back_a_lower_maximum_that_the_autoscaler_has_yet_to_act_on(monkeypatch):
+    world = deployed("blue-green, autoscaled").copy()
+    with monkeypatch.context() as patch:
+        patch.setattr(Head, "_autoscale", lambda *_: None)
+        run = world.up(program("one", autoscaled=True, most_workers=2, user_config="crashes"))
+    assert "Its workers are put back" in run.errors[0]
+    world.rest(60)
+    assert world.server.get("Deployment", "api-1-cpu-worker")["spec"]["replicas"] == 3
 
 
 @pytest.mark.xfail(strict=True, raises=AssertionError, reason="nothing yet frees what a killed run has started")
