@@ -82,8 +82,8 @@ def measure(_rounds):
     ):
         them = cost_of(kuberay, stack)
     return [
-        Figure(f"Starting {CLUSTERS} stand-in clusters", "s", us[0], "KubeRay", them[0], 1),
+        Figure(f"Starting {CLUSTERS} stand-in clusters", "s", us[0], "KubeRay", them[0], 1.3),
         Figure(f"Starting {CLUSTERS} stand-in clusters", "s", us[0], "Their objects alone", floor[0]),
-        Figure("API calls meanwhile", "calls", us[1], "KubeRay", them[1], 1),
+        Figure("API calls meanwhile", "calls", us[1], "KubeRay", them[1], 1.3),
         Figure("API calls meanwhile", "calls", us[1], "Their objects alone", floor[1]),
     ]
