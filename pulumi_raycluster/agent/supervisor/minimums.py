@@ -9,7 +9,6 @@ from typing import Any
 from .applications import ROUTER, at_capacity, capacity, declared, gang_size, placed_deployments
 
 _Key = tuple[str, str]
-_TARGET = "target_num_replicas"
 _UNBOUNDED = 10**9
 
 
@@ -40,7 +39,8 @@ def carry_over(old_sizes: dict[str, dict[str, int]], details: dict[str, Any]) ->
         if count > least:
             counts.setdefault(app, {})[name] = count
             reached = reached and sum(replica["state"] == "RUNNING" for replica in deployment["replicas"]) >= count
-            if not deployment["deployment_config"].get("autoscaling_config") and deployment[_TARGET] < count:
+            is_autoscaled = deployment["deployment_config"].get("autoscaling_config")
+            if not is_autoscaled and deployment["target_num_replicas"] < count:
                 to_scale[app, name] = count
     unmatched = sorted(scaled.keys() - set(successors.values()))
     lost = [

@@ -138,7 +138,8 @@ class Supervisor:
             with_proxy = worker_nodes(details, report["nodes"])
         if details:
             self._follow_evictions(details, report["nodes"])
-            sizes = self._stepper.sizes(step, details) if step else self._minimums.counts
+            for_step = self._stepper.overrides(step, details) if step else None
+            sizes = for_step["sizes"] if for_step else self._minimums.counts
             vacated = [node["id"] for node in report["nodes"] if step and node["pod"] in step["vacating"]]
             self._proxies.overrides = ControllerOverrides(
                 # The sizes come last, as they may take every GPU.
@@ -148,7 +149,7 @@ class Supervisor:
                 nodes_to_drain=vacated + self._evictions.nodes_to_drain,
                 moves=self._evictions.moves,
                 stop_seconds=step["stop_seconds"] if step else self._evictions.stop_seconds,
-                step=self._stepper.overrides(step, details) if step else None,
+                step=for_step,
             )
             self._proxies.ports = ports(details)
             tls = bool((details.get("http_options") or {}).get("ssl_certfile"))
