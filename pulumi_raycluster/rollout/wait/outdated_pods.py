@@ -24,6 +24,5 @@ class OutdatedPods:
         for uid, pod in pods.items():
             if now - self._since[uid] >= _CONTROLLER_SECONDS:
                 # The snapshot may be from a watch that lags, and the pod's successor has its name.
-                if dig(self._session.api.get("Pod", pod.name), "metadata", "uid") == uid:
-                    self._session.api.delete("Pod", pod.name)
+                self._session.api.delete_exactly({**pod.data, "kind": "Pod"})
                 del self._since[uid]
