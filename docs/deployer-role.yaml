@@ -47,7 +47,11 @@ rules:
   - apiGroups: [monitoring.coreos.com]
     resources: [podmonitors]
     verbs: *manage
-  # Only with Redis, `keep_failed_seconds` or `keep_previous_seconds`, or to try an image that has no pod.
+  # Only with `model_cache`. For a claim of your own, `get` is enough.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, create, patch, delete]
+  # To fill a `model_cache`, to try or pull an image, and with Redis, `keep_failed_seconds` or `keep_previous_seconds`.
   - apiGroups: [batch]
     resources: [jobs]
     verbs: *manage

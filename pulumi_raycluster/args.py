@@ -201,6 +201,34 @@ class WorkerGroupArgs(TypedDict, total=False):
     """Under autoscaling, the group with the highest priority grows first. It needs Ray 2.56. The default is `0`."""
 
 
+class ModelSourceArgs(TypedDict, total=False):
+    """Where a model comes from, and which of its files are needed."""
+
+    source: Required[pulumi.Input[str]]
+    """`hf://org/name` with an optional `@revision`, an `s3://` or `gs://` prefix, or the HTTP(S) URL of one file."""
+    include: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """Patterns of the files to fetch, such as `*.safetensors`, in which `*` also matches `/`. By default all are."""
+    exclude: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """Patterns of the files to leave out."""
+    fetch_token: pulumi.Input[str | int | float | None]
+    """Any text. Changing it moves the model's pin to what the source has then."""
+
+
+class ModelCacheArgs(TypedDict, total=False):
+    """A volume that every node can mount, which `up` fills with the models before it starts or stops a pod."""
+
+    claim: pulumi.Input[str | None]
+    """An existing ReadWriteMany claim. Components can share one, and use only its folder `pulumi-raycluster`."""
+    size: pulumi.Input[str | int | float | None]
+    """In place of `claim`, the size of a claim that `up` makes and `destroy` deletes. It must hold two versions."""
+    storage_class: pulumi.Input[str | None]
+    """With `size`, a StorageClass that offers ReadWriteMany. By default it is the cluster's default class."""
+    env: pulumi.Input[Mapping[str, pulumi.Input[str | int | float | SecretKeyArgs]]]
+    """Variables that only the download gets, such as `HF_TOKEN`. It gets those of the head too."""
+    pod_template: pulumi.Input[Mapping[str, Any] | PodTemplateSpecArgs]
+    """A partial PodTemplateSpec for the download's pod, whose container is named `fetcher`."""
+
+
 class TlsArgs(TypedDict, total=False):
     """Mutual TLS between Ray's processes. Each pod gets a certificate for its own address as it starts."""
 
@@ -291,6 +319,12 @@ class ClusterArgs(TypedDict, total=False):
     pod_template: pulumi.Input[Mapping[str, Any] | PodTemplateSpecArgs]
     """A partial PodTemplateSpec for the head and every worker group. A group's own `pod_template` is merged over it.
     The container name `ray` means the Ray container."""
+    models: pulumi.Input[Mapping[str, pulumi.Input[str | ModelSourceArgs]]]
+    """Models that every Ray pod finds in `/models/<name>`, such as `{"chat": "hf://Qwen/Qwen2.5-7B-Instruct"}`. They
+    need a `model_cache`."""
+    model_cache: pulumi.Input[ModelCacheArgs | None]
+    """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
+    that no GPU waits for a download."""
     service_account: pulumi.Input[str | None]
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
     auth: bool
@@ -570,6 +604,12 @@ class RayClusterArgs(TypedDict, total=False):
     pod_template: pulumi.Input[Mapping[str, Any] | PodTemplateSpecArgs]
     """A partial PodTemplateSpec for the head and every worker group. A group's own `pod_template` is merged over it.
     The container name `ray` means the Ray container."""
+    models: pulumi.Input[Mapping[str, pulumi.Input[str | ModelSourceArgs]]]
+    """Models that every Ray pod finds in `/models/<name>`, such as `{"chat": "hf://Qwen/Qwen2.5-7B-Instruct"}`. They
+    need a `model_cache`."""
+    model_cache: pulumi.Input[ModelCacheArgs | None]
+    """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
+    that no GPU waits for a download."""
     service_account: pulumi.Input[str | None]
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
     auth: bool

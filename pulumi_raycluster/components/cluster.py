@@ -59,6 +59,8 @@ class RayCluster(pulumi.ComponentResource):
     """The dashboard's URL from outside. It is empty unless `dashboard_ingress` has a host."""
     worker_counts: pulumi.Output[dict[str, int]]
     """The number of worker pods that `up` waits for, by group. Under autoscaling it is the minimum."""
+    models: pulumi.Output[dict[str, str]]
+    """Each cached model's pin by its name, such as `hf://org/name@commit`."""
     queued: pulumi.Output[bool]
     """Whether the last `up` left the cluster in its queue, under `wait=False`. No worker has joined then."""
 
@@ -71,6 +73,7 @@ class RayCluster(pulumi.ComponentResource):
         graph = Graph(self, resource_name, planning, opts)
         self._graph, self._run = graph, start_run(graph)
         outputs = {**graph.outputs(self._run, cluster_outputs), "queued": graph.found("queued", False)}
+        outputs["models"] = graph.found("models", {})
         vars(self).update(outputs)
         self.register_outputs(outputs)
 

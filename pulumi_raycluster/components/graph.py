@@ -33,6 +33,7 @@ from .unknown_values import hide_unknown_outputs
 
 SECRET_OUTPUTS = ("auth_token",)
 _FROM_THE_PLAN = ("kind", "spec", "generation", "revision", "summary")
+_FROM_THE_WAIT = ("problem", "applications", "models", "queued", "verified")
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Graph:
         inputs = {key: planned.record.get(key, UNKNOWN) for key in _FROM_THE_PLAN} | {"problem": outcome.problem}
         if ready := outcome.ready:
             inputs |= {"applications": ready.applications, "queued": ready.queued, "verified": True}
+            inputs["models"] = ready.models
         self._gate_inputs.set_result(inputs)
         if planned.mode is Mode.SKIPPED or not await self.gate_output("spec").is_known():
             return replace(planned, mode=Mode.SKIPPED)
@@ -172,7 +174,7 @@ class Graph:
         async def dependencies() -> list[pulumi.Resource]:
             return [self.planning.resource, *await self._holds]
 
-        props = as_inputs(self._gate_inputs, (*_FROM_THE_PLAN, "problem", "applications", "queued", "verified"))
+        props = as_inputs(self._gate_inputs, (*_FROM_THE_PLAN, *_FROM_THE_WAIT))
         props |= {"login": self.planning.login, "passed": None, "standby": None}
         props |= {"prior_state_file": self._gate_file, "preview": pulumi.runtime.is_dry_run()}
         options = pulumi.ResourceOptions(
@@ -184,6 +186,7 @@ class Graph:
                 "applications",
                 "kind",
                 "login",
+                "models",
                 "queued",
                 "revision",
                 "spec",

@@ -22,12 +22,16 @@ _NUMBERS = itertools.count(1)
 def hook_options(component: pulumi.Resource, name: str, **steps: Step) -> pulumi.ResourceOptions:
     """There is no hook on a deletion: the state would keep it, and `destroy` would then need the program."""
 
+    shown: list[RolloutError] = []
+
     def hook(step: Step) -> pulumi.ResourceHook:
         async def run(args: pulumi.ResourceHookArgs) -> None:
             try:
                 await step(args)
             except RolloutError as error:
-                pulumi.log.error(f"{name}: {error}", component)
+                if error not in shown:  # One error may stop several children.
+                    shown.append(error)
+                    pulumi.log.error(f"{name}: {error}", component)
                 raise RolloutError(f"{name} cannot be deployed; the reason is shown above.") from None
 
         # Two components may share a name under different parents.
@@ -54,7 +58,7 @@ class ChildHooks:
         if key := self.keys.get(args.name):
             self.created.add(key)
             if self.update:
-                await in_thread(self.update.before_create, *key)
+                await in_thread(self.update.before_create, *key, await _plain(args.new_inputs))
 
     async def _change(self, args: pulumi.ResourceHookArgs) -> None:
         if key := self.keys.get(args.name):

@@ -58,6 +58,8 @@ class RayJob(pulumi.ComponentResource):
     """The ServiceAccount of the head, for example to bind a cloud identity to."""
     run_role_name: pulumi.Output[str]
     """With `on_demand`, the Role that `pulumi-raycluster run` needs, for a pipeline's account. Else it is empty."""
+    models: pulumi.Output[dict[str, str]]
+    """Each cached model's pin by its name, such as `hf://org/name@commit`."""
     revision: pulumi.Output[int]
     """The number of edits that have called for a new run. A resource that uses it waits for the run's success."""
 
@@ -73,6 +75,6 @@ class RayJob(pulumi.ComponentResource):
         with planning.as_properties(self, opts) as (properties, options):
             super().__init__(JOB_TYPE, resource_name, properties, options)
         graph = Graph(self, resource_name, planning, opts)
-        outputs = graph.outputs(start_run(graph), _job_outputs)
+        outputs = {**graph.outputs(start_run(graph), _job_outputs), "models": graph.found("models", {})}
         vars(self).update(outputs)
         self.register_outputs(outputs)

@@ -138,11 +138,12 @@ class GateProvider(_Provider):
 
     def check(self, olds: Json, news: Json) -> dynamic.CheckResult:
         seen = {"applications": olds.get("applications", {}), "queued": olds.get("queued", False)}
+        seen["models"] = olds.get("models", {})
         news = {**seen, **news, "format": FORMAT}
         write_prior_state(news.pop("prior_state_file"), olds)
         if news.pop("preview"):
             # Only `up` sees these, and a saved plan must allow whatever it finds.
-            news |= dict.fromkeys(("applications", "queued", "verified"), ENGINE_UNKNOWN)
+            news |= dict.fromkeys(("applications", "models", "queued", "verified"), ENGINE_UNKNOWN)
         if news["spec"] != UNKNOWN:
             RUN.checked.add(_address(news["spec"]))
         if (olds.get("revision"), olds.get("spec")) == (news["revision"], news["spec"]):
@@ -150,7 +151,7 @@ class GateProvider(_Provider):
         elif UNKNOWN not in (news["spec"], news["generation"]):
             passed, wanted = load_record(olds) if "spec" in olds else None, load_record(news)
             try:
-                news["summary"] = PLANNERS[wanted["kind"]].summary_at_gate(passed, wanted)
+                news["summary"] = PLANNERS[wanted["kind"]].summary(passed, wanted)
                 news["standby"] = PLANNERS[wanted["kind"]].standby_at_gate(passed, wanted)
             except (RolloutError, SpecError) as error:
                 _fail(str(error))

@@ -83,6 +83,8 @@ class RayService(pulumi.ComponentResource):
     """The number of the generation that serves."""
     applications: pulumi.Output[dict[str, str]]
     """Each application's status when the last change was deployed."""
+    models: pulumi.Output[dict[str, str]]
+    """Each cached model's pin by its name, such as `hf://org/name@commit`."""
     namespace: pulumi.Output[str]
     """The namespace of every object."""
     serve_service_name: pulumi.Output[str]
@@ -118,5 +120,6 @@ class RayService(pulumi.ComponentResource):
             super().__init__(SERVICE_TYPE, resource_name, properties, options)
         graph = _ServiceGraph(self, resource_name, planning, opts)
         outputs = {**graph.outputs(start_run(graph), _service_outputs), "applications": graph.found("applications", {})}
+        outputs["models"] = graph.found("models", {})
         vars(self).update(outputs)
         self.register_outputs(outputs)

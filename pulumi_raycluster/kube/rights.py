@@ -30,9 +30,12 @@ def needed_rights(kinds: Iterable[str], *, picks_pods: bool = False) -> dict[str
     }
 
 
-def check_rights(api: Api, kinds: Iterable[str], *, picks_pods: bool = False, more: Iterable[str] = ()) -> None:
+def check_rights(
+    api: Api, kinds: Iterable[str], *, picks_pods: bool = False, more: Iterable[str] = (), besides: Rights | None = None
+) -> None:
     """`more` are the kinds of the objects that `up` makes by itself."""
-    require_rights(api, dict.fromkeys(more, _MANAGE) | needed_rights(kinds, picks_pods=picks_pods))
+    managed = dict.fromkeys(more, _MANAGE) | needed_rights(kinds, picks_pods=picks_pods)
+    require_rights(api, {**managed, **(besides or {})})
 
 
 def require_rights(api: Api, rights: Rights) -> None:

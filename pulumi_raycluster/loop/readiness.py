@@ -28,6 +28,8 @@ class Ready:
     applications: dict[str, str] = field(default_factory=dict)
     #: The cluster is still in its queue, and was not to be waited for.
     queued: bool = False
+    #: The pin of each cached model.
+    models: dict[str, str] = field(default_factory=dict)
 
 
 def missing(snapshot: Snapshot) -> str | None:

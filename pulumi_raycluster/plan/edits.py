@@ -78,9 +78,12 @@ def holder_of(path: Path) -> str | None:
     return None
 
 
-def part_digests(data: Json, cluster: Cluster) -> dict[str, str]:
+def part_digests(data: Json, service: RayServiceSpec) -> dict[str, str]:
     """A stored spec holds no defaults, so a field that a later release adds changes no digest."""
-    parts: dict[str, list[Any]] = {PODS: [] if cluster.gang is None else [cluster.gang]}
+    gang = service.cluster.gang
+    parts: dict[str, list[Any]] = {PODS: [] if gang is None else [gang]}
+    # Pods mount the models that applications name.
+    parts[PODS] += [[model.name, model.key] for model in service.cached_models]
     parts |= {f"{GROUP} {name}": [] for name in data["cluster"].get("workers", {})}
     # Serve takes a route from one application long before the next can answer on it.
     parts |= {f"{ROUTE} {route}": [name] for route, name in routes(data).items()}

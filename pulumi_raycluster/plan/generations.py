@@ -79,7 +79,7 @@ def pick(table: list[Entry], data: Json, neighbours: Neighbours, *, stay: bool) 
 def _wanted(data: Json, render_version: int) -> tuple[dict[str, str], RayServiceSpec]:
     served = as_served(data, render_version)
     service = read_spec("RayService", served).spec
-    return part_digests(served, service.cluster), service
+    return part_digests(served, service), service
 
 
 def _can_take(entry: Entry, parts: dict[str, str], service: RayServiceSpec) -> bool:

@@ -3,14 +3,16 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from ..spec.tree import Json
 from .generations import NO_NEIGHBOURS, Entry, Neighbours
+from .models import fetches
 from .record import PlanRecord, assume_unchanged, restore, store
 from .revisions import next_revisions
 from .secrets import number_secrets
+from .summary import Summary
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,16 @@ class Planner(ABC):
     @abstractmethod
     def summary_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         """The stored Summary of the way from what last passed the Gate to what is wanted, or a refusal."""
+
+    def summary(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
+        """The kind's own, with what any kind fetches."""
+        stored, before = self.summary_at_gate(passed, wanted), json.loads(passed["spec"]) if passed else None
+        after = assume_unchanged(self.kind, json.loads(wanted["spec"]), before)
+        effect = fetches(restore(self.kind, before) if before else None, restore(self.kind, after))
+        if not stored or not effect:
+            return stored
+        summary = Summary.restored(stored)
+        return replace(summary, effects=[effect, *summary.effects]).stored()
 
     def standby_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         """The stored Standby once what is wanted has passed."""

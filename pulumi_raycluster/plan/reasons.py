@@ -25,6 +25,7 @@ def rolling_reasons(before: Json, after: Json, running: ServiceInstance, wanted:
         ["pods that are admitted together cannot be resized"] if None not in gangs and gangs[0] != gangs[1] else []
     )
     reasons = join([*_switched(before, after), *edits, *removed, *resized])
+    reasons = reasons or ("the cached models changed" if running.models != wanted.models else "")
     if not reasons and (restarts := restarting_edits(listed_deployments(running.serve), wanted.spec)):
         return f"{join(restarts)}, which restarts replicas"
     # Otherwise the cause is an override that older Ray cannot unset, or an earlier attempt.

@@ -16,6 +16,7 @@ from ..spec.stepwise import step_obstacles
 from ..spec.tree import dig
 from .capacity import capacity, join, needs
 from .ladder import Ladder, Sizes, hosts_of, needs_of
+from .models import pulls
 from .steps import Move
 from .summary import Summary, clause, growth_note, hurdles
 
@@ -55,7 +56,7 @@ def _blue_green(old: ServiceInstance, new: ServiceInstance) -> Summary:
 
 def _recreate(old: ServiceInstance, new: ServiceInstance) -> Summary:
     cost = clause("{}" + growth_note(new), needs(capacity(new), capacity(old)))
-    effects = ["the service is DOWN until the new pods are ready", hurdles(new)]
+    effects = [pulls(old, new), "the service is DOWN until the new pods are ready", hurdles(new)]
     return Summary("recreate", effects=effects, needs=cost, downtime=True)
 
 
@@ -75,6 +76,7 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
     effects = [
         f"{len(rounds)} step{'' if len(rounds) == 1 else 's'}"
         + (" at the starting size, and autoscaling pauses meanwhile" if new.cluster.autoscaling else ""),
+        pulls(old, new),
         "both versions answer meanwhile",
         f"capacity falls to {float(lowest):.0%}" if lowest < 1 else "capacity stays at 100%",
         _shared_claims(old, new),

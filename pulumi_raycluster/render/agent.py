@@ -13,7 +13,7 @@ from ..spec.ports import AGENT_PORT
 from ..spec.tree import Json, map_leaves, whole
 from .files import AGENT_MOUNT, AGENT_PACKAGE, encoded
 from .instance import Instance
-from .llm import with_llm_sizes
+from .llm import with_cached_models, with_llm_sizes
 from .own_secrets import own_secrets, reading_rules
 from .packed_code import with_zip_files
 from .pod import LEASE_MOUNT
@@ -81,7 +81,8 @@ def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> 
 
 
 def _config(instance: Instance, service: RayServiceSpec) -> dict[str, str]:
-    serve = instance.with_secrets(with_zip_files(with_llm_sizes(service, instance.render_version)))
+    serve = with_cached_models(service, with_llm_sizes(service, instance.render_version))
+    serve = instance.with_secrets(with_zip_files(serve))
     config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts)
     if _has_named_workers(instance):
         config["named_workers"] = True

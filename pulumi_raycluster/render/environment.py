@@ -11,6 +11,7 @@ from ..spec.tree import Json, dig
 from .auth import token_source
 from .files import import_paths
 from .instance import Instance
+from .models import cache_variables
 from .sidecars import field_variable
 from .start_command import literal, start_variable
 
@@ -109,5 +110,5 @@ def _defaults(instance: Instance, group: Group) -> dict[str, str]:
         values["RAY_raylet_liveness_self_check_interval_ms"] = "1000"
         if instance.cluster.fault_tolerance:
             values["RAY_gcs_rpc_server_reconnect_timeout_s"] = "600"
-    values |= additions.variables
+    values |= additions.variables | cache_variables(instance)
     return {name: UNKNOWN if UNKNOWN in value else value for name, value in values.items()}

@@ -61,7 +61,9 @@ def files_in_config_maps(instance: Instance) -> Iterator[Problem]:
 
 def secrets_and_files(instance: Instance, *, immutable: bool) -> dict[str, Json]:
     """Renders what holds the Pulumi secrets that pods read, and the user's text files."""
-    used = {secret_key(leaf) for _, leaf in leaves(instance.spec.model_dump(exclude=_NOT_FOR_PODS))}
+    settings = leaves(instance.spec.model_dump(exclude=_NOT_FOR_PODS))
+    at = (*instance.spec.cluster_path, "model_cache")
+    used = {secret_key(leaf) for path, leaf in settings if path[: len(at)] != at}
     if instance.cluster.auth and not instance.cluster.auth_token:
         used.add(TOKEN_KEY)
     secrets = {key: str(instance.secrets.get(key, UNKNOWN)) for key in used if key}

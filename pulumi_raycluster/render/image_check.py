@@ -4,9 +4,10 @@ import math
 
 from ..spec.groups import Group
 from ..spec.owned import GROUP_LABEL
+from ..spec.placeholders import digest
 from ..spec.tree import Json, dig
 from .instance import Instance
-from .labels import API_VERSIONS, OWNER_LABEL, users_labels
+from .labels import API_VERSIONS, OWNER_LABEL, group_of, users_labels
 from .runner_pod import placement
 from .sidecars import helper_container
 
@@ -77,3 +78,24 @@ def _reporting(instance: Instance, name: str, pod: Json, group: Group | None, im
         for container in pod["containers"]
         if container["name"] == group.ray_container_name and container["image"] in images
     ]
+
+
+def image_pull_job(instance: Instance, workload: Json, images: set[str], old: Json, *, reserves: bool) -> Json:
+    """Tries the images on the node of the pod `old`. That node may be full, so by default it `reserves` nothing."""
+    job = image_check_job(instance, workload, group_of(workload), images, workload)
+    pod, node = job["spec"]["template"]["spec"], old["spec"]["nodeName"]
+    # The kubelet would refuse it, or evict another pod for it.
+    for key in ("affinity", "nodeSelector", "priorityClassName"):
+        pod.pop(key, None)
+    pod |= {"nodeName": node, "tolerations": old["spec"].get("tolerations", [])}
+    pod["containers"] = [each for each in pod["containers"] if each["name"] != HEADS_RAY]
+    for container in () if reserves else pod["containers"]:
+        container["resources"] = {**container["resources"], "requests": {"cpu": "0", "memory": "0"}}
+    job["metadata"]["name"] = f"{instance.spec.name[:47]}-pull-{digest([workload['metadata']['name'], node], 8)}"
+    return job
+
+
+def image_identity(workload: Json) -> str:
+    """Of what decides whether Ray's image can be pulled."""
+    pod = pod_of(workload)
+    return digest([pod["containers"][0]["image"], pod.get("imagePullSecrets") or []], 8)

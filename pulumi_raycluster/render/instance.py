@@ -11,6 +11,7 @@ from ..spec.components import Spec
 from ..spec.endpoints import Gateway, Ingress
 from ..spec.files import PackedCode, packed_code, text_files
 from ..spec.groups import Group, Head
+from ..spec.models import CachedModel
 from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL, object_name_part
 from ..spec.placeholders import UNKNOWN, digest, secret_key
 from ..spec.serve import ServeConfig
@@ -193,6 +194,10 @@ class Instance(ABC):
     @cached_property
     def packed_code(self) -> PackedCode | None:
         return packed_code(self.spec.model_dump(include={"files", "runtime_env", "serve"}))
+
+    @cached_property
+    def models(self) -> list[CachedModel]:
+        return self.spec.cached_models
 
     @cached_property
     def text_files(self) -> dict[str, str]:

@@ -26,6 +26,7 @@ API_VERSIONS = {
     "Ingress": "networking.k8s.io/v1",
     "Job": "batch/v1",
     "NetworkPolicy": "networking.k8s.io/v1",
+    "PersistentVolumeClaim": "v1",
     "PodDisruptionBudget": "policy/v1",
     "PodGroup.scheduling.run.ai": "scheduling.run.ai/v2alpha2",
     "PodGroup.scheduling.volcano.sh": "scheduling.volcano.sh/v1beta1",
@@ -52,6 +53,8 @@ WORKLOAD_KINDS = ("StatefulSet", "Deployment")
 POLICIES = PREFIX + "policies"
 AUTOSCALED = PREFIX + "autoscaled"
 SHAPE = PREFIX + "shape"
+#: On a plain cluster's head, a digest of its image as rendered. It shows whether a transform changes images.
+RENDERED_IMAGE = PREFIX + "rendered-image"
 VOLCANO_KIND = "PodGroup.scheduling.volcano.sh"
 REVISION_ANNOTATION = PREFIX + "revision"
 

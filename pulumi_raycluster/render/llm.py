@@ -8,7 +8,9 @@ from ..spec.components import RayServiceSpec
 from ..spec.llm.applications import INGRESS_OPTIONS, KNOWN_RAY, Deployment, LlmApplication, llm_applications
 from ..spec.llm.configs import OPENAI
 from ..spec.llm.sizes import SIZE_KEYS, Size
+from ..spec.llm.sources import hub_models
 from ..spec.tree import Json, copied, dig
+from .files import AGENT_PACKAGE
 from .versions import Feature
 
 
@@ -25,6 +27,21 @@ def with_llm_sizes(service: RayServiceSpec, render_version: int) -> Json:
                 dig(application, *model.at[:-1])[model.at[-1]] = model.file.path
         if _may_move_sizes(llm):
             _move_sizes(llm, application)
+    return serve
+
+
+def with_cached_models(service: RayServiceSpec, serve: Json) -> Json:
+    """Gives each model that names a hub repository its folder. Only a pod can read a config that is a packed file."""
+    for llm in llm_applications(service):
+        application, in_files = serve["applications"][llm.index], []
+        for model, cached in hub_models(llm):
+            if model.file:
+                in_files.append({"at": list(model.at[1:]), "folder": cached.path})
+            else:
+                dig(application, *model.at)["model_loading_config"]["model_source"] = cached.path
+        if in_files:
+            application["args"] = {"builder": llm.builder, "args": application["args"], "models": in_files}
+            application["import_path"] = f"{AGENT_PACKAGE}.llm_builder:build"
     return serve
 
 

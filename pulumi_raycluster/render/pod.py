@@ -16,6 +16,7 @@ from .eviction import eviction_annotations
 from .files import AGENT_PATH, code_volumes, file_mounts
 from .instance import Instance, rendered_once
 from .merge import merge
+from .models import model_volumes
 from .packed_code import unpack_containers
 from .pools import pools
 from .probes import probes, would_cut_a_wait_short
@@ -166,6 +167,8 @@ def _volumes(instance: Instance, group: Group) -> tuple[list[Json], list[Json]]:
     additions = instance.pod_additions(group)
     volumes += code_volumes(instance, additions.code_mode)
     mounts += [*file_mounts(instance), *additions.mounts, *(store_mounts(instance) if isinstance(group, Head) else [])]
+    more_volumes, more_mounts = model_volumes(instance, group)
+    volumes, mounts = volumes + more_volumes, mounts + more_mounts
     if instance.cluster.autoscaling:
         more_volumes, more_mounts = autoscaling_volume(group)
         volumes, mounts = volumes + more_volumes, mounts + more_mounts

@@ -31,7 +31,7 @@ from .versions import Feature
 
 _AS_THE_HEAD = ("imagePullSecrets", "nodeSelector", "priorityClassName", "securityContext", "tolerations")
 #: Without these, an older mesh adds a proxy that keeps the pod from ending.
-_NATIVE_SIDECARS = {
+NATIVE_SIDECARS = {
     "sidecar.istio.io/nativeSidecar": "true",
     "config.alpha.linkerd.io/proxy-enable-native-sidecar": "true",
     "config.beta.linkerd.io/proxy-enable-native-sidecar": "true",
@@ -109,7 +109,7 @@ def runner_template(instance: Instance, job: RayJobSpec, target: Target, account
     if is_durable:
         placed = merge({"spec": placement(target.head)}, job.runner.pod_template)
         protection = eviction_annotations(placed, job.cluster.head.evictable, is_protected=True)
-        metadata["annotations"] = _NATIVE_SIDECARS | protection
+        metadata["annotations"] = NATIVE_SIDECARS | protection
     if job.log_storage and not sweeps:
         _add_log_storage(pod, job.log_storage)
     template = merge({"metadata": metadata, "spec": pod}, job.runner.pod_template)

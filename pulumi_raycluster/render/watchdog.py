@@ -1,15 +1,8 @@
 """The watchdog of one `up`: a CronJob whose first tick that run keeps putting off, and what its pod needs."""
 
-import ast
-import base64
-import io
 import math
 import uuid
-import zipfile
 from dataclasses import replace
-from functools import cache
-from importlib.resources import files
-from importlib.util import resolve_name
 
 from ..spec.tree import Json
 from .instance import Instance
@@ -18,8 +11,9 @@ from .pod import restricted
 from .runner_pod import placement
 from .sidecars import TOKEN_MOUNT, helper_container, token_volume
 from .versions import RENDER_VERSION
+from .zipped_code import zipped_code
 
-_PACKAGE, _MAIN = "pulumi_raycluster", "pulumi_raycluster.loop.watchdog"
+MAIN = "pulumi_raycluster.loop.watchdog"
 _CODE_MOUNT = {"name": "code", "mountPath": "/opt/pulumi-raycluster/watchdog", "readOnly": True}
 _ZIP = "modules.zip"
 
@@ -41,7 +35,7 @@ def watchdog_objects(
     job = {"template": {"metadata": {"labels": labels | {WATCHDOG_LABEL: name}}, "spec": pod}}
     cron = {**schedule(seconds), "concurrencyPolicy": "Forbid", "jobTemplate": {"spec": job}}
     bodies: dict[str, Json] = {
-        "ConfigMap": {"binaryData": {_ZIP: zipped_code()}, "immutable": True},
+        "ConfigMap": {"binaryData": {_ZIP: zipped_code(MAIN)}, "immutable": True},
         "ServiceAccount": {},
         "Role": {"rules": rules},
         "RoleBinding": {
@@ -62,7 +56,7 @@ def watchdog_pod(instance: Instance, name: str, head: Json, variables: dict[str,
     variables = variables | {"PYTHONPATH": f"{_CODE_MOUNT['mountPath']}/{_ZIP}"}
     container = {
         **helper_container(replace(instance, render_version=RENDER_VERSION), "watchdog", ray),
-        "command": ["python3", "-BSum", _MAIN],
+        "command": ["python3", "-BSum", MAIN],
         "workingDir": _CODE_MOUNT["mountPath"],
         "env": [{"name": key, "value": value} for key, value in variables.items()],
         "volumeMounts": [_CODE_MOUNT, TOKEN_MOUNT],
@@ -77,29 +71,3 @@ def watchdog_pod(instance: Instance, name: str, head: Json, variables: dict[str,
         "terminationGracePeriodSeconds": 1,
     }
     return restricted(pod) if instance.cluster.pod_security else pod
-
-
-@cache
-def zipped_code() -> str:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path, source in sorted(_with_imports(_MAIN, {}).items()):
-            archive.writestr(path, source)
-    return base64.b64encode(packed.getvalue()).decode()
-
-
-def _with_imports(module: str, found: dict[str, str]) -> dict[str, str]:
-    """Adds the source of a module, of its packages and of all that they import at their top level, by path."""
-    folder, package = module.replace(".", "/"), module.rpartition(".")[0]
-    for path, base in ((f"{folder}.py", package), (f"{folder}/__init__.py", module)):
-        file = files(_PACKAGE).joinpath(path.partition("/")[2])
-        if "/" in path and path not in found and file.is_file():
-            found[path] = file.read_text("utf-8")
-            modules = [package] if package else []
-            for node in ast.parse(found[path]).body:
-                if isinstance(node, ast.ImportFrom) and node.level:
-                    source = resolve_name("." * node.level + (node.module or ""), base)
-                    modules += [source, *(f"{source}.{alias.name}" for alias in node.names)]
-            for imported in modules:
-                _with_imports(imported, found)
-    return found

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from ..agent.job_protocol import JOB_NAME_LABEL
 from ..errors import RolloutError, WrongImage
+from ..kube.client import Api
 from ..kube.snapshot import Pod, Snapshot, find_pods, find_workloads
 from ..loop.scaling import remove
 from ..loop.session import Session
@@ -112,35 +113,59 @@ class ImageCheck:
             self._session.api.delete(*key_of(manifest))
 
     def _wait(self, manifest: Json, group: str, *, has_own_nodes: bool) -> None:
-        session, spec, name = self._session, self._instance.spec, manifest["metadata"]["name"]
-        # A mesh may add a container that never ends.
-        own = {container["name"] for container in pod_of(manifest)["containers"]}
-        job = job_as_workload(session.api, name, group)
-        diagnosis = _PullDiagnosis(session, spec.unschedulable_timeout_seconds)
-        for _ in session.clock.ticks(spec.timeout_seconds):
-            pods = [Pod(pod) for pod in session.api.find("Pod", {JOB_NAME_LABEL: name})]
-            pods = [pod for pod in pods if not pod.deleted]
-            if not pods:
-                self._name_queue(name)
-            # Its own nodes may be of another architecture, and then all that can be shown is that the image exists.
-            elif has_own_nodes and _OTHER_PLATFORM.search(str(pods[0].containers)):
+        session, seconds = self._session, self._instance.spec.timeout_seconds
+        trial = ImageTrial(session, self._instance, manifest, group, may_differ_in_platform=has_own_nodes)
+        for _ in session.clock.ticks(seconds):
+            if trial.has_passed():
                 return
-            elif own <= {each["name"] for each in pods[0].containers if _has_ended(each)}:
-                return _judge(pods[0], group)
-            if fault := diagnosis.follow(Snapshot(job, pods)):
-                raise fault.error([], WrongImage if fault.kind == "image" else RolloutError)
             session.progress(f"trying the image of {group_in_words(group)}")
         raise RolloutError(
-            f"The image of {group_in_words(group)} could not be tried in {spec.timeout_seconds:g} seconds.",
+            f"The image of {group_in_words(group)} could not be tried in {seconds:g} seconds.",
             f"check that Jobs can run in namespace {session.api.namespace!r}, or raise `timeout_seconds`.",
         )
 
-    def _name_queue(self, name: str) -> None:
-        """Kueue may hold every Job that names no queue."""
-        api, queue, label = self._session.api, self._instance.cluster.queue, KUEUE + "queue-name"
-        job = api.get("Job", name) if queue else None
-        if dig(job, "spec", "suspend") and not dig(job, "metadata", "labels", label):
-            api.patch("Job", name, {"metadata": {"labels": {label: queue}}})
+
+class ImageTrial:
+    """Follows one Job that `image_check_job` has rendered."""
+
+    def __init__(
+        self, session: Session, instance: Instance, manifest: Json, group: str, *, may_differ_in_platform: bool
+    ) -> None:
+        self._api, self._instance, self._group = session.api, instance, group
+        self._name, self._may_differ = manifest["metadata"]["name"], may_differ_in_platform
+        # A mesh may add a container that never ends.
+        self._own = {container["name"] for container in pod_of(manifest)["containers"]}
+        self._job = job_as_workload(session.api, self._name, group)
+        self.diagnosis = _PullDiagnosis(session, instance.spec.unschedulable_timeout_seconds)
+        self.pod: Pod | None = None
+
+    def has_passed(self) -> bool:
+        """Raises WrongImage, or RolloutError if its pod cannot run."""
+        uid, found = self._job[self._name]["metadata"]["uid"], self._api.find("Pod", {JOB_NAME_LABEL: self._name})
+        pods = [Pod(pod) for pod in found if dig(pod, "metadata", "ownerReferences", 0, "uid", default=uid) == uid]
+        pods = [pod for pod in pods if not pod.deleted]
+        self.pod = pod = next(iter(pods), None)
+        if not pod:
+            name_queue(self._api, self._instance, self._name)
+        # Its own nodes may be of another architecture, and then all that can be shown is that the image exists.
+        elif self._may_differ and _OTHER_PLATFORM.search(str(pod.containers)):
+            return True
+        elif dig(pod.data, "status", "reason"):
+            return False  # The kubelet has refused or evicted it.
+        elif self._own <= {each["name"] for each in pod.containers if _has_ended(each)}:
+            _judge(pod, self._group)
+            return True
+        if fault := self.diagnosis.follow(Snapshot(self._job, pods)):
+            raise fault.error([], WrongImage if fault.kind == "image" else RolloutError)
+        return False
+
+
+def name_queue(api: Api, instance: Instance, job_name: str) -> None:
+    """Kueue may hold every Job that names no queue."""
+    queue, label = instance.cluster.queue, KUEUE + "queue-name"
+    job = api.get("Job", job_name) if queue else None
+    if dig(job, "spec", "suspend") and not dig(job, "metadata", "labels", label):
+        api.patch("Job", job_name, {"metadata": {"labels": {label: queue}}})
 
 
 class _PullDiagnosis(Diagnosis):

@@ -6,6 +6,7 @@ The public methods are the same for every kind of component. `kinds/` has a subc
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
@@ -27,6 +28,7 @@ from . import packed_code
 from .admitted import hold_template
 from .image_check import ImageCheck
 from .inventory import check_names_are_free, owned, refuse_retained_address, remove_leftover, sweep
+from .model_cache import cache_rights, fill_cache, pins_name, remove_unused_claims
 from .named_removal import remove_named_workers
 from .other_policies import refuse_to_widen
 from .perform import UpPerformer, component_of
@@ -55,6 +57,9 @@ class Update(ABC, Generic[InstanceT]):
         self._request = uuid.uuid4().hex
         #: Whether the engine has reached the workloads of a generation that is to replace another.
         self.has_made_room = False
+        #: The workloads that the engine has been about to create, after the user's transforms.
+        self._announced: dict[Key, Json] = {}
+        self._pins: dict[str, str] = {}
 
     def prepare(
         self, namespaces: Iterable[str] = (), *, is_new: bool = False, providers: Providers | None = None
@@ -65,6 +70,7 @@ class Update(ABC, Generic[InstanceT]):
         """
         self._providers = providers
         self._check(namespaces, is_new=is_new)
+        self._pins = fill_cache(self.session, self.instance)
         if not is_new:
             self._routes.remember()
         self._make_way()
@@ -73,10 +79,11 @@ class Update(ABC, Generic[InstanceT]):
         """Packed code is no resource of the engine's, and must be there before the first pod."""
         packed_code.upload(self.session, self.instance, contents)
 
-    def before_create(self, kind: str, name: str) -> None:
+    def before_create(self, kind: str, name: str, manifest: Json | None = None) -> None:
         """An object of ours that is there before the engine creates it was left by a killed run."""
         self.session.check_turn()
         if kind in WORKLOAD_KINDS:
+            self._announced |= {(kind, name): manifest} if manifest else {}
             self._before_pods()
         if (kind, name) in self._existing:
             refuse_retained_address(self.session.api, kind, name)
@@ -111,7 +118,7 @@ class Update(ABC, Generic[InstanceT]):
             self._before_pods()
             self._remove_changed_workloads()
             self._images.run()
-            return self._bring_up()
+            return replace(self._bring_up(), models=self._pins)
         except RolloutError as error:
             raise self.give_up(error) from None
 
@@ -127,6 +134,8 @@ class Update(ABC, Generic[InstanceT]):
         match_records(self.session, self.instance, records, front=True)
         self._switch(running=not self.instance.spec.suspend and not ready.queued)
         sweep(self.session, self.instance, self._existing, self._wanted)
+        if ("ConfigMap", pins_name(self.instance)) in self._existing:
+            remove_unused_claims(self.session, self.instance)
         self._routes.wait_for_nodes()
 
     @abstractmethod
@@ -166,7 +175,8 @@ class Update(ABC, Generic[InstanceT]):
 
     @property
     def _needs_jobs(self) -> bool:
-        return bool(redis_cleanup(self.instance)) or ImageCheck(self.session, self.instance, self._awaited()).is_needed
+        has_helper = bool(redis_cleanup(self.instance) or self.instance.cluster.model_cache)
+        return has_helper or ImageCheck(self.session, self.instance, self._awaited()).is_needed
 
     @property
     def _own_kinds(self) -> list[str]:
@@ -201,6 +211,7 @@ class Update(ABC, Generic[InstanceT]):
             kinds | {kind for kind, used in other_kinds.items() if used},
             picks_pods=picks_pods,
             more=self._own_kinds,
+            besides=cache_rights(instance),
         )
         refuse_to_widen(api, instance)
         if not is_new:

@@ -24,6 +24,7 @@ from .fields import (
 )
 from .groups import HEAD_GROUP, SECRET_VARIABLES, Group, Head, WorkerGroup
 from .marks import ADDS_RESOURCES, FEATURE, LIVE, PLAIN, PlainIf, affects
+from .models import ModelCache, ModelName, SourceOrSettings
 from .scheduling import Scheduler
 from .security import FIRST_WITH_AUTH, FIRST_WITH_GUARDED_AGENT, NetworkPolicy, Tls, explicit_off
 from .tree import dig
@@ -95,6 +96,12 @@ class Cluster(Model):
     pod_template: Annotated[PodTemplate, SECRET_VARIABLES] = Field(default_factory=dict)
     """A partial PodTemplateSpec for the head and every worker group. A group's own `pod_template` is merged over it.
     The container name `ray` means the Ray container."""
+    models: dict[ModelName, SourceOrSettings] = Field(default_factory=dict)
+    """Models that every Ray pod finds in `/models/<name>`, such as `{"chat": "hf://Qwen/Qwen2.5-7B-Instruct"}`. They
+    need a `model_cache`."""
+    model_cache: Annotated[ModelCache | None, ADDS_RESOURCES] = None
+    """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
+    that no GPU waits for a download."""
     service_account: DnsName | None = None
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
     auth: Annotated[bool, PLAIN] = True

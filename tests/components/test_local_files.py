@@ -128,7 +128,7 @@ def test_an_added_application_with_a_working_dir_needs_new_pods():
     before = parsed(service(update_serve_in_place=True)).dump()
     both = {"applications": [application(), application("more", runtime_env={"working_dir": "app"})]}
     after = parsed(read(service(serve=both, update_serve_in_place=True))[0])
-    assert part_digests(after.dump(), after.spec.cluster)["pods"] != part_digests(before, after.spec.cluster)["pods"]
+    assert part_digests(after.dump(), after.spec)["pods"] != part_digests(before, after.spec)["pods"]
 
 
 def test_a_jobs_runner_is_told_where_its_working_dir_is():

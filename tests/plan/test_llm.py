@@ -111,7 +111,7 @@ def test_an_older_generation_keeps_its_config_and_a_revert_finds_it(version, mon
         patch.setattr(generations, "RENDER_VERSION", version)
         old = plan(None, two)
     given = parsed(two)
-    assert json.loads(old["generations"])[0]["parts"] == part_digests(given.dump(), given.spec.cluster)
+    assert json.loads(old["generations"])[0]["parts"] == part_digests(given.dump(), given.spec)
     assert handed(two, render_version=version) == two["serve"]["applications"][0]
     assert plan(old, two | {"timeout_seconds": 60})["generation"] == 1
     resized = plan(old, three)

@@ -9,9 +9,10 @@ import zipfile
 
 import pytest
 
-from pulumi_raycluster.render.watchdog import zipped_code
+from pulumi_raycluster.render.watchdog import MAIN
+from pulumi_raycluster.render.zipped_code import zipped_code
 
-ZIP = base64.b64decode(zipped_code())
+ZIP = base64.b64decode(zipped_code(MAIN))
 with zipfile.ZipFile(io.BytesIO(ZIP)) as archive:
     FILES = {path: archive.read(path).decode() for path in archive.namelist()}
 

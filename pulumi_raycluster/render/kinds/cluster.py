@@ -8,12 +8,16 @@ from ...spec.tree import Json
 from ..agent_source import code_objects
 from ..autoscaler import autoscaler_objects
 from ..files import secrets_and_files
+from ..image_check import image_identity
 from ..instance import Instance
+from ..labels import RENDERED_IMAGE
+from ..merge import merge
 from ..network_policy import network_policy
 from ..objects import client_objects, own_account, pod_monitor
 from ..pod import head_account
 from ..redis import storage_objects
 from ..services import cluster_services
+from ..versions import Feature
 from ..workloads import head_revision, pod_groups, ray_workloads, workloads
 
 
@@ -45,7 +49,11 @@ class ClusterInstance(Instance):
         return objects
 
     def render_workloads(self) -> dict[str, Json]:
-        return ray_workloads(self, head_revision(self))
+        found = ray_workloads(self, head_revision(self))
+        if self.has(Feature.RECORDS_IMAGE):
+            mark = {"metadata": {"annotations": {RENDERED_IMAGE: image_identity(found["head"])}}}
+            found["head"] = merge(found["head"], mark)
+        return found
 
     def keeps_pods_of(self, earlier: Instance) -> bool:
         before, after = (workloads(instance)["head"]["spec"]["template"] for instance in (earlier, self))

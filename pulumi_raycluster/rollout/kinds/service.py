@@ -19,8 +19,9 @@ from ...plan.strategies import OLD_AGENT, OTHER_STRATEGY, STRATEGIES, outdated
 from ...render.agent import config_digest
 from ...render.gateway import ROUTE_KINDS
 from ...render.gateway_policies import POLICY_KINDS
+from ...render.image_check import image_identity
 from ...render.kinds.service import ServiceInstance
-from ...render.labels import OWNER_LABEL, SERVICE_LABEL, WATCHDOG_LABEL, gang_among, group_of, is_stable
+from ...render.labels import OWNER_LABEL, SERVICE_LABEL, WATCHDOG_LABEL, gang_among, group_of, is_stable, key_of
 from ...render.services import client_services
 from ...render.shape import shape_of
 from ...render.workloads import workloads
@@ -28,12 +29,15 @@ from ...spec.stepwise import step_obstacles
 from ...spec.tree import Json, dig
 from .. import fewer_workers
 from ..gateway_policies import apply_policies, check_policy_rights
+from ..image_pull import pull_images
 from ..saved_logs import drop_saved_logs, has_saved_logs, holder_of, last_traceback, save_logs
 from ..update import Update
 from ..wait.gateway import try_changed_routes, try_transformed_route, wait_until_accepted
 from ..wait.queue import beside_old_generation
 from ..wait.serve import serve_warnings
 from ..watchdog import Watchdog
+
+_ANNOUNCEMENT_SECONDS = 3
 
 
 class ServiceUpdate(Update[ServiceInstance]):
@@ -49,6 +53,8 @@ class ServiceUpdate(Update[ServiceInstance]):
         self._is_in_use = False
         self._overlap_seconds = 0.0
         self._is_first = False
+        #: Why no workload may be created. The engine asks once for each.
+        self._refusal: RolloutError | None = None
 
     def keep_alive(self) -> None:
         self._watchdog.renew()
@@ -73,7 +79,8 @@ class ServiceUpdate(Update[ServiceInstance]):
     @property
     def _needs_jobs(self) -> bool:
         spec = self.instance.spec
-        return super()._needs_jobs or bool(spec.keep_failed_seconds or spec.keep_previous_seconds)
+        pulls = self._strategy.stops_old_first or self._strategy.in_steps
+        return super()._needs_jobs or pulls or bool(spec.keep_failed_seconds or spec.keep_previous_seconds)
 
     @property
     def _own_kinds(self) -> list[str]:
@@ -123,9 +130,30 @@ class ServiceUpdate(Update[ServiceInstance]):
         with self._at_workloads:
             if self._is_first and not self._watchdog.is_armed:
                 self._watchdog.arm(self._observe())
+            if self._refusal:
+                raise self._refusal
             if self._previous and not self.has_made_room:
                 self.has_made_room = True
+                try:
+                    self._pull_images(self._previous)
+                except RolloutError as error:
+                    self._refusal = error
+                    raise
                 self._advance(Engine.AT_WORKLOADS)
+
+    def _pull_images(self, old: Generation) -> None:
+        if not (self._strategy.stops_old_first or self._in_steps) or self.instance.spec.suspend:
+            return
+        rendered = {key_of(each): each for each in workloads(self.instance).values()}
+        known = {key: live for key in rendered if key in self._existing and (live := self.session.api.get(*key))}
+        # The engine announces the workloads at nearly the same time, unless it may take only one step at once.
+        for _ in self.session.clock.ticks(_ANNOUNCEMENT_SECONDS):
+            known |= self._announced
+            if all(image_identity(each) == image_identity(rendered[key]) for key, each in known.items()):
+                known = rendered | known
+            if known.keys() == rendered.keys():
+                break
+        pull_images(self.session, self.instance, known.values(), old.snapshot.pods)
 
     def _bring_up(self) -> Ready:
         if self._is_first:

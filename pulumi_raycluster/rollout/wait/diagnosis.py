@@ -10,7 +10,7 @@ from ...kube.snapshot import Pod, Snapshot
 from ...loop.readiness import bounds
 from ...loop.session import Session
 from ...spec.groups import HEAD_GROUP
-from ...spec.owned import AUTOSCALER_CONTAINER, GROUP_LABEL, RUNNER_CONTAINER
+from ...spec.owned import AUTOSCALER_CONTAINER, FETCHER_CONTAINER, GROUP_LABEL, RUNNER_CONTAINER
 from ...spec.tree import Json, dig
 from .faults import NEVER, Fault
 from .nodes import evicted_for_disk, is_for_disk, unschedulable
@@ -256,4 +256,5 @@ def _key(pod: Pod, container: Json) -> tuple[str, str]:
 
 
 def group_in_words(name: str) -> str:
-    return {HEAD_GROUP: "the head", RUNNER_CONTAINER: "the runner"}.get(name, f"group {name!r}")
+    own = {HEAD_GROUP: "the head", RUNNER_CONTAINER: "the runner", FETCHER_CONTAINER: "the download"}
+    return own.get(name, f"group {name!r}")

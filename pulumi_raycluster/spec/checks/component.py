@@ -12,6 +12,7 @@ from ..problems import Path, Problem, dotted
 from .endpoints import check_endpoints
 from .fault_tolerance import check_fault_tolerance
 from .group import check_group, check_labels, check_variables, in_ray_container
+from .models import check_models
 from .scaling import check_scaling
 from .scheduling import check_group_scheduling, check_scheduling, check_scheduling_keys
 from .security import check_access, check_pod_security
@@ -38,6 +39,7 @@ def check_cluster(spec: Component) -> Iterator[Problem]:
     yield from check_labels(spec.pod_monitor.labels if spec.pod_monitor else {}, ("pod_monitor", "labels"))
     yield from check_scaling(cluster, path, spec.worker_account)
     yield from check_endpoints(spec)
+    yield from check_models(spec)
     if not cluster.head.has_dashboard and (serve or spec.dashboard_ingress):
         needs = "Serve is configured through the dashboard" if serve else "`dashboard_ingress` needs the dashboard"
         yield Problem((*path, "head", "ray_start_params", "include-dashboard"), f"cannot be false: {needs}")

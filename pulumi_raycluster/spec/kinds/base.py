@@ -11,6 +11,7 @@ from ..endpoints import DashboardIngress, PodMonitor, ServiceOptions
 from ..fields import Accepts, Archive, Asset, DnsLabel, Labels, Model, Seconds, Switch, Text
 from ..groups import Group, Head
 from ..marks import ADDS_RESOURCES, FEATURE, LIVE, MAY_BE_SECRET, PLAIN, SIZE, affects
+from ..models import CachedModel, listed_models
 from ..problems import Path, Problem
 from ..serve import ServeConfig
 
@@ -67,6 +68,15 @@ class Component(Model):
     @property
     def serve_config(self) -> ServeConfig | None:
         return None
+
+    @property
+    def cached_models(self) -> list[CachedModel]:
+        return listed_models(self.cluster.models)
+
+    @property
+    def hub_variables(self) -> dict[str, str]:
+        """Those that an application gives the hub's client."""
+        return {}
 
     @property
     def drain_seconds(self) -> tuple[float, float]:

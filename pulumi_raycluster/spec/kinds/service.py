@@ -17,6 +17,8 @@ from ..endpoints import NAME, Gateway, Ingress, ServiceOptions
 from ..fields import Accepts, Model, Seconds, Switch, matching
 from ..groups import SIZES
 from ..guards import Canary, Check
+from ..llm.applications import llm_applications
+from ..llm.sources import hub_models
 from ..marks import (
     ADDS_RESOURCES,
     DERIVED,
@@ -30,6 +32,7 @@ from ..marks import (
     Inside,
     affects,
 )
+from ..models import CachedModel
 from ..placeholders import UNKNOWN
 from ..problems import ANY, Problem
 from ..replicas import check_replicas
@@ -135,6 +138,18 @@ class RayServiceSpec(Component):
     @property
     def serve_config(self) -> ServeConfig:
         return ServeConfig(self.serve)
+
+    @property
+    def cached_models(self) -> list[CachedModel]:
+        named = [cached for llm in llm_applications(self) for _, cached in hub_models(llm)]
+        by_name = {model.name: model for model in (*named, *super().cached_models)}
+        return [by_name[name] for name in sorted(by_name)]
+
+    @property
+    def hub_variables(self) -> dict[str, str]:
+        holders = [each for llm in llm_applications(self) for each in (llm.data, *(it.config for it in llm.models))]
+        given = [dig(holder, "runtime_env", "env_vars", "HF_ENDPOINT") for holder in holders]
+        return {"HF_ENDPOINT": str(mirror)} if (mirror := next(filter(None, given), None)) else {}
 
     @property
     def balancer_seconds(self) -> float:

@@ -22,6 +22,7 @@ CONFIG_ARGUMENTS = {
 _READ_TEXT = {
     *("model_id", "name", "server_cls", "num_replicas", "kind", "accelerator_type", "strategy"),
     *("distributed_executor_backend", "tensor_parallel_size", "pipeline_parallel_size", "data_parallel_size"),
+    *("model_source", "revision", "load_format"),
 }
 
 
@@ -82,5 +83,5 @@ def read_config(raw: bytes) -> Json | str:
 
 
 def _is_read(path: Path, leaf: Any) -> bool:
-    is_text = isinstance(leaf, str) and leaf != ""
+    is_text = isinstance(leaf, str) and leaf != "" and path[-1] != "HF_ENDPOINT"
     return not is_text or "autoscaling_config" in path or (path[-1] in _READ_TEXT and "runtime_env" not in path)
