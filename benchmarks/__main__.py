@@ -4,6 +4,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from . import (
+    cold_starts,
     disruptions,
     folders,
     idle,
@@ -31,6 +32,7 @@ PARTS = {
     "disruptions": disruptions,
     "rollouts": rollouts,
     "llm": llm,
+    "cold-starts": cold_starts,
     "preview": preview,
     "folders": folders,
     "scale": scale,
