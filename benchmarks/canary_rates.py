@@ -3,8 +3,8 @@
 import math
 import random
 
+from pulumi_raycluster.agent.latency import needs_more_samples, too_slow
 from pulumi_raycluster.agent.tally import EVENT_PACE, FIRST_BYTE, Tally, bucket_of, total
-from pulumi_raycluster.rollout.wait.latency import needs_more_samples, too_slow
 from pulumi_raycluster.spec.guards import Canary
 
 #: Each draws a time whose median is about 1.

@@ -469,7 +469,11 @@ class CanaryArgs(TypedDict, total=False):
     """How long the trial lasts. It goes on for up to four times as long while there are too few requests to tell
     whether the new version is slow. The default is `120`."""
     share: pulumi.Input[float]
-    """The fraction of requests that the new generation answers meanwhile. The default is `0.1`."""
+    """The fraction of requests that the new generation answers meanwhile, and while it is held. With 0 it gets none,
+    and there is no trial. The default is `0.1`."""
+    promote: pulumi.Input[bool]
+    """False holds a new version on its `share` after the trial, while the old one keeps serving. `up` succeeds, and a
+    later edit promotes, replaces or reverts the held version. The default is `True`."""
     max_error_rate: pulumi.Input[float]
     """How far the new version's error rate may exceed the old version's. 0.01 is one percentage point. The default is
     `0.01`."""

@@ -32,14 +32,16 @@ LEASE_SECONDS = 10
 CONFIG_KEY = "config.json"
 #: The key of the Checks, in the config Secret.
 CHECKS_KEY = "checks.json"
-#: The keys of the status ConfigMap. `pulumi up` writes all but the report and the lease, which are the agent's.
+#: The keys of the status ConfigMap. `pulumi up` writes all but the last three, which are the agent's.
 REQUEST_KEY = "request"
 PING_KEY = "ping"
 CANARY_KEY = "canary"
 STEP_KEY = "step"
+HOLD_KEY = "hold"
 LOGS_REQUEST_KEY = "logs-request"
 REPORT_KEY = "report"
 HEAD_LEASE_KEY = "head-lease"
+HOLD_FAILURE_KEY = "hold-failure"
 #: The key of the CollectedLogs, in the last-good Secret.
 COLLECTED_LOGS_KEY = "collected-logs.json"
 #: The key of the last error inside a canary's streams, in that Secret too: it may hold the new generation's secrets.
@@ -126,6 +128,38 @@ class TrafficSplit(_LaterSplit):
     beat: int
     share: float
     urls: list[str]
+
+
+class Hold(TypedDict):
+    """Sent to the generation that serves, whose agent keeps another on a share and judges it, with no `pulumi up`."""
+
+    #: It stays until the held generation passes a trial again.
+    id: str
+    generation: str
+    url: str
+    since: str
+    #: Whether the generation has passed a trial on real requests.
+    tried: bool
+    #: The canary's settings.
+    share: float
+    seconds: float
+    max_error_rate: float
+    max_latency_ratio: float
+
+
+class HoldFailure(TypedDict):
+    #: The id of the hold.
+    hold: str
+    at: str
+    cause: str
+
+
+class HoldReport(TypedDict):
+    id: str
+    #: What the proxies are told to hand on. It is 0 while the held generation is not whole, or has failed.
+    share: float
+    #: When the report's tally began.
+    counted_since: str | None
 
 
 class Reservation(TypedDict):
@@ -300,6 +334,8 @@ class _LaterReport(TypedDict, total=False):
     asking: str | None
     #: The features of `ray_names.py` that this Ray cannot provide, each with the reason.
     unavailable: dict[str, str]
+    #: An agent that leaves it out cannot hand a held generation a share.
+    hold: HoldReport | None
 
 
 class Report(_LaterReport):

@@ -51,6 +51,29 @@ def total(parts: list[Counts]) -> Counts:
     )
 
 
+def since(now: Counts, then: Counts) -> Counts:
+    """What has been counted between two totals."""
+    earlier = then.get("timings", {})
+    timings = {key: dict(Counter(it) - Counter(earlier.get(key, {}))) for key, it in now.get("timings", {}).items()}
+    return Counts(
+        requests=now["requests"] - then["requests"],
+        errors=now["errors"] - then["errors"],
+        waiting=now["waiting"],
+        rejected=now.get("rejected", 0) - then.get("rejected", 0),
+        unmarked=now.get("unmarked", 0) - then.get("unmarked", 0),
+        timings=timings,
+    )
+
+
+def error_rate(counts: Counts) -> float:
+    return counts["errors"] / max(counts["requests"], 1)
+
+
+def failing(counts: Counts) -> str:
+    rejected = f" and {count} with another 4xx status" if (count := counts.get("rejected")) else ""
+    return f"{counts['errors']} of {counts['requests']} requests failing ({error_rate(counts):.1%}){rejected}"
+
+
 def bucket_of(seconds: float) -> str:
     """Buckets are 9% wide, so that the times of any number of replies fit in a report."""
     return str(round(_BUCKETS_PER_DOUBLING * math.log2(max(seconds, 1e-12))))

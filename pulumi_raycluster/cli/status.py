@@ -9,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 from typing import Any
 
+from ..agent.latency import shown_seconds
 from ..errors import Forbidden, RolloutError
 from ..kube.client import Api
 from ..kube.rights import Rights
 from ..rollout.health.components import find_component, find_components
+from ..rollout.health.hold import HoldOverview
 from ..rollout.health.overview import ClusterOverview, Overview, overview
 from ..rollout.health.runs import RunOverview
 from ..rollout.wait.faults import indented
@@ -92,7 +94,8 @@ def _listing(found: list[Overview]) -> Iterator[str]:
         current = next(cluster for cluster in each["clusters"] if cluster["name"] == each["current"])
         nodes = f"{_joined(current)}/{current['wanted_nodes']}"
         health = "healthy" if each["healthy"] else f"NOT healthy: {each['causes'][0]}"
-        state = [current["state"], current["generation"] or "-", nodes, _age(current["created"])]
+        word = f"{current['state']}, holding {each['hold']['generation']}" if each["hold"] else current["state"]
+        state = [word, current["generation"] or "-", nodes, _age(current["created"])]
         rows.append([each["namespace"], each["name"], each["kind"], *state, health])
     heading = ["NAMESPACE", "NAME", "KIND", "STATE", "GENERATION", "NODES", "AGE", "HEALTH"]
     yield from _table(heading, rows)
@@ -105,6 +108,9 @@ def _lines(found: Overview) -> Iterator[str]:
     yield from (f"  - {cause}" for cause in found["causes"])
     yield from found["notes"]
     yield from (f"Not checked: {line}" for line in found["unchecked"])
+    if found["hold"]:
+        yield ""
+        yield from _hold_lines(found["hold"])
     if found["runs"]:
         yield ""
         yield from _table(
@@ -114,9 +120,24 @@ def _lines(found: Overview) -> Iterator[str]:
     for cluster in found["clusters"]:
         yield ""
         share = f" {cluster['share']:.0%} of the traffic" if cluster["share"] not in (None, 0, 1) else ""
+        share = f" on{share}" if share and cluster["state"] == "held" else share
         nodes = f"{_joined(cluster)} of {cluster['wanted_nodes']} nodes joined"
         yield f"{cluster['name']}: {cluster['state']}{share}, {nodes}"
         yield from map(indented, _cluster_lines(cluster, is_current=cluster["name"] == found["current"]))
+
+
+def _hold_lines(hold: HoldOverview) -> Iterator[str]:
+    share = f"on {hold['share'] * 100:g}% of the requests" if hold["share"] else "with no real traffic"
+    gpus = f"{hold['gpus']} GPU{'' if hold['gpus'] == 1 else 's'}"
+    share = "and has lost its share" if hold["failure"] else share
+    yield f"{hold['generation']} is held since {hold['since']} {share}. It takes {gpus}."
+    rows = []
+    for side in hold["sides"]:
+        times = ["-" if it is None else shown_seconds(it) for it in (side["median_seconds"], side["p95_seconds"])]
+        errors = f"{side['errors']} ({side['errors'] / max(side['requests'], 1):.1%})"
+        rows.append([side["name"], side["requests"], errors, *times])
+    heading = [f"SINCE {hold['counted_since']}", "REQUESTS", "ERRORS", "FIRST BYTE, MEDIAN", "95TH PERCENTILE"]
+    yield from map(indented, _table(heading, rows))
 
 
 def _cluster_lines(cluster: ClusterOverview, *, is_current: bool) -> Iterator[str]:

@@ -51,10 +51,13 @@ def add_command(commands: Any) -> None:
 def run(options: argparse.Namespace) -> int:
     preview = _read(options.file)
     if errors := [each for each in preview.get("diagnostics") or [] if dig(each, "severity") == "error"]:
-        text = re.sub(r"<\{%.*?%\}>|\x1b\[[\d;]*m", "", "\n".join(str(dig(each, "message")) for each in errors))
+        text = "\n".join(map(_message, errors))
         write(f"**The preview failed.**\n\n{textwrap.indent(text.strip(), '    ')}\n")
         return _FAILED
-    if not (changes := sorted(_changes(preview.get("steps") or []), key=lambda each: each[0])):
+    changes = sorted(_changes(preview.get("steps") or []), key=lambda each: each[0])
+    for note in _notes(preview.get("diagnostics") or [], {name for name, _ in changes}):
+        write(f"{_text(note)}.\n\n")
+    if not changes:
         print("No Ray cluster or service changes.")
         return 0
     print("| Component | What happens | Why | Extra capacity | Downtime |", "| --- " * 5 + "|", sep="\n")
@@ -67,6 +70,18 @@ def run(options: argparse.Namespace) -> int:
     if any(summary.downtime for _, summary in changes):
         return _DOWNTIME
     return _WEAKER if options.strict and any(summary.weakens for _, summary in changes) else 0
+
+
+def _message(diagnostic: Any) -> str:
+    return re.sub(r"<\{%.*?%\}>|\x1b\[[\d;]*m", "", str(dig(diagnostic, "message")))
+
+
+def _notes(diagnostics: list[Any], changed: set[str]) -> Iterator[str]:
+    """A service with no edit has no step in the preview, and says something only if it holds a version."""
+    for each in diagnostics:
+        urn = str(dig(each, "urn"))
+        if dig(each, "severity") == "info" and "raycluster:index:RayService::" in urn and _name(urn) not in changed:
+            yield _message(each)
 
 
 def _read(file: str) -> Json:

@@ -32,8 +32,8 @@ from .stages import Stage
 from .unknown_values import hide_unknown_outputs
 
 SECRET_OUTPUTS = ("auth_token",)
-_FROM_THE_PLAN = ("kind", "spec", "generation", "revision", "summary")
-_FROM_THE_WAIT = ("problem", "applications", "models", "queued", "verified")
+_FROM_THE_PLAN = ("kind", "spec", "generation", "generations", "revision", "summary")
+_FROM_THE_WAIT = ("problem", "applications", "held_since", "models", "queued", "serving", "verified")
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,8 @@ class Graph:
         self._gate_file = new_prior_state_file()
         self._gate = self._register_gate()
         self.front = Stage(component, name, front_objects, outline, self._passed, self.hooks, [self._gate])
+        #: Those behind the Gate. A service may add one, once its render version is known.
+        self.fronts = [self.front]
 
     def reporter(self) -> Reporter:
         return Reporter(self.component, self.name)
@@ -78,7 +80,7 @@ class Graph:
         inputs = {key: planned.record.get(key, UNKNOWN) for key in _FROM_THE_PLAN} | {"problem": outcome.problem}
         if ready := outcome.ready:
             inputs |= {"applications": ready.applications, "queued": ready.queued, "verified": True}
-            inputs["models"] = ready.models
+            inputs |= {"models": ready.models, "serving": ready.serving, "held_since": ready.held_since}
         self._gate_inputs.set_result(inputs)
         if planned.mode is Mode.SKIPPED or not await self.gate_output("spec").is_known():
             return replace(planned, mode=Mode.SKIPPED)
@@ -175,7 +177,7 @@ class Graph:
             return [self.planning.resource, *await self._holds]
 
         props = as_inputs(self._gate_inputs, (*_FROM_THE_PLAN, *_FROM_THE_WAIT))
-        props |= {"login": self.planning.login, "passed": None, "standby": None}
+        props |= {"login": self.planning.login, "passed": None, "standby": None, "previous": None, "held_behind": None}
         props |= {"prior_state_file": self._gate_file, "preview": pulumi.runtime.is_dry_run()}
         options = pulumi.ResourceOptions(
             parent=self.component,
@@ -184,9 +186,11 @@ class Graph:
             additional_secret_outputs=["login"],
             hide_diffs=[
                 "applications",
+                "held_since",
                 "kind",
                 "login",
                 "models",
+                "previous",
                 "queued",
                 "revision",
                 "spec",

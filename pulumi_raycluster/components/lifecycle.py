@@ -23,6 +23,7 @@ from ..kube.login import Login
 from ..loop.session import Session
 from ..plan.earlier_files import keep_earlier_files
 from ..plan.generations import Neighbours
+from ..plan.planner import Seen
 from ..plan.record import load_record, restore
 from ..render.labels import API_VERSIONS
 from ..rollout.cleanup import StillServing, announce_destroy, remove_leftovers, shut_down
@@ -107,10 +108,11 @@ class PlanProvider(_Provider):
         except SpecError as error:
             _fail(str(error))
         write_prior_state(news["prior_state_file"], olds)
-        key = str(olds.get("key", news["key"]))
-        RUN.logins[key] = news["login"]
-        inputs = {**plan, "format": FORMAT, "key": key, "login": news["login"], "keeps_files": bool(kept)}
-        del inputs["standby"]
+        component = str(olds.get("key", news["key"]))
+        RUN.logins[component] = news["login"]
+        inputs = {**plan, "format": FORMAT, "key": component, "login": news["login"], "keeps_files": bool(kept)}
+        for key in ("standby", "previous", "held_behind", "held_since"):
+            del inputs[key]
         inputs["marks_records"] = not olds or olds.get("marks_records", False)
         if news["preview"] and not earlier:
             inputs["secrets"] = ENGINE_UNKNOWN  # `up` generates another token, which a saved plan must allow.
@@ -130,29 +132,32 @@ class PlanProvider(_Provider):
 class GateProvider(_Provider):
     """Records what last passed. The waiting is done in the program, which can show progress and has no thread limit."""
 
-    compared = ("spec", "generation", "revision", "problem", "queued")
+    compared = ("spec", "generation", "revision", "problem", "queued", "held_behind")
 
     def differs(self, key: str, olds: Json, news: Json) -> bool:
+        if key == "held_behind":
+            return (olds.get(key) or 0) != (news.get(key) or 0)
         unseen = key == "queued" and (news[key] == ENGINE_UNKNOWN or pulumi.contains_unknowns(news[key]))
         return not unseen and super().differs(key, olds, news)
 
     def check(self, olds: Json, news: Json) -> dynamic.CheckResult:
         seen = {"applications": olds.get("applications", {}), "queued": olds.get("queued", False)}
-        seen["models"] = olds.get("models", {})
+        seen |= {"models": olds.get("models", {}), "held_since": olds.get("held_since", "")}
         news = {**seen, **news, "format": FORMAT}
         write_prior_state(news.pop("prior_state_file"), olds)
         if news.pop("preview"):
             # Only `up` sees these, and a saved plan must allow whatever it finds.
-            news |= dict.fromkeys(("applications", "models", "queued", "verified"), ENGINE_UNKNOWN)
+            news |= dict.fromkeys(("applications", "held_since", "models", "queued", "verified"), ENGINE_UNKNOWN)
         if news["spec"] != UNKNOWN:
             RUN.checked.add(_address(news["spec"]))
-        if (olds.get("revision"), olds.get("spec")) == (news["revision"], news["spec"]):
-            news["summary"], news["standby"] = olds["summary"], olds.get("standby", "")
-        elif UNKNOWN not in (news["spec"], news["generation"]):
-            passed, wanted = load_record(olds) if "spec" in olds else None, load_record(news)
+        # Neither is kept: a saved plan cannot know the first, and the Plan has the second.
+        serving, generations = news.pop("serving", None), news.pop("generations", "[]")
+        if UNKNOWN not in (news["spec"], news["generation"]):
+            passed = load_record(olds) if "spec" in olds else None
+            wanted = load_record({**news, "generations": generations, "held_since": ""})
+            found = None if serving is None else Seen(int(serving), holds=bool(news["held_since"]))
             try:
-                news["summary"] = PLANNERS[wanted["kind"]].summary(passed, wanted)
-                news["standby"] = PLANNERS[wanted["kind"]].standby_at_gate(passed, wanted)
+                news |= PLANNERS[wanted["kind"]].at_gate(passed, wanted, found)
             except (RolloutError, SpecError) as error:
                 _fail(str(error))
         return dynamic.CheckResult(news, [])

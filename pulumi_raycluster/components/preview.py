@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pulumi
 
+from ..plan.record import load_record
 from ..plan.summary import Summary
 from ..plan.unplanned import UNTOLD, EngineSteps
 from ..render.instance import Instance
 from ..render.labels import key_of
 from ..render.objects import all_objects
+from ..rollout.kinds import PLANNERS
 from .graph import Graph
 from .planning import Planned
 
@@ -22,6 +24,10 @@ async def announce(graph: Graph, planned: Planned, passed: Planned) -> None:
     elif summary:
         log = pulumi.log.warn if summary.weakens else pulumi.log.info
         log(f"{graph.name}: {summary}", graph.component)
+    elif (gate := graph.gate_before()) and planned.record:
+        plan = load_record(planned.record)
+        if standing := PLANNERS[plan["kind"]].standing(load_record(gate), plan):
+            pulumi.log.info(f"{graph.name}: {standing}", graph.component)
 
 
 async def _edit(graph: Graph, planned: Planned, passed: Planned) -> tuple[Instance | None, Summary | None]:

@@ -23,6 +23,9 @@ def shown_properties(data: Json) -> Json:
         for path, tree in trees.items():
             listing = "\n".join([f"<files {tree_digest(tree)}>", *sorted(tree)])
             dig(data, *path[:-1])[path[-1]] = text_files(places[path]) | {".": listing}
+    # A RayCluster has an output of this name too, to whose type the SDK holds the property.
+    if isinstance(models := data.get("models"), dict):
+        data["models"] = {name: dig(model, "source", default=model) for name, model in models.items()}
     return dict(_with_large_dicts_as_text(data))
 
 

@@ -5,7 +5,9 @@ import asyncio
 import pulumi
 
 from ..errors import RolloutError
+from ..render.labels import Key
 from ..rollout.kinds import UPDATES
+from ..rollout.recorded import ReadRecord
 from ..rollout.update import AnyUpdate
 from .background import end_quietly_on_interrupt, in_thread, others_finished, repeating, start
 from .graph import Graph, Outcome
@@ -67,10 +69,10 @@ async def _update(graph: Graph, planned: Planned, update: AnyUpdate) -> Planned:
     if passed.instance.generation != wanted.generation:
         cause = f"{wanted.name} is ready, but gets no traffic, as --target or --exclude skipped its Gate."
         raise await in_thread(update.give_up, RolloutError(cause, _RUN_WHOLE))
-    if passed.instance == wanted and await graph.front.exists():
-        if left_out := _left_out([graph.front]):
+    if passed.instance == wanted and all([await stage.exists() for stage in graph.fronts]):
+        if left_out := _left_out(graph.fronts):
             raise left_out
-        await in_thread(update.finish, await graph.front.records(), outcome.ready)
+        await in_thread(update.finish, await _records(graph.fronts), outcome.ready)
     return passed
 
 
@@ -83,12 +85,15 @@ async def _wait(graph: Graph, update: AnyUpdate, *, created: bool) -> Outcome:
             return Outcome()
         if left_out := _left_out(graph.stages):
             raise await in_thread(update.give_up, left_out)
-        records = {key: read for stage in graph.stages for key, read in (await stage.records()).items()}
-        return Outcome(await in_thread(update.wait, records))
+        return Outcome(await in_thread(update.wait, await _records(graph.stages)))
     except RolloutError as error:
         graph.reporter().error(str(error))
         await others_finished()
         return Outcome(problem=f"{graph.name} {update.failure}; the reason is shown above.")
+
+
+async def _records(stages: list[Stage]) -> dict[Key, ReadRecord]:
+    return {key: read for stage in stages for key, read in (await stage.records()).items()}
 
 
 def _left_out(stages: list[Stage]) -> RolloutError | None:

@@ -7,7 +7,9 @@ import pulumi
 
 from ..plan.standby import load_standby, standby_instance
 from ..render.instance import Instance
-from ..render.objects import cluster_objects_for_pulumi, shared_objects
+from ..render.kinds.service import ServiceInstance
+from ..render.objects import cluster_objects_for_pulumi, preview_objects, shared_objects
+from ..render.services import preview_url
 from ..spec.components import RayServiceSpec
 from .background import given
 from .children import register_objects
@@ -15,6 +17,7 @@ from .cluster import CLUSTER_TYPE, cluster_outputs
 from .graph import Graph, Outcome
 from .planning import Mode, Planned, Planning
 from .run import start_run
+from .stages import Stage
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,6 +31,9 @@ class _ServiceGraph(Graph):
     """The generation is a component inside the service, named by the number that the Plan picks."""
 
     def _register_clusters(self, planned: Planned) -> list[pulumi.CustomResource]:
+        if preview_objects(planned.instance):
+            behind = planned.instance, self._passed, self.hooks, [self._gate]
+            self.fronts.append(Stage(self.component, self.name, preview_objects, *behind))
         if planned.mode is Mode.SKIPPED:
             return []
         name, generation = self._generation(planned.instance.generation)
@@ -37,15 +43,21 @@ class _ServiceGraph(Graph):
 
     async def apply_gate(self, planned: Planned, outcome: Outcome) -> Planned:
         passed = await super().apply_gate(planned, outcome)
-        standby = None if passed.mode is Mode.SKIPPED else load_standby(await self.gate_output("standby").future())
-        if standby and standby["generation"] != planned.instance.generation:
-            self._register_standby(
-                replace(planned, instance=standby_instance(planned.instance, planned.record, standby))
-            )
-        return passed
+        if passed.mode is Mode.SKIPPED:
+            return passed
+        behind = int(await self.gate_output("held_behind").future() or 0)
+        kept = load_standby(await self.gate_output("previous" if behind else "standby").future())
+        if kept and kept["generation"] != planned.instance.generation:
+            instance = standby_instance(planned.instance, planned.record, kept, serves=bool(behind))
+            self._register_standby(replace(planned, instance=instance))
+        assert isinstance(passed.instance, ServiceInstance)
+        return replace(passed, instance=replace(passed.instance, held_behind=behind)) if behind else passed
 
     def _register_standby(self, standby: Planned) -> None:
-        """Its objects stay as the state has them. What is rendered here counts only for one that has gone."""
+        """Or the one that serves during a hold. Its objects stay as the state has them.
+
+        What is rendered here counts only for one that has gone.
+        """
         name, generation = self._generation(standby.instance.generation)
         objects = cluster_objects_for_pulumi(standby.instance)
         after = [self.planning.resource, *self.stages[0].resources]
@@ -69,7 +81,11 @@ class _ServiceGraph(Graph):
 
 
 def _service_outputs(instance: Instance) -> dict[str, Any]:
-    return {**cluster_outputs(instance), "generation": instance.generation}
+    return {
+        **cluster_outputs(instance),
+        "generation": instance.serving.generation,
+        "preview_url": preview_url(instance),
+    }
 
 
 class RayService(pulumi.ComponentResource):
@@ -77,6 +93,8 @@ class RayService(pulumi.ComponentResource):
 
     url: pulumi.Output[str]
     """The URL of the applications, inside the Kubernetes cluster."""
+    preview_url: pulumi.Output[str]
+    """The URL of the held version, or else of the one that serves, inside the Kubernetes cluster."""
     external_url: pulumi.Output[str]
     """The applications' URL from outside. It is empty unless `gateway`, `ingress` or a load balancer has a host."""
     generation: pulumi.Output[int]

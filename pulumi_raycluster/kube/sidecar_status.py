@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..agent import protocol, scaler_protocol
-from ..agent.protocol import Report, Request, Step, TrafficSplit
+from ..agent.protocol import Hold, HoldFailure, Report, Request, Step, TrafficSplit
 from ..agent.scaler_protocol import ScalerReport, ScalerRequest
 from ..errors import RolloutError
 from ..spec.tree import Json
@@ -26,6 +26,8 @@ _ORDERS = (
     protocol.CANARY_KEY,
     JUDGED_KEY,
     ABANDONED_KEY,
+    protocol.HOLD_KEY,
+    protocol.HOLD_FAILURE_KEY,
 )
 
 
@@ -39,6 +41,9 @@ class Orders:
     canary: TrafficSplit | None = None
     judged: str | None = None
     abandoned: str | None = None
+    hold: Hold | None = None
+    #: The agent's own note. It outlasts the head, which a report does not.
+    hold_failure: HoldFailure | None = None
     #: False if the ConfigMap is missing, so that nothing can be told.
     deliverable: bool = True
 

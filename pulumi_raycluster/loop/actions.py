@@ -78,6 +78,19 @@ class Judge(Action):
 
 
 @dataclass(frozen=True)
+class SetHold(Action):
+    """Has its agent keep the generation `of` on a share. That `has_passed` if this run has tried it."""
+
+    of: str
+    has_passed: bool
+
+
+@dataclass(frozen=True)
+class EndHold(Action):
+    """Takes the held generation's share back."""
+
+
+@dataclass(frozen=True)
 class Stop(Action):
     """Parks it while it has the traffic. Each pod gets its grace period."""
 

@@ -7,12 +7,14 @@ Capacity comes before traffic, and traffic goes before capacity, which is why an
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 
 from ..errors import RolloutError
 from ..plan.ladder import Ladder, Sizes
 from ..plan.steps import Limits, Move, Round
+from ..spec.tree import dig
 from . import actions as do
-from .goal import Engine, Goal
+from .goal import Engine, Goal, Holding
 from .state import Generation, State
 
 Actions = Iterator[do.Action]
@@ -38,14 +40,20 @@ def _rules(state: State, goal: Goal) -> Actions:
     for service, selected in state.services.items():
         if serving and selected not in (serving.name, goal.target):
             yield do.Point(serving.name, service)
+    held = state.held if _hold_stays(state, goal) else None
+    if serving and state.preview and state.preview[1] not in ((held or serving).name, goal.target):
+        yield do.Point((held or serving).name, state.preview[0])
+    for generation in state.generations.values():
+        if generation.hold and not (held and generation == serving):
+            yield do.EndHold(generation.name)
     if serving and stepping:
-        resumes = in_steps and stepping.name == goal.target and stepping.at_step
+        resumes = in_steps and not goal.holding and stepping.name == goal.target and stepping.at_step
         if not resumes and not (old and goal.stops_old_first):
             yield from _step_back(serving, stepping)
     if goal.target:
         yield from _release(state[goal.target], is_serving=bool(serving) and not old, in_steps=in_steps)
     for generation in state.generations.values():
-        if generation not in (serving, stepping) and generation.name != goal.target:
+        if generation not in (serving, stepping, held) and generation.name != goal.target:
             yield from _free(generation, goal)
         if generation.share_address and not generation.at_step and not _is_forwarded_to(state, generation):
             yield do.CloseShare(generation.name)
@@ -69,14 +77,38 @@ def _rules(state: State, goal: Goal) -> Actions:
     elif goal.engine < Engine.DONE:
         if goal.request and target.request != goal.request:
             yield do.Ask(target.name)
-        if old and goal.limits is not None:
+        if old and goal.holding and not old.answers:
+            yield do.AwaitReady(old.name, old.workers)
+        if old and goal.limits is not None and goal.holding:
+            yield from _take_first_step(old, target, goal, goal.limits)
+        elif old and goal.limits is not None:
             yield from _step_forward(old, target, goal, goal.limits)
         else:
             yield from _start_whole(state, target, goal, goal.sizes)
         if old and old.answers and goal.overlap_seconds and not (overlap and overlap.is_ready):
             yield do.BeginOverlap(target.name, goal.overlap_seconds)
+    elif old and goal.holding:
+        yield from _hold(state, old, target, goal, goal.holding)
     elif target.has_minimums:
         yield do.DropMinimums(target.name)
+
+
+def _hold_stays(state: State, goal: Goal) -> bool:
+    """Until the switch that promotes it. Steps have a share of their own, and `recreate` would stop its forwarder."""
+    if not (held := state.held) or not held.has_head:
+        return False
+    gives_way = goal.engine >= Engine.AT_WORKLOADS and (goal.limits is not None or goal.stops_old_first)
+    return goal.hold_stays or (held.name == goal.target and (bool(goal.holding) or not gives_way))
+
+
+def _hold(state: State, old: Generation, target: Generation, goal: Goal, holding: Holding) -> Actions:
+    """Only now that the Gate has recorded it, or a cancelled run would leave it held."""
+    has_passed = target.judged == _trial(target, goal)
+    is_current = old.hold and asdict(holding).items() <= old.hold.items() and target.share_address
+    if not is_current or (has_passed and dig(old.hold, "id") != target.judged):
+        yield do.SetHold(old.name, target.name, has_passed)
+    if state.preview and state.preview[1] != target.name:
+        yield do.Point(target.name, state.preview[0])
 
 
 def _release(target: Generation, *, is_serving: bool, in_steps: bool) -> Actions:
@@ -119,9 +151,27 @@ def _start_whole(state: State, target: Generation, goal: Goal, sizes: Mapping[st
         yield do.AwaitReady(target.name, target.workers)
     if target.loses_workers:
         yield do.SettleWorkers(target.name, put_back=False)
-    # One that has answered real requests already needs no canary, and a return to it is urgent.
-    if state.serving and not target.standby and target.name not in state.services.values():
-        yield from _judge(target, goal, goal.canary_share)
+    if (old := state.serving) and target.name not in state.services.values():
+        yield from _judge(target, goal, _first_share(old, target, goal))
+
+
+def _first_share(old: Generation, target: Generation, goal: Goal) -> float | None:
+    """One that has answered real requests well needs no canary, and a return to a standby is urgent."""
+    is_proven = (target.standby or dig(old.hold, "tried")) and not old.hold_failure
+    return None if is_proven else goal.canary_share
+
+
+def _take_first_step(old: Generation, new: Generation, goal: Goal, limits: Limits) -> Actions:
+    """The old generation gives up nothing, so it goes on autoscaling and can take the share back."""
+    move = Move(goal.ladder, old.ladder, limits, keeps_worker=not old.head_answers)
+    first = move.first_step()
+    # The old generation's size may have changed since the hold began.
+    workers = {group: max(size, new.workers.get(group, 0)) for group, size in first.items()} if old.hold else first
+    share = goal.canary_share or 0
+    if (obstacle := move.hold_obstacle(workers, share)) and share != dig(old.hold, "share"):
+        raise RolloutError(f"{new.name} cannot be held, as {obstacle}.", "raise `stepwise.max_surge`.")
+    yield from _grow(new, old, workers, move.rising, goal)
+    yield from _judge(new, goal, _first_share(old, new, goal))
 
 
 def _step_forward(old: Generation, new: Generation, goal: Goal, limits: Limits) -> Actions:
@@ -180,9 +230,12 @@ def _grow(rising: Generation, falling: Generation, workers: Sizes, ladder: Ladde
 
 
 def _judge(target: Generation, goal: Goal, share: float | None) -> Actions:
-    trial = f"{goal.request} with {sum(target.workers.values()) if target.at_step else 'all'} workers"
-    if share and target.judged != trial:
-        yield do.Judge(target.name, share, trial)
+    if share and target.judged != _trial(target, goal):
+        yield do.Judge(target.name, share, _trial(target, goal))
+
+
+def _trial(target: Generation, goal: Goal) -> str:
+    return f"{goal.request} with {sum(target.workers.values()) if target.at_step else 'all'} workers"
 
 
 def _next_round(move: Move, rising: Generation, falling: Generation) -> Round | None:
@@ -206,5 +259,5 @@ def _has_sizes(generation: Generation, sizes: Mapping[str, int]) -> bool:
 
 
 def _is_forwarded_to(state: State, generation: Generation) -> bool:
-    forwards = [other.forward for other in state.generations.values() if other.forward]
-    return any(forward["generation"] == generation.name for forward in forwards)
+    shares = [share for other in state.generations.values() for share in (other.forward, other.hold) if share]
+    return any(share["generation"] == generation.name for share in shares)

@@ -34,6 +34,16 @@ class Keeping:
 
 
 @dataclass(frozen=True)
+class Holding:
+    """The canary's settings, under the names that a Hold has for them."""
+
+    share: float
+    seconds: float
+    max_error_rate: float
+    max_latency_ratio: float
+
+
+@dataclass(frozen=True)
 class Timeouts:
     """The program's, for every generation."""
 
@@ -71,3 +81,8 @@ class Goal:
     keeping: Keeping | None = None
     #: Whether a standby from an earlier run may stay.
     standby_stays: bool = False
+    #: Set if the target is to be held, and not to serve.
+    holding: Holding | None = None
+    held_since: str = ""
+    #: Whether a generation that an earlier run holds may stay, though it is not the target.
+    hold_stays: bool = False

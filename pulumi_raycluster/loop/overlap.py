@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass, replace
 
-from ..render.labels import SERVICE_LABEL, is_stable
+from ..render.labels import SERVICE_LABEL, is_preview, is_stable
 from ..spec.owned import CLUSTER_LABEL, PREFIX, SERVE_LABEL
 from ..spec.tree import Json, dig
 from .session import Session
@@ -44,7 +44,7 @@ def selections(services: list[Json]) -> dict[str, str]:
         names = [service["metadata"]["name"] for service in services if overlap_of([service])]
         leading = overlap.new if any(found[name] == overlap.new for name in names) else overlap.old
         found |= {name: found[name] or leading for name in names}
-    stable = [service["metadata"]["name"] for service in services if is_stable(service)]
+    stable = [service["metadata"]["name"] for service in services if is_stable(service) and not is_preview(service)]
     stable.sort(key=lambda name: (not name.endswith("-serve-svc"), name))
     return {name: found[name] for name in stable if found[name]}
 
@@ -57,7 +57,8 @@ def selector_apart_from_overlap(service: Json) -> Json:
 
 
 def begin_overlap(session: Session, services: list[Json], overlap: Overlap) -> None:
-    serving = [each for each in services if is_stable(each) and dig(each, "spec", "selector", SERVE_LABEL)]
+    stable = [each for each in services if is_stable(each) and not is_preview(each)]
+    serving = [each for each in stable if dig(each, "spec", "selector", SERVE_LABEL)]
     for service in serving:
         both = {CLUSTER_LABEL: None, SERVICE_LABEL: service["metadata"]["labels"][SERVICE_LABEL]}
         session.api.patch("Service", service["metadata"]["name"], {**_marked(overlap), "spec": {"selector": both}})

@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..agent.protocol import REQUEST_KEY, STEP_KEY, Request
+from ..agent.protocol import HOLD_FAILURE_KEY, HOLD_KEY, REQUEST_KEY, STEP_KEY, Request
 from ..agent.scaler_protocol import SCALER_REQUEST_KEY, ScalerRequest
 from ..errors import Refused, RolloutError, Superseded, Unreachable
 from ..kube.sidecar_status import JUDGED_KEY, send
 from ..kube.snapshot import take_snapshot
 from ..render.labels import share_service_name
 from ..spec.owned import CLUSTER_LABEL
-from ..spec.tree import dig
+from ..spec.tree import Json, dig
 from . import actions as do
 from .decide import decide
 from .drain import wait_until_idle
@@ -25,11 +25,12 @@ from .overlap import Overlap, begin_overlap, end_overlap
 from .readiness import missing
 from .scaling import park, wake
 from .session import Session
-from .state import Generation, State
+from .state import Generation, State, replica_counts
 from .steps import Steps, heading
 
 _MOST_REPEATS = 10
 _WITHDRAWAL_SECONDS = 90
+_HOLD_SECONDS, _PROXY_SECONDS = 60, 2
 
 
 def converge(
@@ -72,6 +73,9 @@ class Performer:
             begin_overlap(session, state.live_services, Overlap(self._serving.name, name, action.seconds))
         elif isinstance(action, do.EndOverlap) and state.overlap:
             end_overlap(session, state.live_services, state.overlap, name)
+        elif isinstance(action, do.EndHold):
+            send(api, name, {HOLD_KEY: None, HOLD_FAILURE_KEY: None})
+            self._await_hold(name, lambda report: not report, "taking the held generation's share back")
         elif isinstance(action, do.Withdraw):
             self._withdraw(generation)
         elif isinstance(action, do.DropMinimums):
@@ -99,7 +103,8 @@ class Performer:
         if isinstance(action, do.BeginSteps):
             if generation.forward:
                 self._drain(generation)  # It has only just lost the traffic, and cannot answer it all by itself.
-            steps.send(capacity=action.capacity, forward=None)
+            replicas = replica_counts((generation if generation.at_step else self._serving).snapshot)
+            steps.send(capacity=action.capacity, forward=None, replicas=replicas)
         elif isinstance(action, do.SetShare):
             steps.set_share(action.share)
         elif isinstance(action, do.Confirm):
@@ -130,6 +135,15 @@ class Performer:
                 return
             self._session.progress(lacking)
         raise RolloutError(f"{name} is not ready after {self._timeouts.ready_seconds:g} seconds: {lacking}.")
+
+    def _await_hold(self, name: str, follows: Callable[[Json | None], bool], doing: str) -> bool:
+        """Returns whether the agent has taken the order up. Its proxies hear of it a moment later."""
+        for _ in self._session.clock.ticks(_HOLD_SECONDS):
+            if follows(dig(take_snapshot(self._api, name).report, "hold")):
+                self._session.wait(_PROXY_SECONDS, doing)
+                return True
+            self._session.progress(doing)
+        return False
 
     def _withdraw(self, generation: Generation) -> None:
         request = new_request(generation, config=None, floors={})

@@ -28,6 +28,9 @@ class Ready:
     applications: dict[str, str] = field(default_factory=dict)
     #: The cluster is still in its queue, and was not to be waited for.
     queued: bool = False
+    #: The number of the generation that has the traffic, or 0, and since when the wanted one is held behind it.
+    serving: int = 0
+    held_since: str = ""
     #: The pin of each cached model.
     models: dict[str, str] = field(default_factory=dict)
 

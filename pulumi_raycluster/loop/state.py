@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..agent.protocol import Forward, Reservation
+from ..agent.protocol import Forward, Hold, HoldFailure, Reservation
 from ..kube.client import Reader
 from ..kube.snapshot import Snapshot, find_pods, find_workloads, is_head, snapshot_of
 from ..plan.ladder import Ladder, Need, Sizes, needs_of
@@ -16,6 +16,7 @@ from ..render.labels import (
     OWNER_LABEL,
     group_of,
     is_autoscaled,
+    is_preview,
     is_stable,
     place_of,
     recorded_shape,
@@ -29,8 +30,8 @@ from .overlap import Overlap, overlap_of, selections
 from .readiness import bounds, has_taken_up_step, is_rejected, missing
 from .scaling import is_gone, is_leaving, size_when_awake, was_parked
 
-Role = Literal["serving", "stepping", "canary", "candidate", "draining", "standby", "kept", "parked"]
-Phase = Literal["switching", "stepping", "canary", "starting", "draining", "steady"]
+Role = Literal["serving", "stepping", "held", "canary", "candidate", "draining", "standby", "kept", "parked"]
+Phase = Literal["switching", "stepping", "canary", "starting", "draining", "holding", "steady"]
 
 #: Wide, since it compares the clock of the machine that runs `up` with this one's.
 _CANARY_SECONDS = 60
@@ -86,6 +87,9 @@ class Generation:
     #: The trial that it has last passed as a canary, and the generation that it hands a canary's share to.
     judged: str | None = None
     canary: tuple[str, float] | None = None
+    #: The generation that it keeps on a share until a later run, and why that has lost the share, if it has.
+    hold: Hold | None = None
+    hold_failure: HoldFailure | None = None
 
     #: Its fraction of the replicas while it is at a step, and whether its last step has reached every pod.
     capacity: float | None = None
@@ -130,6 +134,8 @@ class State:
     #: The generation that each stable Service leads to. The first is the one that carries the requests.
     services: Mapping[str, str]
     overlap: Overlap | None = None
+    #: The name of the preview Service, and the generation that it leads to.
+    preview: tuple[str, str] | None = None
     live_services: list[Json] = field(default_factory=list, compare=False, repr=False)
 
     def __getitem__(self, name: str) -> Generation:
@@ -145,6 +151,11 @@ class State:
         serving = self.serving
         return self[serving.forward["generation"]] if serving and serving.running and serving.forward else None
 
+    @property
+    def held(self) -> Generation | None:
+        serving = self.serving
+        return self[serving.hold["generation"]] if serving and serving.hold else None
+
     def role(self, generation: Generation) -> Role:
         serving = self.serving
         if generation == serving:
@@ -155,6 +166,8 @@ class State:
             return "stepping"
         if serving and serving.canary and serving.canary[0] == generation.name:
             return "canary"
+        if generation == self.held:
+            return "held"
         if generation.kept_until:
             return "standby" if generation.standby else "kept"
         was_replaced = serving and generation.request and generation.revision < serving.revision
@@ -167,6 +180,8 @@ class State:
         handed_on = dict([serving.canary]) if serving.canary else {}
         if self.stepping and not handed_on:
             handed_on = {self.stepping.name: serving.forwarded}
+        if self.held and not handed_on:
+            handed_on = {self.held.name: dig(serving.snapshot.report, "hold", "share", default=0)}
         return 1 - sum(handed_on.values()) if generation == serving else handed_on.get(generation.name, 0)
 
     @property
@@ -180,7 +195,9 @@ class State:
             return "canary"
         if "candidate" in roles:
             return "starting"
-        return "draining" if "draining" in roles else "steady"
+        if "draining" in roles:
+            return "draining"
+        return "holding" if "held" in roles else "steady"
 
 
 def observe(api: Reader, component: Component, expected: Iterable[str] = ()) -> State:
@@ -202,7 +219,10 @@ def observe(api: Reader, component: Component, expected: Iterable[str] = ()) -> 
         snapshot = snapshot_of(api, name, own, own_pods)
         generations[name] = _generation(name, snapshot, addresses.get(share_service_name(name)))
     selected = {name: to for name, to in selections(services).items() if to in generations}
-    return State(generations, selected, overlap_of(services), services)
+    previews = [
+        (it["metadata"]["name"], dig(it, "spec", "selector", CLUSTER_LABEL)) for it in services if is_preview(it)
+    ]
+    return State(generations, selected, overlap_of(services), next(iter(previews), None), services)
 
 
 def _cluster_of(workload: Json) -> str:
@@ -247,6 +267,8 @@ def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Gen
         head_answers=bool(snapshot.head and snapshot.head.serving),
         judged=orders.judged,
         canary=_canary(snapshot),
+        hold=orders.hold,
+        hold_failure=orders.hold_failure if dig(orders.hold_failure, "hold") == dig(orders.hold, "id") else None,
         capacity=step["capacity"] if step else None,
         confirmed=not step or has_taken_up_step(snapshot),
         has_all_replicas=not step or _runs_at_least(snapshot, step["replicas"]),

@@ -45,7 +45,8 @@ def go_back(session: Session, settings: Settings) -> None:
     session = replace(session, clock=CheckedClock(session.clock, check_turn), check_turn=check_turn)
     look = partial(observe, api, component, [target])
     state = look()
-    goal = Goal(target=state.serving.name if state.serving else None, engine=Engine.DONE, standby_stays=True)
+    serving = state.serving.name if state.serving else None
+    goal = Goal(target=serving, engine=Engine.DONE, standby_stays=True, hold_stays=True)
     if decide(state, goal):
         check_turn()
         # First, as a pod that replaces this one may find nothing left to do.

@@ -141,6 +141,8 @@ def _without_name(entry: Json) -> Json:
 def _flatten(value: Any, path: Path, found: dict[Path, Any]) -> None:
     if FEATURE in marks_of(path) and value != NO_POLICY:
         found[(*path, ON)] = True
+    if isinstance(value, str) and path[:-1] in (("models",), ("cluster", "models")):
+        value = {"source": value}
     if isinstance(value, dict) and value:
         is_folder = holds_files(path)
         for key, item in value.items():

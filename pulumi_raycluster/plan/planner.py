@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from ..spec.tree import Json
 from .generations import NO_NEIGHBOURS, Entry, Neighbours
@@ -25,6 +25,14 @@ class Pick:
     summary: str = ""
 
 
+class Seen(NamedTuple):
+    """What `up` has found in the cluster."""
+
+    #: The generation that has the traffic, or 0, and whether the wanted one is held behind it.
+    serving: int
+    holds: bool
+
+
 class Planner(ABC):
     """`kinds/` has a subclass for each kind of component."""
 
@@ -38,6 +46,12 @@ class Planner(ABC):
     def summary_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         """The stored Summary of the way from what last passed the Gate to what is wanted, or a refusal."""
 
+    def at_gate(self, passed: PlanRecord | None, wanted: PlanRecord, seen: Seen | None = None) -> Json:
+        """The Gate's own properties. A preview has `seen` nothing, and takes the state for the truth."""
+        if passed and (passed["revision"], passed["spec"]) == (wanted["revision"], wanted["spec"]):
+            return {"summary": passed["summary"], "standby": passed["standby"]}
+        return {"summary": self.summary(passed, wanted), "standby": self.standby_at_gate(passed, wanted)}
+
     def summary(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         """The kind's own, with what any kind fetches."""
         stored, before = self.summary_at_gate(passed, wanted), json.loads(passed["spec"]) if passed else None
@@ -47,6 +61,10 @@ class Planner(ABC):
             return stored
         summary = Summary.restored(stored)
         return replace(summary, effects=[effect, *summary.effects]).stored()
+
+    def standing(self, gate: PlanRecord, plan: PlanRecord) -> str:
+        """What a preview with no edit should still say."""
+        return ""
 
     def standby_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         """The stored Standby once what is wanted has passed."""
@@ -80,4 +98,7 @@ class Planner(ABC):
             generations=store(choice.generations),
             summary=choice.summary,
             standby="",
+            previous="",
+            held_behind=0,
+            held_since="",
         )

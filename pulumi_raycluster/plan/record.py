@@ -40,6 +40,11 @@ class PlanRecord(TypedDict):
     summary: str
     #: A Standby, as JSON. Only a Gate has one.
     standby: str
+    #: The generation that last had the traffic before this one passed, as a Standby, and its number while it keeps the
+    #: traffic since this one is held, or else 0. Only a Gate has them, and the time since which it is held.
+    previous: str
+    held_behind: int
+    held_since: str
 
 
 _DEFAULTS: Json = {
@@ -51,6 +56,9 @@ _DEFAULTS: Json = {
     "objects": "{}",
     "summary": "",
     "standby": "",
+    "previous": "",
+    "held_behind": 0,
+    "held_since": "",
 }
 
 

@@ -23,14 +23,15 @@ def load_standby(stored: str | None) -> Standby | None:
     return standby
 
 
-def standby_instance(wanted: Instance, record: Json, standby: Standby) -> Instance:
-    """With no pods, and without the values of its secrets, which only the wanted generation has."""
+def standby_instance(wanted: Instance, record: Json, standby: Standby, *, serves: bool = False) -> Instance:
+    """With no pods unless it `serves`, and with only those values of its secrets that the wanted generation has too."""
     data, number = json.loads(standby["spec"]), standby["generation"]
-    secrets = {key: "" for _, leaf in leaves(data) if (key := secret_key(leaf))}
+    shared = {leaf for _, leaf in leaves(wanted.spec.model_dump()) if secret_key(leaf)} if serves else set()
+    secrets = {key: "" for _, leaf in leaves(data) if (key := secret_key(leaf)) and leaf not in shared}
     versions = {entry["generation"]: entry["render_version"] for entry in json.loads(record["generations"])}
     return replace(
         wanted,
-        spec=read_spec(wanted.spec.kind, {**data, "suspend": True}).spec,
+        spec=read_spec(wanted.spec.kind, {**data, "suspend": not serves}).spec,
         generation=number,
         render_version=versions[number],
         secrets={**wanted.secrets, **secrets},

@@ -58,6 +58,18 @@ class Move:
             found.append(Round(rising, carried / (carried + left) if carried else Fraction(0), falling))
         return [*found, Round(grown, Fraction(1), falling)]
 
+    def first_step(self) -> Sizes:
+        """The rising generation's workers while the falling one is still whole."""
+        return self._grown(dict.fromkeys(self.rising.whole, 0), self.falling.whole)
+
+    def hold_obstacle(self, workers: Sizes, share: float) -> str | None:
+        """Why these workers cannot be held on that share."""
+        if not (capacity := self.rising.capacity_of(workers)):
+            return "the surge has no room for a replica beside the whole old generation"
+        if share > capacity + 1e-9:
+            return f"the surge has room for {float(capacity):.0%} of the replicas, and `canary.share` is {share:.0%}"
+        return None
+
     @property
     def obstacle(self) -> str:
         """Why there are no rounds."""

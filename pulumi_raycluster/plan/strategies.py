@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import cast
+from typing import NamedTuple, cast
 
 from ..render.kinds.service import ServiceInstance
+from ..render.models import CACHE_VOLUME
 from ..render.shape import shape_of
 from ..render.versions import Feature
 from ..render.workloads import workloads
@@ -85,6 +86,22 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
     return Summary("stepwise", effects=effects, needs=clause("{} until the end", needs(peak, capacity(old))))
 
 
+class FirstStep(NamedTuple):
+    requests: dict[str, Fraction]
+    #: Why it cannot be held.
+    obstacle: str | None
+
+
+def first_step(old: ServiceInstance, new: ServiceInstance) -> FirstStep | None:
+    """None unless the rollout is in steps."""
+    if new.spec.strategy != "stepwise" or _obstacle(old, new):
+        return None
+    move, share = _move(old, new), new.spec.canary.share if new.spec.canary else 0
+    if not any(move.falling.whole.values()):
+        return None
+    return FirstStep(_requests(new, move.first_step()), move.hold_obstacle(move.first_step(), share))
+
+
 def _requests(instance: ServiceInstance, workers: Sizes) -> dict[str, Fraction]:
     """`capacity` takes the size of each workload, and a multi-host group has one for each of its pods."""
     cluster = instance.cluster
@@ -141,7 +158,7 @@ def _lone_claims(instance: ServiceInstance) -> set[str]:
     """Those that one pod mounts. A preview cannot read a claim, but one that several pods share will take more."""
     pods = Counter[str]()
     for workload in workloads(instance).values():
-        volumes = workload["spec"]["template"]["spec"]["volumes"]
+        volumes = [each for each in workload["spec"]["template"]["spec"]["volumes"] if each["name"] != CACHE_VOLUME]
         claims = {dig(volume, "persistentVolumeClaim", "claimName") for volume in volumes}
         pods.update(dict.fromkeys(filter(None, claims), workload["spec"]["replicas"]))
     return {claim for claim, count in pods.items() if count == 1 and UNKNOWN not in claim}

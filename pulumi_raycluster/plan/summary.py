@@ -162,7 +162,8 @@ def creation(kind: str, data: Json) -> Summary:
 def hurdles(new: ServiceInstance) -> str:
     checks, canary = new.spec.checks, new.spec.canary
     listed = [_count(len(checks), "check")] if checks else []
-    listed += [f"{canary.seconds:g} seconds on {canary.share * 100:g}% of the requests"] if canary else []
+    if canary and canary.share:
+        listed.append(f"{canary.seconds:g} seconds on {canary.share * 100:g}% of the requests")
     return clause("must first pass {}", join(listed))
 
 

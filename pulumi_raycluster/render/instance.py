@@ -101,6 +101,14 @@ class Instance(ABC):
     @abstractmethod
     def render_workloads(self) -> dict[str, Json]: ...
 
+    def render_preview(self) -> dict[str, Json]:
+        return {}
+
+    @property
+    def serving(self) -> "Instance":
+        """The cluster that clients are led to once this one has passed."""
+        return self
+
     @property
     def groups(self) -> dict[str, Group]:
         """The head and the worker groups that it runs pods for, by name."""

@@ -14,6 +14,7 @@ OWNER_LABEL = PREFIX + "owner"
 SERVICE_LABEL = PREFIX + "service"
 GENERATION_LABEL = PREFIX + "generation"
 WATCHDOG_LABEL = PREFIX + "watchdog"
+PREVIEW_LABEL = PREFIX + "preview"
 #: On a CronJob whose `schedule` and `suspend` belong to a job's runner.
 TIMED_BY_RUNS = PREFIX + "timed-by-runs"
 _GKE, _AZURE = "networking.gke.io", "alb.networking.azure.io"
@@ -66,6 +67,11 @@ def key_of(manifest: Json) -> Key:
 def is_stable(manifest: Json) -> bool:
     """Whether the object outlives a service's generations. All of a plain cluster's do."""
     return GENERATION_LABEL not in manifest["metadata"]["labels"]
+
+
+def is_preview(service: Json) -> bool:
+    """Whether it is the Service that leads to a held generation. It carries no traffic of the service's clients."""
+    return PREVIEW_LABEL in service["metadata"]["labels"]
 
 
 def users_labels(live: Json) -> dict[str, str]:

@@ -8,7 +8,7 @@ from ..spec.tree import Json
 from .auth import client_secret
 from .gateway import gateway_routes
 from .instance import Instance, rendered_once
-from .labels import WORKLOAD_KINDS
+from .labels import WORKLOAD_KINDS, is_preview
 from .pod import head_template
 from .redis import cleanup_job
 from .services import client_services, ingresses
@@ -32,6 +32,12 @@ def front_objects(instance: Instance) -> dict[str, Json]:
     return instance.render_front()
 
 
+@rendered_once
+def preview_objects(instance: Instance) -> dict[str, Json]:
+    """Returns what leads to the cluster once it has passed, even if it is held."""
+    return instance.render_preview()
+
+
 def cluster_objects_for_pulumi(instance: Instance) -> dict[str, Json]:
     objects = cluster_objects(instance)
     for key, manifest in objects.items():
@@ -41,17 +47,17 @@ def cluster_objects_for_pulumi(instance: Instance) -> dict[str, Json]:
 
 
 def all_objects(instance: Instance) -> list[Json]:
-    parts = (shared_objects, cluster_objects, front_objects)
+    parts = (shared_objects, cluster_objects, front_objects, preview_objects)
     return [manifest for part in parts for manifest in part(instance).values()]
 
 
 def objects_for_pulumi(instance: Instance) -> list[Json]:
-    parts = (shared_objects, cluster_objects_for_pulumi, front_objects)
+    parts = (shared_objects, cluster_objects_for_pulumi, front_objects, preview_objects)
     return [manifest for part in parts for manifest in part(instance).values()]
 
 
 def objects_for_kubectl(instance: Instance) -> list[Json]:
-    objects = all_objects(instance)
+    objects = [manifest for manifest in all_objects(instance) if not is_preview(manifest)]
     return [instance.at_rest(manifest) if manifest["kind"] in WORKLOAD_KINDS else manifest for manifest in objects]
 
 

@@ -5,6 +5,7 @@ from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.ports import head_ports, is_serve_port
 from ..spec.tree import Json
 from .instance import Instance, rendered_once
+from .labels import PREVIEW_LABEL
 from .merge import merge
 from .versions import Feature
 
@@ -45,6 +46,22 @@ def client_services(instance: Instance) -> dict[str, Json]:
         ports = {"dashboard-agent": instance.cluster.head.port("dashboard-agent-listen-port")}
         found |= _usual_and_named(instance, "dashboard", _leading_to(instance, {}, ports), _PLAIN)
     return found
+
+
+def preview_service(instance: Instance) -> Json:
+    """It takes none of the Serve Service's settings, so it is never exposed outside the cluster."""
+    ports = {name: port for name, port in _head_ports(instance).items() if is_serve_port(name)}
+    spec = {"type": "ClusterIP", **_leading_to(instance, instance.serve_selector, ports)}
+    service = instance.object("Service", instance.stable("preview-svc"), stable=True, spec=spec)
+    service["metadata"]["labels"][PREVIEW_LABEL] = "true"
+    return service
+
+
+def preview_url(instance: Instance) -> str:
+    """Nothing is held while the latest generation is an older release's, which has no preview Service."""
+    if not instance.serve or not instance.has(Feature.HOLDS):
+        return addresses(instance)["url"]
+    return f"{instance.serve.scheme}://{instance.host(instance.stable('preview-svc'))}:{instance.serve.http_port}"
 
 
 def client_port(instance: Instance, role: str, port: str) -> tuple[str, Json]:

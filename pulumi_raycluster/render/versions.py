@@ -57,5 +57,7 @@ class Feature:
     INFORMS_BALANCERS = 3
     #: A job's runs outlast evictions, keep their logs, and can be started with arguments.
     DURABLE_RUNS = 3
+    #: A service has a preview Service, and its agent keeps a held generation on a share and judges it.
+    HOLDS = 3
     #: A plain cluster's head says which image was rendered, so that an edit's images can be pulled before it.
     RECORDS_IMAGE = 3

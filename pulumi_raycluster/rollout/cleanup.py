@@ -96,7 +96,8 @@ def _refuse_while_selected(session: Session, owner: str, cluster: str, service: 
 
 
 def _leads_to(session: Session, selected: str, cluster: str) -> bool:
-    return cluster in (selected, dig(read_status(session.api, selected).orders.step, "forward", "generation"))
+    orders = read_status(session.api, selected).orders
+    return cluster in (selected, dig(orders.step, "forward", "generation"), dig(orders.hold, "generation"))
 
 
 def _run_job(session: Session, job: Json) -> str | None:

@@ -3,7 +3,7 @@
 import uuid
 from dataclasses import replace
 
-from ..agent.protocol import REQUEST_KEY, Request, host_and_port
+from ..agent.protocol import CANARY_KEY, HOLD_KEY, REQUEST_KEY, Hold, Request, host_and_port
 from ..agent.scaler_protocol import SCALER_REQUEST_KEY, ScalerRequest
 from ..errors import RolloutError
 from ..kube.sidecar_status import ABANDONED_KEY, JUDGED_KEY, send
@@ -20,11 +20,15 @@ from ..render.instance import Instance
 from ..render.kinds.service import ServiceInstance
 from ..render.labels import share_service_name
 from ..render.stepwise import share_service
-from ..spec.tree import dig
+from ..spec.guards import Canary
+from ..spec.tree import Json, dig
 from . import fewer_workers
 from .wait.canary import judge
 from .wait.loop import wait_until_ready
 from .wait.queue import StillQueuedHandler
+
+#: A node applies a new Service a moment later.
+_ROUTE_SECONDS = 2
 
 
 def component_of(instance: Instance) -> Component:
@@ -53,6 +57,8 @@ class UpPerformer(Performer):
                 send(self._api, name, {JUDGED_KEY: "none yet"})  # From now on it may have open requests.
                 self._judge(share)
                 send(self._api, name, {JUDGED_KEY: trial})
+            case do.SetHold(of=of, has_passed=has_passed):
+                self._set_hold(generation, self._state[of], has_passed=has_passed)
             case do.Keep(seconds=seconds, standby=standby):
                 self._keep(generation, seconds, standby=standby)
             case do.OpenShare(to=to, limits=limits):
@@ -91,8 +97,7 @@ class UpPerformer(Performer):
         send(self._api, generation.name, messages)
 
     def _judge(self, share: float) -> None:
-        canary, old = self._service.spec.canary, self._serving
-        assert canary
+        canary, old = self._service.spec.canary or Canary(), self._serving
         if not old.answers:
             self._session.warn(f"There is no canary, as {old.name} is not serving and so has no requests to share.")
             return
@@ -101,13 +106,45 @@ class UpPerformer(Performer):
         judge(self._session, self._service, canary.model_copy(update=trial), old.name)
 
     def _open_share(self, old: Generation, new: Generation, limits: Limits) -> None:
+        self._steps(old).open_share(self._steps(new), self._share_url(new), limits)
+
+    def _set_hold(self, old: Generation, new: Generation, *, has_passed: bool) -> None:
+        holding, earlier = self._goal.holding, old.hold
+        assert holding
+        if not new.judged:
+            send(self._api, new.name, {JUDGED_KEY: "none"})  # From now on it may have open requests.
+        url = self._share_url(new)
+        if not new.share_address:
+            self._session.wait(_ROUTE_SECONDS, f"opening a way to {new.name}")
+        hold = Hold(
+            id=str(new.judged) if has_passed else dig(earlier, "id", default=self._goal.request),
+            generation=new.name,
+            url=url,
+            since=self._goal.held_since,
+            tried=has_passed or new.standby or dig(earlier, "tried", default=False),
+            share=holding.share,
+            seconds=holding.seconds,
+            max_error_rate=holding.max_error_rate,
+            max_latency_ratio=holding.max_latency_ratio,
+        )
+        # A trial that a killed run has left would stand in for the hold.
+        send(self._api, old.name, {HOLD_KEY: hold, CANARY_KEY: None})
+
+        def has_share(report: Json | None) -> bool:
+            """An older agent reports no hold, and is only ever given a share of 0."""
+            return (report["id"], report["share"]) == (hold["id"], hold["share"]) if report else not hold["share"]
+
+        if not self._await_hold(old.name, has_share, f"holding {new.name} on {holding.share:.0%} of the requests"):
+            command = f"pulumi-raycluster status {self._service.spec.name} -n {self._api.namespace}"
+            raise RolloutError(f"{new.name} is held, but has not got its share.", f"read `{command}`.")
+
+    def _share_url(self, new: Generation) -> str:
         serve = self._service.serve
         if not (head := new.snapshot.head_workload):
             raise RolloutError(f"The head of {new.name} is missing.", "run `pulumi up --refresh`.")
         self._api.create(share_service(self._service, head))
         address = dig(self._api.get("Service", share_service_name(new.name)), "spec", "clusterIP")
-        url = f"{serve.scheme}://{host_and_port(address, serve.http_port)}"
-        self._steps(old).open_share(self._steps(new), url, limits)
+        return f"{serve.scheme}://{host_and_port(address, serve.http_port)}"
 
     def _keep(self, generation: Generation, seconds: float, *, standby: bool) -> None:
         if standby:

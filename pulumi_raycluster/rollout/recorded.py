@@ -47,8 +47,9 @@ def match_records(
     front: bool,
     provider: Provider | None = None,
     is_new: bool = False,
+    kept: str | None = None,
 ) -> None:
-    """For the cluster's own objects, or for those in `front` of it. The result is stored for `status`."""
+    """For the cluster's own objects, or those in `front`. `status` gets the result, beside the `kept` one's."""
     api = session.api
     before = read_declaration(api, instance.spec.name, instance.owner, is_new=is_new)
     if not records and not (front and before.front):
@@ -78,7 +79,7 @@ def match_records(
         declared += _adopt_uploads(session, instance, [live[key] for key in sorted(records) if key[0] in _OWNING_KINDS])
     section = section_of(instance, declared)
     if front:
-        own = {name: each for name, each in before.clusters.items() if name == instance.name}
+        own = {name: each for name, each in before.clusters.items() if name in (instance.name, kept)}
         after = replace(before, front=section, clusters=own)
     else:
         after = replace(before, clusters=before.clusters | {instance.name: section})

@@ -4,7 +4,7 @@ from ..errors import RolloutError
 from ..kube.snapshot import find_pods
 from ..loop.session import Session
 from ..render.instance import Instance
-from ..render.objects import all_objects
+from ..render.objects import all_objects, preview_objects
 from .health.way_in import Route, is_for_clients, read_routes
 
 _ENDPOINT_SECONDS = 60
@@ -24,12 +24,19 @@ class Routes:
 
     def remember(self) -> None:
         """Before a run changes anything. Routes that stay as they are leave the nodes nothing to catch up with."""
-        self._before = self._read()
+        self._before = self._read(self._names)
 
-    def wait_for_endpoints(self) -> None:
-        session, cluster = self._session, self._instance.name
+    def wait_for_endpoints(self, cluster: str | None = None) -> None:
+        """`cluster` is the one that serves, if that is not the wanted one."""
+        self._wait(self._names, cluster or self._instance.name)
+
+    def wait_for_preview(self) -> None:
+        self._wait([each["metadata"]["name"] for each in preview_objects(self._instance).values()], self._instance.name)
+
+    def _wait(self, names: list[str], cluster: str) -> None:
+        session = self._session
         for _ in session.clock.ticks(_ENDPOINT_SECONDS):
-            routes, pods = self._read(), find_pods(session.api, cluster)
+            routes, pods = self._read(names), find_pods(session.api, cluster)
             problems = {each.service: each.problem(cluster, pods) for each in routes}
             astray = [name for name, problem in problems.items() if problem]
             if not astray:
@@ -50,5 +57,5 @@ class Routes:
         if (left := self._applied_at - self._session.clock.now()) > 0:
             self._session.clock.sleep(left)
 
-    def _read(self) -> list[Route]:
-        return read_routes(self._session.api, self._instance.owner, self._names)
+    def _read(self, names: list[str]) -> list[Route]:
+        return read_routes(self._session.api, self._instance.owner, names)

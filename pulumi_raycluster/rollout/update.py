@@ -130,8 +130,9 @@ class Update(ABC, Generic[InstanceT]):
         return error
 
     def finish(self, records: Mapping[Key, ReadRecord], ready: Ready) -> None:
-        """Once the engine has pointed the Services at this cluster."""
-        match_records(self.session, self.instance, records, front=True)
+        """Once the engine has pointed the Services at this cluster, unless that is held."""
+        kept = replace(self.instance, generation=ready.serving).name if ready.held_since else None
+        match_records(self.session, self.instance, records, front=True, kept=kept)
         self._switch(running=not self.instance.spec.suspend and not ready.queued)
         sweep(self.session, self.instance, self._existing, self._wanted)
         if ("ConfigMap", pins_name(self.instance)) in self._existing:

@@ -145,7 +145,7 @@ class Watchdog:
             *((kind, "list", None) for kind in ("Deployment", "StatefulSet", "Service")),
             *((kind, "get patch", [name]) for kind, name in keys),
             ("Service", "patch", [each["metadata"]["name"] for each in client_services(self._instance).values()]),
-            *(("Service", "patch", [name]) for name in state.services),
+            *(("Service", "patch", [name]) for name in (*state.services, self._instance.stable("preview-svc"))),
             ("Service", "delete", list(map(share_service_name, generations))),
             ("ConfigMap", "get patch", settings),
             ("ConfigMap", "get delete", [self._name]),

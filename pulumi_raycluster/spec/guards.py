@@ -10,6 +10,9 @@ from .marks import MAY_BE_SECRET, USER_DATA, Inside
 _HeaderName = Annotated[str, matching(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+", 256, "a header's name, such as 'Content-Type'")]
 _HeaderValue = Annotated[Text, matching(r"[^\x00-\x08\x0a-\x1f\x7f]*", 8192, "one line of text")]
 
+#: The old generation must answer some requests, to be compared with.
+MOST_SHARE = 0.9
+
 
 class Check(Model):
     """An HTTP request, made inside the cluster, and the answer that it must get."""
@@ -39,8 +42,12 @@ class Canary(Model):
     seconds: Annotated[Seconds, Field(ge=1)] = 120
     """How long the trial lasts. It goes on for up to four times as long while there are too few requests to tell
     whether the new version is slow."""
-    share: Annotated[Amount, Field(gt=0, le=0.5)] = 0.1
-    """The fraction of requests that the new generation answers meanwhile."""
+    share: Annotated[Amount, Field(le=MOST_SHARE)] = 0.1
+    """The fraction of requests that the new generation answers meanwhile, and while it is held. With 0 it gets none,
+    and there is no trial."""
+    promote: bool = True
+    """False holds a new version on its `share` after the trial, while the old one keeps serving. `up` succeeds, and a
+    later edit promotes, replaces or reverts the held version."""
     max_error_rate: Annotated[Amount, Field(le=1)] = 0.01
     """How far the new version's error rate may exceed the old version's. 0.01 is one percentage point."""
     max_latency_ratio: Annotated[Amount, Field(ge=1)] = 2

@@ -9,15 +9,16 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from .. import protocol
 from ..blanking import secret_values
 from ..http_client import NO_REPLY
 from ..kubernetes import ApiError, Kubernetes, ReportWriter
-from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings
+from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings, TrafficSplit
 from ..proxy_protocol import ControllerOverrides
 from ..ray_names import EVICTIONS, FIRST_STARTS, MINIMUMS, WORKER_PROXIES
+from ..tally import Tally
 from .applications import clean, ports, replica_nodes, service_address, worker_nodes
 from .budget import DisruptionBudget, Workers
 from .checker import Checker
@@ -25,6 +26,7 @@ from .dashboard import Dashboard, Rejected, Unavailable
 from .evictions import Evictions
 from .features import needed_for_traffic, refusal, warnings
 from .first_starts import FirstStarts
+from .hold_judge import HoldJudge
 from .log_collector import LogCollector
 from .minimums import Minimums, carry_over
 from .model_checker import ModelChecker
@@ -42,6 +44,7 @@ _ALERT_SECONDS = 30
 _HANDOVER_SECONDS = 60
 #: How often the user's own Secrets are read again, as they may be rotated.
 _OWN_SECRETS_SECONDS = 60
+_HOLD_TALLY_SECONDS = 10
 
 
 class Supervisor:
@@ -60,7 +63,8 @@ class Supervisor:
         self._status = self._kubernetes.watch("configmaps", settings.status, self._changed)
         self._config = self._kubernetes.watch("secrets", settings.config, self._changed)
         self._service = self._kubernetes.watch("services", settings.serve_service, self._changed)
-        self._proxies = ProxyTracker(self._should_drain, partial(self._status.entry, protocol.CANARY_KEY), now)
+        self._proxies = ProxyTracker(self._should_drain, self._split, now)
+        self._hold = HoldJudge(kubernetes, settings.cluster, settings.status)
         self._stepper = Stepper(self._dashboard, self._proxies)
         self._workers, self._budget = Workers(self._dashboard), DisruptionBudget()
         self._named_workers = NamedWorkers(self._kubernetes, settings.cluster)
@@ -78,7 +82,7 @@ class Supervisor:
         self._own_secrets_read: tuple[list[SecretReference], float] = [], 0
         self._min_available: int | None = None
         self._reports = ReportWriter(kubernetes, settings.status, protocol.REPORT_KEY)
-        self._changed_at = 0.0
+        self._changed_at = self._tallied_at = 0.0
 
     def step(self) -> float:
         """Returns how long the next may wait if there is no news."""
@@ -86,6 +90,7 @@ class Supervisor:
         if self._status.loaded and self._config.loaded:
             self._read_step()
             self._read_secrets()
+            self._follow_hold()
             self._reconciler = self._reconciler or self._resume()
             report, details = self._reconcile_and_observe(self._reconciler)
             self._save_last_good(self._reconciler.last_good)
@@ -127,6 +132,23 @@ class Supervisor:
         request = self._status.entry(protocol.REQUEST_KEY) or {}
         # With no Service, as during `destroy`, there is no load balancer to wait for.
         self._proxies.balancer_seconds = request.get("balancer_seconds", 0) if self._service.value else 0
+
+    def _follow_hold(self) -> None:
+        hold, failure = self._status.entry(protocol.HOLD_KEY), self._status.entry(protocol.HOLD_FAILURE_KEY)
+        self._hold.follow(hold, failure, self._proxies.tally() if hold else None, self._now())
+
+    def _split(self) -> TrafficSplit | None:
+        trial: TrafficSplit | None = self._status.entry(protocol.CANARY_KEY)
+        return trial or self._hold.split
+
+    def _reported_tally(self) -> Tally | None:
+        """A hold lasts for days, and each change of the report is a write."""
+        written, tally = self._reports.written.get("tally"), self._proxies.tally()
+        is_lasting = self._hold.split and not self._status.entry(protocol.CANARY_KEY)
+        if is_lasting and self._now() - self._tallied_at < _HOLD_TALLY_SECONDS:
+            return cast("Tally | None", written)
+        self._tallied_at = self._now()
+        return tally
 
     def _should_drain(self) -> bool:
         step = self._proxies.step
@@ -296,7 +318,7 @@ class Supervisor:
             proxies={str(ip): status for ip, status in proxies.items()},
             drain=self._proxies.drain(listening) if self._proxies.should_drain() else None,
             verdict=self._checker.verdict and self._checker.verdict.copy(),
-            tally=self._proxies.tally(),
+            tally=self._reported_tally(),
             proxy_location=details.get("proxy_location"),
             warnings=[*self._minimums.warnings, *self._models.warnings, *warnings(unavailable)],
             collects_logs=True,
@@ -306,6 +328,7 @@ class Supervisor:
             untried=[list(key) for key in self._first_starts.waiting],
             asking=self._models.asking,
             unavailable=unavailable,
+            hold=self._hold.report(),
         )
         return report, details
 

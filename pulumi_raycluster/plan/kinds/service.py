@@ -13,15 +13,25 @@ from ...spec.tree import Json, dig
 from ..capacity import capacity, join, needs
 from ..edits import APPLICATION, changed_paths
 from ..generations import Entry, Neighbours, pick
+from ..holds import (
+    holding,
+    is_held,
+    promoting,
+    refuse_obstacles,
+    refuse_unknown_server,
+    served_record,
+    standing,
+    staying,
+)
 from ..llm import as_served, model_costs, resizes, with_sizes
-from ..planner import Pick, Planner
+from ..planner import Pick, Planner, Seen
 from ..reasons import application_edits, field_names, named_parts, not_known, rolling_reasons
 from ..record import PlanRecord, restore, store
 from ..replica_restarts import listed_deployments, newly_listed, restarting_edits
 from ..safety import weaker_service
 from ..serve_losses import drain_gaps, outages, reductions
 from ..standby import Standby, load_standby
-from ..strategies import STRATEGIES, Strategy
+from ..strategies import STRATEGIES, Strategy, first_step
 from ..summary import NO_RESTART, Edit, Summary, clause, creation
 
 
@@ -47,12 +57,59 @@ class ServicePlanner(Planner):
             _refuse_new_priority(before, assumed)
         return Pick(picked[0]["render_version"], picked[0]["generation"], picked)
 
+    def at_gate(self, passed: PlanRecord | None, wanted: PlanRecord, seen: Seen | None = None) -> Json:
+        served = served_record(passed, seen and seen.serving) if passed else None
+        new = self._generation(wanted, wanted)
+        if seen and seen.holds and not served:
+            raise refuse_unknown_server(new, seen.serving)
+        previous, held_behind = passed["previous"] if passed else "", 0
+        if served and served["generation"] != wanted["generation"]:
+            previous = store(Standby(generation=served["generation"], spec=served["spec"], seconds=0))
+        if served and (seen.holds if seen else is_held(served, wanted, new)):
+            refuse_obstacles(self._generation(served, wanted), new)
+            held_behind = served["generation"]
+        found = super().at_gate(passed, wanted) | {"previous": previous, "held_behind": held_behind}
+        return found | {"standby": ""} if held_behind else found
+
+    def standing(self, gate: PlanRecord, plan: PlanRecord) -> str:
+        if not gate["held_behind"] or not (served := served_record(gate)):
+            return ""
+        return standing(self._generation(served, plan), self._generation(gate, plan), gate["held_since"])
+
     def summary_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
-        """It depends on what serves, which is what last passed."""
+        if not passed or not (served := served_record(passed)):
+            return self._switch_summary(None, wanted).stored()
+        old, new = self._generation(served, wanted), self._generation(wanted, wanted)
+        holds, held = is_held(served, wanted, new), self.standing(passed, wanted)
+        is_same = held and passed["generation"] == wanted["generation"]
+        summary = self._switch_summary(passed if is_same and holds else served, wanted)
+        was_tried_since = wanted["revision"] > passed["revision"] + 1
+        if is_same and holds and not was_tried_since:
+            return staying(summary, old, new, passed["held_since"]).stored()
+        if (
+            is_same
+            and not holds
+            and not was_tried_since
+            and not self._strategy(json.loads(wanted["spec"])).stops_old_first
+        ):
+            return promoting(summary, held, new, in_steps=bool(first_step(old, new))).stored()
+        summary = holding(summary, old, new) if holds else summary
+        gone = f"removes the held version first ({held})" if held and not is_same else ""
+        gone = gone or ("frees the standby if it is still warm" if holds and passed["standby"] else "")
+        return replace(summary, effects=[gone, *summary.effects]).stored()
+
+    def _generation(self, record: PlanRecord, plan: PlanRecord) -> ServiceInstance:
+        versions = {entry["generation"]: entry["render_version"] for entry in json.loads(plan["generations"])}
+        number, data = record["generation"], json.loads(record["spec"])
+        found = restore(self.kind, data, generation=number, render_version=versions.get(number, RENDER_VERSION))
+        return cast(ServiceInstance, found)
+
+    def _switch_summary(self, passed: PlanRecord | None, wanted: PlanRecord) -> Summary:
+        """`passed` is the record of what serves."""
         after, generation = json.loads(wanted["spec"]), wanted["generation"]
         if not passed:
             spec = self._restore(after).spec
-            return replace(creation(self.kind, after), effects=[] if spec.suspend else [*model_costs(spec)]).stored()
+            return replace(creation(self.kind, after), effects=[] if spec.suspend else [*model_costs(spec)])
         before, serving = json.loads(passed["spec"]), passed["generation"]
         refuse_move(before, after)
         tried_since = wanted["revision"] > passed["revision"] + 1
@@ -67,10 +124,10 @@ class ServicePlanner(Planner):
         elif standby and self.standby_at_gate(passed, wanted) != passed["standby"]:
             effect = f"frees the standby, generation {standby['generation']}, if it is still warm"
             summary = replace(summary, effects=[*summary.effects, effect])
-        return summary.stored()
+        return summary
 
     def standby_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
-        spec = self._restore(json.loads(wanted["spec"])).spec
+        spec, passed = self._restore(json.loads(wanted["spec"])).spec, passed and served_record(passed)
         if not passed or not spec.keep_previous_seconds or spec.suspend:
             return ""
         if passed["generation"] == wanted["generation"]:

@@ -1,13 +1,13 @@
 """One generation of a RayService: a Ray cluster with the agent, whose pods take Serve's traffic."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ...agent.protocol import AGENT_ADDRESS_VARIABLE, AGENT_ROOT, POD_NODE_LABEL, USER_CALLBACK_VARIABLE
 from ...spec.components import RayServiceSpec
 from ...spec.endpoints import Gateway, Ingress
 from ...spec.groups import Group, Head
-from ...spec.owned import SERVE_LABEL
+from ...spec.owned import PREFIX, SERVE_LABEL
 from ...spec.placeholders import digest
 from ...spec.ports import AGENT_PORT
 from ...spec.serve import ServeConfig
@@ -22,7 +22,7 @@ from ..network_policy import network_policy
 from ..objects import client_objects, own_account, pod_monitor
 from ..pod import head_account
 from ..redis import storage_objects
-from ..services import HEALTH_PATH, cluster_services
+from ..services import HEALTH_PATH, cluster_services, preview_service
 from ..shape import with_shape
 from ..versions import Feature
 from ..workloads import pod_groups, ray_workloads, without_pods, workloads
@@ -61,6 +61,8 @@ _RAY_SETTINGS = {
 @dataclass(frozen=True)
 class ServiceInstance(Instance):
     spec: RayServiceSpec
+    #: If it is held, the number of the generation that keeps serving.
+    held_behind: int = field(default=0, compare=False)
 
     component_label = SERVICE_LABEL
 
@@ -84,7 +86,19 @@ class ServiceInstance(Instance):
         }
 
     def render_front(self) -> dict[str, Json]:
-        return client_objects(self)
+        objects = client_objects(self.serving)
+        for manifest in objects.values() if self.spec.holds else ():
+            # The Plan does not know what serves. With this, it sees that a promotion edits these Services.
+            if manifest["kind"] == "Service":
+                manifest["metadata"].setdefault("annotations", {})[PREFIX + "promotes"] = "false"
+        return objects
+
+    def render_preview(self) -> dict[str, Json]:
+        return {"preview-svc": preview_service(self)} if self.has(Feature.HOLDS) else {}
+
+    @property
+    def serving(self) -> "ServiceInstance":
+        return replace(self, generation=self.held_behind, held_behind=0) if self.held_behind else self
 
     def render_workloads(self) -> dict[str, Json]:
         # A new generation's gang must not evict any worker of the old one.

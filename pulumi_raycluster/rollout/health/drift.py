@@ -9,9 +9,9 @@ from ...loop.earlier_size import is_put_back
 from ...loop.overlap import selector_apart_from_overlap
 from ...loop.scaling import was_parked
 from ...render.gateway import ROUTE_KINDS
-from ...render.labels import TIMED_BY_RUNS, WORKLOAD_KINDS, is_autoscaled
+from ...render.labels import TIMED_BY_RUNS, WORKLOAD_KINDS, is_autoscaled, is_preview
 from ...render.workloads import waits_for_runs
-from ...spec.owned import PREFIX
+from ...spec.owned import CLUSTER_LABEL, PREFIX
 from ...spec.placeholders import digest
 from ...spec.problems import Path, dotted
 from ...spec.tree import Json, dig
@@ -57,6 +57,8 @@ def differences(declared: Json, live: Json) -> list[Difference]:
     if live["kind"] == "Service" and dig(live, "spec", "selector"):
         live = {**live, "spec": {**live["spec"], "selector": selector_apart_from_overlap(live)}}
     found = list(_compare(declared, body_of(live), ()))
+    if live["kind"] == "Service" and is_preview(live):  # The loop leads it away from a generation that goes.
+        return [each for each in found if each.path != ("spec", "selector", CLUSTER_LABEL)]
     if live["kind"] in WORKLOAD_KINDS and (was_parked(live) or is_put_back(live)):
         return [each for each in found if each.path != ("spec", "replicas")]
     return found

@@ -12,6 +12,7 @@ from ...spec.tree import Json, dig
 from ..kinds import VERDICTS
 from .components import FoundComponent
 from .declaration import Declaration
+from .hold import HoldOverview, hold_overview
 from .problems import recent_problems
 from .runs import RunOverview
 from .verdict import Inspection, Verdict
@@ -31,7 +32,7 @@ class ClusterOverview(TypedDict):
     generation: int | None
     #: "queued", "suspended", and for a plain cluster "running".
     #: A job's is "idle", or "run" and the state of the run in progress. A generation may also be
-    #: "starting", "candidate", "canary", "serving", "draining", "standby", "kept" or "parked".
+    #: "starting", "candidate", "canary", "held", "serving", "draining", "standby", "kept" or "parked".
     state: str
     #: Its fraction of a service's requests.
     share: float | None
@@ -64,6 +65,8 @@ class Overview(TypedDict):
     #: The name of the cluster that the verdict is about.
     current: str
     clusters: list[ClusterOverview]
+    #: A service's generation that waits to be promoted.
+    hold: HoldOverview | None
     #: A job's, the latest last.
     runs: list[RunOverview]
 
@@ -85,6 +88,7 @@ def overview(api: Api, component: FoundComponent) -> Overview:
         phase=inspection.state.phase,
         current=inspection.current.name,
         clusters=[_cluster(inspection, verdict, inspection.state[name], events) for name in component.ordered],
+        hold=hold_overview(inspection.state),
         runs=verdict.runs,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...errors import Refused
-from ...loop.state import Generation
+from ...loop.state import Generation, State
 from ...render.labels import OWNER_LABEL
 from ...spec.tree import dig
 from .verdict import Inspection, Verdict, is_queued
@@ -17,6 +17,7 @@ def service_verdict(inspection: Inspection) -> Verdict:
     if new := state.stepping:
         unfinished = f"A stepwise rollout is unfinished: {new.name} has {state.share(new):.0%} of the traffic."
         causes = [f"{unfinished} If no `pulumi up` is running, run one to continue, or let the watchdog go back."]
+    causes += _hold_problems(state, missing)
     causes += _working_watchdogs(inspection)
     causes += inspection.closed_ways("serve-svc") if state.serving else ["No Service leads to any generation."]
 
@@ -33,6 +34,17 @@ def service_verdict(inspection: Inspection) -> Verdict:
     return Verdict(
         causes, states, missing, shares, notes=[note] if (note := inspection.current.snapshot.orders.abandoned) else []
     )
+
+
+def _hold_problems(state: State, missing: dict[str, list[str]]) -> Iterator[str]:
+    if not state.serving or not (held := state.held):
+        return
+    if failure := state.serving.hold_failure:
+        yield (
+            f"The held {held.name} lost its share at {failure['at']}, as {failure['cause']}. "
+            "Revert it, replace it, or run `pulumi up` to try it again."
+        )
+    yield from missing.get(held.name, [f"The held {held.name} is missing."])
 
 
 def _working_watchdogs(inspection: Inspection) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ...agent.protocol import AGENT_ADDRESS_VARIABLE
 from ...kube.client import Api
 from ...kube.snapshot import Pod
-from ...render.labels import OWNER_LABEL, is_stable
+from ...render.labels import OWNER_LABEL, is_preview, is_stable
 from ...spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER
 from ...spec.tree import Json, dig
 
@@ -49,7 +49,7 @@ def read_routes(api: Api, owner: str, services: list[str]) -> list[Route]:
 def is_for_clients(service: Json) -> bool:
     """The others are how a cluster's own pods find each other."""
     between_hosts = service["metadata"]["name"].endswith("-headless") and service["spec"].get("clusterIP") == "None"
-    return is_stable(service) and not between_hosts
+    return is_stable(service) and not between_hosts and not is_preview(service)
 
 
 def _may_listen(pod: Pod, port: int | str) -> bool:

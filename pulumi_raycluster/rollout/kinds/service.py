@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from ...agent.protocol import timestamp
 from ...errors import DoesNotFit, Refused, RequestsFailed, RolloutError, StillQueued, Superseded, Unreachable
 from ...kube.rights import missing_rights
 from ...kube.snapshot import is_head
-from ...loop.goal import Engine, Goal, Keeping
+from ...loop.goal import Engine, Goal, Holding, Keeping
 from ...loop.readiness import Ready
 from ...loop.session import Session
 from ...loop.state import Generation, State, replica_counts
@@ -38,6 +39,8 @@ from ..wait.serve import serve_warnings
 from ..watchdog import Watchdog
 
 _ANNOUNCEMENT_SECONDS = 3
+#: For the promotion of a held generation that has failed, where the program asks for no trial.
+_RETRIAL_SHARE = 0.1
 
 
 class ServiceUpdate(Update[ServiceInstance]):
@@ -53,6 +56,9 @@ class ServiceUpdate(Update[ServiceInstance]):
         self._is_in_use = False
         self._overlap_seconds = 0.0
         self._is_first = False
+        self._has_failed_hold = False
+        #: Since when the wanted generation is held, if it is to be.
+        self._held_since = ""
         #: Why no workload may be created. The engine asks once for each.
         self._refusal: RolloutError | None = None
 
@@ -97,9 +103,10 @@ class ServiceUpdate(Update[ServiceInstance]):
         self._is_first = not state.serving and not instance.spec.suspend
         if state.serving and state.serving.name != instance.name:
             self._previous = state.serving
+            self._follow_hold(state, state.serving)
             self._choose_way(state, state.serving)
-            self._overlap_seconds = self._possible_overlap(state)
-        self._is_in_use = bool(state.serving and state.serving.answers and not self._previous)
+            self._overlap_seconds = 0 if self._held_since else self._possible_overlap(state)
+        self._is_in_use = bool(state.serving and state.serving.answers and not self._previous) or bool(self._held_since)
         check_policy_rights(self.session.api, instance)
         try_changed_routes(self.session, instance)
         if self._previous or state.phase != "steady":
@@ -108,6 +115,21 @@ class ServiceUpdate(Update[ServiceInstance]):
         if state.serving and not self._previous and not instance.spec.suspend:
             fewer_workers.note_sizes(self.session.api, instance, state.serving.snapshot, config_digest(instance.spec))
         super()._make_way()
+
+    def _follow_hold(self, state: State, old: Generation) -> None:
+        spec, is_held = self.instance.spec, state.held == state[self.instance.name]
+        if is_held and (failure := old.hold_failure):
+            lost = f"{self.instance.name} lost its share at {failure['at']}, as {failure['cause']}."
+            self.session.warn(f"{lost} It gets no traffic until it passes a trial again.")
+            self._has_failed_hold = True
+        if not spec.holds or not (old.has_head or is_held):
+            return
+        if spec.suspend:
+            raise RolloutError("A new version cannot be held while suspended.", "promote or revert it first.")
+        if spec.canary and spec.canary.share and old.snapshot.report and "hold" not in old.snapshot.report:
+            cause = f"{old.name} cannot hand on a lasting share, as an older release of this package made it."
+            raise RolloutError(cause, "set `promote` to True for this edit, or `share` to 0.")
+        self._held_since = old.hold["since"] if is_held and old.hold else timestamp()
 
     def _take_over(self) -> State:
         """From the watchdog of a cancelled run. This run's own is there first, in case it is cancelled too."""
@@ -142,7 +164,7 @@ class ServiceUpdate(Update[ServiceInstance]):
                 self._advance(Engine.AT_WORKLOADS)
 
     def _pull_images(self, old: Generation) -> None:
-        if not (self._strategy.stops_old_first or self._in_steps) or self.instance.spec.suspend:
+        if not (self._strategy.stops_old_first or self._in_steps) or self.instance.spec.suspend or self._held_since:
             return
         rendered = {key_of(each): each for each in workloads(self.instance).values()}
         known = {key: live for key in rendered if key in self._existing and (live := self.session.api.get(*key))}
@@ -172,11 +194,14 @@ class ServiceUpdate(Update[ServiceInstance]):
         for warning in serve_warnings(snapshot):
             self.session.warn(warning)
         applications = dig(snapshot.report, "applications", default={})
-        return Ready({name: application["status"] for name, application in applications.items()})
+        statuses = {name: application["status"] for name, application in applications.items()}
+        serving = int(state.serving.name.rpartition("-")[2]) if state.serving else 0
+        return Ready(statuses, serving=serving, held_since=self._held_since)
 
     def _switch(self, *, running: bool) -> None:
         session, instance, state = self.session, self.instance, self._observe()
-        if not state.serving or state.serving.name != instance.name:
+        serving = self._previous.name if self._previous and self._held_since else instance.name
+        if not state.serving or state.serving.name != serving:
             raise RolloutError(
                 f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or edited "
                 "by hand.",
@@ -184,7 +209,7 @@ class ServiceUpdate(Update[ServiceInstance]):
             )
         if running:
             try:
-                self._routes.wait_for_endpoints()
+                self._routes.wait_for_endpoints(serving)
             except RolloutError as error:
                 raise error.leaving("No older generation was stopped.") from None
         try:
@@ -195,6 +220,8 @@ class ServiceUpdate(Update[ServiceInstance]):
             self._retire_the_rest()
             raise
         self._retire_the_rest()
+        if self._held_since:
+            self._routes.wait_for_preview()
         if running:
             wait_until_accepted(session, instance)
 
@@ -206,11 +233,15 @@ class ServiceUpdate(Update[ServiceInstance]):
 
     def _goal(self, engine: Engine, state: State) -> Goal:
         spec, old, goal = self.instance.spec, self._previous, super()._goal(engine, state)
+        canary, is_retried = spec.canary, self._has_failed_hold and not self._held_since
+        if canary and self._held_since:
+            holding = Holding(canary.share, canary.seconds, canary.max_error_rate, canary.max_latency_ratio)
+            goal = replace(goal, holding=holding, held_since=self._held_since)
         goal = replace(
             goal,
             request=self._request,
             stops_old_first=self._strategy.stops_old_first,
-            canary_share=spec.canary.share if spec.canary else None,
+            canary_share=(canary.share if canary else None) or (_RETRIAL_SHARE if is_retried else None),
             overlap_seconds=self._overlap_seconds,
             standby_stays=bool(spec.keep_previous_seconds) and not spec.suspend and not old,
         )
@@ -240,6 +271,8 @@ class ServiceUpdate(Update[ServiceInstance]):
                 f"strategy 'none' forbids new pods, and this edit needs them: {old.name} cannot take it.",
                 "undo the edit, or set strategy to 'blue_green' or 'recreate'.",
             )
+        if self._strategy.stops_old_first and self._has_failed_hold:
+            raise RolloutError(f"{target.name} has failed, and 'recreate' cannot try it again.", "use 'blue_green'.")
         if self._strategy.stops_old_first:
             # If the engine cannot create a workload, no Gate runs to start the old generation again.
             if objections := list(filter(None, map(self.session.api.objection, workloads(self.instance).values()))):

@@ -6,8 +6,9 @@ import time
 import uuid
 
 from ...agent.blanking import blank_out
+from ...agent.latency import needs_more_samples, too_slow
 from ...agent.protocol import CANARY_KEY, STREAM_ERROR_KEY, TrafficSplit, host_and_port
-from ...agent.tally import Counts, Tally, total
+from ...agent.tally import Counts, Tally, error_rate, failing, total
 from ...errors import RequestsFailed
 from ...kube.secrets import read_secret, secret_texts
 from ...kube.sidecar_status import read_report, send, send_ping
@@ -18,7 +19,6 @@ from ...spec.guards import Canary
 from ...spec.tree import dig
 from ..saved_logs import holder_of
 from .faults import indented, users_part
-from .latency import needs_more_samples, too_slow
 
 _RENEWAL_SECONDS = 1
 _LAST_REPLY_SECONDS = 30
@@ -66,7 +66,7 @@ class _Trial:
 
     @property
     def _numbers(self) -> str:
-        new, old = _failing(self._tally["new"]), _failing(self._tally["old"])
+        new, old = failing(self._tally["new"]), failing(self._tally["old"])
         return f"{self._instance.name} has {new}, and {self._old} has {old}"
 
     def _watch(self, until: float) -> None:
@@ -83,7 +83,10 @@ class _Trial:
                     return
                 self._renew(snapshot)
                 new, longer = self._tally["new"], ", as its speed is in doubt" * (until > self._canary.seconds)
-                counts, old_rate = f"{new['errors']}/{new['requests']}", f"{old} has {_rate(self._tally['old']):.1%}"
+                counts, old_rate = (
+                    f"{new['errors']}/{new['requests']}",
+                    f"{old} has {error_rate(self._tally['old']):.1%}",
+                )
                 session.progress(f"canary {counts} failing, {due}/{until:g}s{longer}; {old_rate}")
 
     def _renew(self, snapshot: Snapshot) -> None:
@@ -199,7 +202,7 @@ def _rejections_jumped(tally: Tally, canary: Canary) -> bool:
 
 def _too_many_errors(tally: Tally, canary: Canary, *, final: bool) -> bool:
     requests, errors = tally["new"]["requests"], tally["new"]["errors"]
-    limit = min(_rate(tally["old"]) + canary.max_error_rate, 1)
+    limit = min(error_rate(tally["old"]) + canary.max_error_rate, 1)
     if final:
         return errors > requests * limit + 1e-9
     chance = _DEVIATIONS * math.sqrt(requests * limit * (1 - limit))
@@ -215,12 +218,3 @@ def _health_problem(snapshot: Snapshot) -> tuple[str, str] | None:
             evidence = users_part("\n".join(each["message"] for each in app["deployments"].values()))
             return f"application {name!r} is {app['status']}", indented(evidence)
     return None
-
-
-def _rate(counts: Counts) -> float:
-    return counts["errors"] / max(counts["requests"], 1)
-
-
-def _failing(counts: Counts) -> str:
-    rejected = f" and {count} with another 4xx status" if (count := counts.get("rejected")) else ""
-    return f"{counts['errors']} of {counts['requests']} requests failing ({_rate(counts):.1%}){rejected}"

@@ -140,6 +140,11 @@ class RayServiceSpec(Component):
         return ServeConfig(self.serve)
 
     @property
+    def holds(self) -> bool:
+        """Whether a new generation waits for a later edit to promote it."""
+        return bool(self.canary and not self.canary.promote)
+
+    @property
     def cached_models(self) -> list[CachedModel]:
         named = [cached for llm in llm_applications(self) for _, cached in hub_models(llm)]
         by_name = {model.name: model for model in (*named, *super().cached_models)}
@@ -263,6 +268,11 @@ class RayServiceSpec(Component):
                 yield Problem(("keep_previous_seconds",), f"{self.keep_previous_seconds:g} {message}")
         if self.canary and self.strategy == "recreate":
             yield Problem(("canary",), f"needs the old generation beside the new one; {advice}")
+        elif self.holds and self.update_serve_in_place:
+            message = (
+                "False cannot hold application edits, as `update_serve_in_place` applies them at once; turn that off"
+            )
+            yield Problem(("canary", "promote"), message)
         elif self.canary and self.update_serve_in_place:
             message = "does not guard application edits, as `update_serve_in_place` gives them no new generation"
             yield Problem(("canary",), message, warning=True)

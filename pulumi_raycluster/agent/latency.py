@@ -4,11 +4,13 @@ Times have long tails, so a few samples can differ widely by chance. Each compar
 pools both generations' times, and asks whether the new one has more than its part of those above the quantile.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...agent.tally import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Tally, seconds_in
+from .tally import BYTE_PACE, EVENT_PACE, FIRST_BYTE, SILENCE, Counts, Tally, seconds_in
 
 #: Each time in seconds, with how often it was taken.
 Times = list[tuple[float, int]]
@@ -64,8 +66,8 @@ def too_slow(tally: Tally, ratio: float, new: str, old: str, *, final: bool) -> 
         if is_sure and each.is_over(ratio):
             now, before = (_quantile(times, each.quantile) for times in (each.new, each.old))
             return (
-                f"the {_MEASURES[each.measure][0]} is {_shown(now)} in {new} and {_shown(before)} in {old}, at the "
-                f"{_QUANTILES[each.quantile]} of {_count(each.new)} and {_count(each.old)} replies"
+                f"the {_MEASURES[each.measure][0]} is {shown_seconds(now)} in {new} and {shown_seconds(before)} in "
+                f"{old}, at the {_QUANTILES[each.quantile]} of {_count(each.new)} and {_count(each.old)} replies"
             )
     return None
 
@@ -77,11 +79,16 @@ def needs_more_samples(tally: Tally, ratio: float) -> bool:
 
 def _comparisons(tally: Tally) -> Iterator[_Comparison]:
     for measure in _MEASURES:
-        old, new = (
-            [(seconds_in(bucket), count) for bucket, count in counts.get("timings", {}).get(measure, {}).items()]
-            for counts in (tally["old"], tally["new"])
-        )
+        old, new = _times(tally["old"], measure), _times(tally["new"], measure)
         yield from (_Comparison(measure, quantile, old, new) for quantile in _QUANTILES if old and new)
+
+
+def first_byte_seconds(counts: Counts, quantile: float) -> float | None:
+    return _quantile(times, quantile) if (times := _times(counts, FIRST_BYTE)) else None
+
+
+def _times(counts: Counts, measure: str) -> Times:
+    return [(seconds_in(bucket), count) for bucket, count in counts.get("timings", {}).get(measure, {}).items()]
 
 
 def _count(times: Times, above: float = 0) -> int:
@@ -96,5 +103,5 @@ def _quantile(times: Times, quantile: float) -> float:
     return math.inf
 
 
-def _shown(seconds: float) -> str:
+def shown_seconds(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds >= 0.995 else f"{float(f'{seconds * 1000:.2g}'):g} ms"
