@@ -43,9 +43,9 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: *manage
-  # Only with `pod_monitor`.
-  - apiGroups: [monitoring.coreos.com]
-    resources: [podmonitors]
+  # Only with `monitoring` or `pod_monitor`.
+  - apiGroups: [monitoring.coreos.com, azmonitoring.coreos.com, monitoring.googleapis.com]
+    resources: [podmonitors, prometheusrules, podmonitorings, rules]
     verbs: *manage
   # Only with `model_cache`. For a claim of your own, `get` is enough.
   - apiGroups: [""]
@@ -59,10 +59,11 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: *manage
-  # Only for a RayJob, which also needs `jobs` and `deployments/scale`.
+  # Only for a RayJob, with `idle_suspend_seconds` or for an autoscaled multi-host group. They need
+  # `deployments/scale` too.
   - apiGroups: [apps]
     resources: [statefulsets/scale]
-    verbs: [patch]
+    verbs: [get, patch]
   # Only with `autoscaling`, `workers_to_delete` or the strategy `stepwise`, which choose the pods that go.
   - apiGroups: [""]
     resources: [pods]
@@ -87,7 +88,7 @@ rules:
     verbs: [get]
   - apiGroups: ["", events.k8s.io]
     resources: [events]
-    verbs: [list, watch]
+    verbs: [list, watch, create]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]

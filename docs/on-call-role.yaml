@@ -1,4 +1,4 @@
-# For `pulumi-raycluster status`, `logs`, `dashboard` and `submit`, in one namespace. The live tests use exactly this.
+# For `pulumi-raycluster status`, `logs`, `dashboard`, `submit` and `wake`, in one namespace. The live tests use it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -32,8 +32,11 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: *read
-  - apiGroups: [kueue.x-k8s.io, monitoring.coreos.com, scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
-    resources: [workloads, podmonitors, podgroups]
+  - apiGroups: [kueue.x-k8s.io, scheduling.run.ai, scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [workloads, podgroups]
+    verbs: *read
+  - apiGroups: [monitoring.coreos.com, azmonitoring.coreos.com, monitoring.googleapis.com]
+    resources: [podmonitors, prometheusrules, podmonitorings, rules]
     verbs: *read
   # The rules from here on give as much as a shell in the namespace's pods. Drop them for an account that only alerts.
   # To blank secrets out of logs, to read saved logs and Ray's token, and to see that no Secret is missing.
@@ -51,3 +54,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/portforward]
     verbs: [get, create]
+  # For `wake`, and for `submit` to a cluster with `idle_suspend_seconds`.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [patch]
+  - apiGroups: [apps]
+    resources: [statefulsets/scale]
+    verbs: [patch]

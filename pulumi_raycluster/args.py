@@ -61,6 +61,32 @@ class PodMonitorArgs(TypedDict, total=False):
     """How often to scrape. By default it is Prometheus's own interval."""
 
 
+class MonitoringArgs(TypedDict, total=False):
+    """Scraping, alert rules and a dashboard for the component."""
+
+    labels: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
+    """The labels by which your Prometheus selects monitors and rules, such as `{"release": "prometheus"}`."""
+    interval_seconds: pulumi.Input[int | None]
+    """How often to scrape. By default it is Prometheus's own interval."""
+    prometheus: Literal["operator", "gke", "azure"]
+    """Whose objects to make: the Prometheus Operator's, or those of GKE's or Azure's managed Prometheus. Azure keeps
+    rules outside Kubernetes, so give the output `alert_rules` to a rule group there. The default is `"operator"`."""
+    dashboard: bool
+    """Whether to add a ConfigMap with a dashboard, labelled for Grafana's sidecar. The default is `True`."""
+
+
+class PricesArgs(TypedDict, total=False):
+    """What an hour costs you, in any one currency."""
+
+    gpu: pulumi.Input[Mapping[str, pulumi.Input[float]] | float]
+    """The price of one GPU by its type, such as `{"H100": 4.2, "T4": 0.35}`, or one price for all. `H100` also matches
+    `H100-80GB`, and `*` matches any other GPU."""
+    cpu: pulumi.Input[float]
+    """The price of one CPU. The default is `0`."""
+    memory: pulumi.Input[float]
+    """The price of one GiB of memory. The default is `0`."""
+
+
 class SecretKeyArgs(TypedDict, total=False):
     """One key of a Kubernetes Secret that is managed elsewhere, in the same namespace."""
 
@@ -102,6 +128,9 @@ class HeadArgs(TypedDict, total=False):
     gpu_resource: pulumi.Input[str]
     """The Kubernetes resource that `gpu` counts, such as `amd.com/gpu` or `nvidia.com/mig-1g.10gb`. The default is
     `"nvidia.com/gpu"`."""
+    gpu_type: pulumi.Input[str | int | float | None]
+    """The name under which the group's GPUs are counted and priced, such as `H100`. It places no pod. By default it
+    follows from the node selector, or from a Ray resource `accelerator_type:<name>`."""
     object_store_memory: pulumi.Input[str | int | float | None]
     """The size of Ray's object store. Ray takes 30% of the memory if this is left out."""
     resources: pulumi.Input[Mapping[str, pulumi.Input[float]]]
@@ -154,6 +183,9 @@ class WorkerGroupArgs(TypedDict, total=False):
     gpu_resource: pulumi.Input[str]
     """The Kubernetes resource that `gpu` counts, such as `amd.com/gpu` or `nvidia.com/mig-1g.10gb`. The default is
     `"nvidia.com/gpu"`."""
+    gpu_type: pulumi.Input[str | int | float | None]
+    """The name under which the group's GPUs are counted and priced, such as `H100`. It places no pod. By default it
+    follows from the node selector, or from a Ray resource `accelerator_type:<name>`."""
     object_store_memory: pulumi.Input[str | int | float | None]
     """The size of Ray's object store. Ray takes 30% of the memory if this is left out."""
     resources: pulumi.Input[Mapping[str, pulumi.Input[float]]]
@@ -279,6 +311,9 @@ class AutoscalingArgs(TypedDict, total=False):
     """How long a worker may be idle before it is removed. The default is `60`."""
     upscaling_mode: pulumi.Input[Literal["default", "conservative"]]
     """`conservative` starts no more workers at once than the cluster already has. The default is `"default"`."""
+    fallback_seconds: pulumi.Input[float]
+    """How long a new worker may fit on no node before its group counts as sold out, and another that can do the work is
+    tried. A worker that has a node, and is pulling its image, is never given up for this. The default is `300`."""
     cpu: pulumi.Input[str | int | float]
     """The sidecar's CPU limit. The default is `"500m"`."""
     memory: pulumi.Input[str | int | float]
@@ -589,6 +624,10 @@ class RayClusterArgs(TypedDict, total=False):
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    monitoring: MonitoringArgs | bool | None
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    prices: pulumi.Input[PricesArgs | None]
+    """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_timeout_seconds: pulumi.Input[float]
@@ -655,6 +694,9 @@ class RayClusterArgs(TypedDict, total=False):
     wait: pulumi.Input[bool]
     """False lets `up` succeed while the cluster still waits in its `queue`. The output `queued` is then true. The
     default is `True`."""
+    idle_suspend_seconds: float | None
+    """Stops every pod once the cluster has had no job, actor or client for that long. A job `on` it, and the commands
+    `submit` and `wake`, start them again."""
 
 
 class RayServiceArgs(TypedDict, total=False):
@@ -686,6 +728,10 @@ class RayServiceArgs(TypedDict, total=False):
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    monitoring: MonitoringArgs | bool | None
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    prices: pulumi.Input[PricesArgs | None]
+    """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_timeout_seconds: pulumi.Input[float]
@@ -764,6 +810,10 @@ class RayJobArgs(TypedDict, total=False):
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    monitoring: MonitoringArgs | bool | None
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    prices: pulumi.Input[PricesArgs | None]
+    """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the run. The run continues after that, and the next `up` waits for it again. The default
     is `86400`."""

@@ -132,6 +132,9 @@ class _LaterRun(TypedDict, total=False):
     outcome: Outcome | None
     #: On an existing cluster, runs go side by side. Each is held by its runner's pod, and none takes the lease.
     holder: str | None
+    #: What its own cluster's pods have held until the time `metered`.
+    gpu_seconds: float
+    metered: float
     #: The Secret with its KeptLog.
     log: str
 

@@ -9,12 +9,13 @@ import ssl
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import HTTPResponse
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import quote
 
+from .events import Subject, event
 from .http_client import NO_REPLY, send
 from .protocol import HEARTBEAT_SECONDS, TOKEN_PATH, host_and_port, timestamp
 
@@ -85,8 +86,15 @@ class Kubernetes:
         with self._send("GET", resource, f"?labelSelector={quote(selector)}") as response:
             return cast(dict[str, Any], json.load(response))
 
-    def delete(self, resource: str, name: str, grace_seconds: int) -> None:
-        with self._send("DELETE", resource, f"/{name}?gracePeriodSeconds={grace_seconds}", missing_ok=True) as response:
+    def delete(self, resource: str, name: str, grace_seconds: int | None) -> None:
+        query = "" if grace_seconds is None else f"?gracePeriodSeconds={grace_seconds}"
+        with self._send("DELETE", resource, f"/{name}{query}", missing_ok=True) as response:
+            response.read()
+
+    def note(self, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
+        """Leaves an Event, if it can. A pod of an older release has no right to."""
+        body = json.dumps(event(self._namespace, subject, reason, message, warning=warning))
+        with suppress(*NO_REPLY, ApiError), self._send("POST", "events", "", body) as response:
             response.read()
 
     def watch(self, resource: str, name: str, changed: threading.Event) -> Watch:
@@ -100,10 +108,10 @@ class Kubernetes:
             try:
                 watch.set(self.get(resource, name))
                 with self._send("GET", resource, query, timeout=_WATCH_SECONDS + 10) as events:
-                    for event in map(json.loads, events):
-                        if event["type"] == "ERROR":
+                    for change in map(json.loads, events):
+                        if change["type"] == "ERROR":
                             break
-                        watch.set(None if event["type"] == "DELETED" else event["object"])
+                        watch.set(None if change["type"] == "DELETED" else change["object"])
             except (*NO_REPLY, ValueError, ApiError) as error:
                 if str(error) != watch.problem:
                     logging.warning("cannot follow %s/%s: %s", resource, name, error)
@@ -115,9 +123,8 @@ class Kubernetes:
         self, method: str, resource: str, end: str, body: str | None = None, timeout: int = 10, missing_ok: bool = False
     ) -> Iterator[HTTPResponse]:
         path = f"{_ROOTS.get(resource, '/api/v1')}/namespaces/{self._namespace}/{resource}{end}"
-        with self._server.send(
-            method, path, body, {"Content-Type": "application/merge-patch+json"}, timeout
-        ) as response:
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        with self._server.send(method, path, body, {"Content-Type": content_type}, timeout) as response:
             if response.status >= 300 and not (missing_ok and response.status == 404):
                 text = response.read().decode(errors="replace")
                 if text.startswith("{"):

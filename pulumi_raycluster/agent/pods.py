@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from .protocol import RayNode
 
+GPU_RESOURCE = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb")
 _ADMISSION_GATE = {"name": "kueue.x-k8s.io/admission"}
 #: How long past its grace period a kubelet that works may take to stop a pod.
 _OVERDUE_SECONDS = 30
@@ -121,6 +123,13 @@ class Pod:
     @property
     def restarts(self) -> int:
         return sum(status["restartCount"] for status in self.containers)
+
+    @property
+    def gpus(self) -> int:
+        """Those that it holds, which it does from when it has a node until it has ended."""
+        limits = [(each.get("resources") or {}).get("limits") or {} for each in self.data["spec"]["containers"]]
+        asked = sum(int(amount) for each in limits for name, amount in each.items() if GPU_RESOURCE.search(name))
+        return asked if self.node and not self.ended else 0
 
     def label(self, key: str) -> str:
         return str(self._field("metadata", "labels", {}).get(key, ""))

@@ -24,6 +24,7 @@ TOKEN_PATH = "/var/run/secrets/pulumi-raycluster"
 CERTIFICATES_PATH = "/var/run/pulumi-raycluster-tls"
 POD_NODE_LABEL = "pulumi-raycluster/pod"
 GANG_LABEL = "kueue.x-k8s.io/pod-group-name"
+METRICS_PORT = 52401
 HEARTBEAT_SECONDS = 20
 #: A canary that is not renewed for this long has ended.
 LEASE_SECONDS = 10
@@ -38,6 +39,8 @@ PING_KEY = "ping"
 CANARY_KEY = "canary"
 STEP_KEY = "step"
 HOLD_KEY = "hold"
+#: Set while a generation is meant to run without the traffic, so that it does not count as stuck.
+WAITS_KEY = "waits"
 LOGS_REQUEST_KEY = "logs-request"
 REPORT_KEY = "report"
 HEAD_LEASE_KEY = "head-lease"

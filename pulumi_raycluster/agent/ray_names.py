@@ -65,7 +65,10 @@ CONSTANTS, BOUNDS, STATES = f"{_SERVE}.constants", f"{_SERVE}.autoscaling_state"
 PROXY_STATES = f"{_SERVE}.proxy_state"
 SCALER = f"{BOUNDS}:DeploymentAutoscalingState|AutoscalingState"
 KUBERNETES_CLIENT = f"{_KUBERAY}.node_provider:KubernetesHttpApiClient"
-AUTOSCALER = f"{_V2}.autoscaler:Autoscaler"
+AUTOSCALER_MODULE = f"{_V2}.autoscaler"
+AUTOSCALER = f"{AUTOSCALER_MODULE}:Autoscaler"
+RECONCILER, SCHEDULING_NODE = f"{_V2}.instance_manager.reconciler:Reconciler", f"{_V2}.scheduler:SchedulingNode"
+NODE_STATUS = "ray.core.generated.autoscaler_pb2:NodeStatus"
 RUN_AUTOSCALER = f"{_KUBERAY}.run_autoscaler:run_kuberay_autoscaler"
 HAPROXY_IS_ON = f"{CONSTANTS}:RAY_SERVE_ENABLE_HA_PROXY"
 GRPC_OPTIONS = f"{CONSTANTS}:DEFAULT_GRPC_SERVER_OPTIONS"
@@ -118,6 +121,16 @@ NAMES = (
     Name(f"{KUBERNETES_CLIENT}.patch", (AUTOSCALING,), parameters=("self", "path", "payload", ...)),
     Name(KUBERNETES_CLIENT, (AUTOSCALING,), f"{_V2}.instance_manager.cloud_providers.kuberay.cloud_provider"),
     Name(f"{AUTOSCALER}.update_autoscaling_state", (AUTOSCALING,), f"{_V2}.monitor", ("self", ...)),
+    Name(f"{AUTOSCALER_MODULE}:get_cluster_resource_state", (AUTOSCALING,), f"{AUTOSCALER}.update_autoscaling_state"),
+    Name(
+        f"{RECONCILER}._handle_stuck_instance",
+        (AUTOSCALING,),
+        f"{RECONCILER}._handle_stuck_instances",
+        ("instance", "timeout_s", ...),
+    ),
+    Name(f"{SCHEDULING_NODE}._compute_score", (AUTOSCALING,), f"{SCHEDULING_NODE}.try_schedule"),
+    Name("im_instance_id", (AUTOSCALING,), f"{SCHEDULING_NODE}.__init__"),
+    Name(f"{NODE_STATUS}.DEAD", (AUTOSCALING,)),
     Name(RUN_AUTOSCALER, (AUTOSCALING,), parameters=("cluster_name", "cluster_namespace", ...)),
     # The Job of render/redis.py has none of this code. Its own import fails it, and `up` or `destroy` says so.
     Name("ray._private.gcs_utils:cleanup_redis_storage", (REDIS_CLEANUP,)),

@@ -10,6 +10,8 @@ SCALER_SETTINGS_VARIABLE = "RAYCLUSTER_AUTOSCALER_SETTINGS"
 SCALER_REQUEST_KEY = "autoscaler-request"
 SCALER_REPORT_KEY = "autoscaler-report"
 SCALING_KEY = "scaling.json"
+#: Among the Scaling's options, unless it has its default.
+FALLBACK_OPTION, DEFAULT_FALLBACK_SECONDS = "fallbackSeconds", 300
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,13 @@ class ScalerSettings:
     scaling: str
 
 
-class ScaledGroup(TypedDict):
-    #: None for a group of a fixed size.
+class _LaterGroup(TypedDict, total=False):
+    #: Of a multi-host group that is autoscaled, the StatefulSets of each replica that it may have.
+    hosts: list[list[str]]
+
+
+class ScaledGroup(_LaterGroup):
+    #: None for a multi-host group, or one of a fixed size.
     deployment: str | None
     #: An entry of a RayCluster's `workerGroupSpecs`, without `replicas`.
     spec: dict[str, Any]

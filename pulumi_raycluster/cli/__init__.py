@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 from ..errors import Forbidden, RolloutError
 from ..kuberay.source import ManifestError
-from . import convert, dashboard, logs, render, run, status, submit, summary
+from . import convert, dashboard, logs, render, run, status, submit, summary, wake
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="pulumi-raycluster", description="Tools for Ray on Kubernetes with Pulumi.")
     parser.set_defaults(error_code=2)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (status, logs, dashboard, run, submit, summary, convert, render):
+    for command in (status, logs, dashboard, run, submit, wake, summary, convert, render):
         command.add_command(commands)
     words = list(sys.argv[1:] if arguments is None else arguments)
     ends = words.index("--") if words[:1] == ["run"] and "--" in words else len(words)

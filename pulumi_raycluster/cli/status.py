@@ -4,8 +4,8 @@ import argparse
 import json
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 from typing import Any
 
@@ -13,16 +13,15 @@ from ..agent.latency import shown_seconds
 from ..errors import Forbidden, RolloutError
 from ..kube.client import Api
 from ..kube.rights import Rights
-from ..rollout.health.components import find_component, find_components
+from ..rollout.health.components import find_component
 from ..rollout.health.hold import HoldOverview
-from ..rollout.health.overview import ClusterOverview, Overview, overview
+from ..rollout.health.overview import ClusterOverview, Overview, fleet, overview, spare_gpus
 from ..rollout.health.runs import RunOverview
 from ..rollout.wait.faults import indented
 from .target import add_login_flags, connect, note, require
 
 _RIGHTS: Rights = {"Deployment": ("list",), "Event": ("list",), "ConfigMap": ("get",)}
 _WATCH_SECONDS = 2
-_THREADS = 8
 #: As for a name that is not found. A mistyped namespace or context must not look healthy.
 _NOTHING_FOUND = 2
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
@@ -72,9 +71,7 @@ def run(options: argparse.Namespace) -> int:
 def _read(api: Api, options: argparse.Namespace) -> list[Overview]:
     if options.name:
         return [overview(api, find_component(api, options.name))]
-    components = find_components(api.within("") if options.all_namespaces else api)
-    with ThreadPoolExecutor(_THREADS) as threads:
-        return list(threads.map(lambda each: overview(api.within(each.namespace), each), components))
+    return fleet(api.within("") if options.all_namespaces else api)
 
 
 def _show(found: list[Overview], options: argparse.Namespace) -> None:
@@ -95,11 +92,20 @@ def _listing(found: list[Overview]) -> Iterator[str]:
         nodes = f"{_joined(current)}/{current['wanted_nodes']}"
         health = "healthy" if each["healthy"] else f"NOT healthy: {each['causes'][0]}"
         word = f"{current['state']}, holding {each['hold']['generation']}" if each["hold"] else current["state"]
-        state = [word, current["generation"] or "-", nodes, _age(current["created"])]
+        state = [word, current["generation"] or "-", nodes, _gpus(each), _age(current["created"])]
         rows.append([each["namespace"], each["name"], each["kind"], *state, health])
-    heading = ["NAMESPACE", "NAME", "KIND", "STATE", "GENERATION", "NODES", "AGE", "HEALTH"]
+    heading = ["NAMESPACE", "NAME", "KIND", "STATE", "GENERATION", "NODES", "GPUS", "AGE", "HEALTH"]
     yield from _table(heading, rows)
     yield from dict.fromkeys(f"Not checked: {line}" for each in found for line in each["unchecked"])
+
+
+def _gpus(found: Overview) -> str:
+    """Such as "16 H100, 1 T4 (8 standby)"."""
+    held = sum((Counter(cluster["gpus"]) for cluster in found["clusters"]), Counter[str]())
+    spare = ", ".join(f"{count} {state}" for state, count in spare_gpus(found).items())
+    return (", ".join(f"{count} {kind}".strip() for kind, count in held.items()) or "0") + (
+        f" ({spare})" if spare else ""
+    )
 
 
 def _lines(found: Overview) -> Iterator[str]:
@@ -114,7 +120,7 @@ def _lines(found: Overview) -> Iterator[str]:
     if found["runs"]:
         yield ""
         yield from _table(
-            ["RUN", "REVISION", "RESULT", "ATTEMPTS", "RESTARTS", "BEGAN", "DURATION", "CAUSE"],
+            ["RUN", "REVISION", "RESULT", "ATTEMPTS", "RESTARTS", "BEGAN", "DURATION", "GPU-HOURS", "CAUSE"],
             list(map(_run_row, found["runs"])),
         )
     for cluster in found["clusters"]:
@@ -183,6 +189,7 @@ def _run_row(run: RunOverview) -> list[Any]:
         run["restarts"],
         run["began"],
         duration,
+        "-" if run["gpu_hours"] is None else f"{run['gpu_hours']:.2f}",
         run["cause"] or "",
     ]
 

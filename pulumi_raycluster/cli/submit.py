@@ -15,8 +15,9 @@ from ..kube.snapshot import find_pods
 from ..spec.documents import decode, load_document
 from ..spec.tree import Json
 from .manifest import write
-from .target import add_cluster_arguments, connect, note
+from .target import add_cluster_arguments, choose_cluster, connect, note
 from .tunnel import check_rights, find_head, tunnel
+from .wake import wake_if_it_sleeps
 from .working_dir import pack
 
 #: How long the head may be out of reach before the command gives up. The job is not affected.
@@ -52,6 +53,7 @@ def run(options: argparse.Namespace) -> int:
     package = None if "://" in folder else pack(Path(folder), environment.pop("excludes", []))
     api = connect(options)
     check_rights(api)
+    wake_if_it_sleeps(api, choose_cluster(api, options)[1])
     head = find_head(api, options)
     secrets = secret_texts(api, head.cluster, find_pods(api, head.cluster))
     with tunnel(api, lambda: head) as address:

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import RolloutError
 from ..plan.capacity import join
+from ..plan.cost import money
 from ..plan.summary import Summary
 from ..plan.unplanned import UNTOLD, EngineSteps
 from ..render.labels import GENERATION_LABEL
@@ -20,7 +21,7 @@ from ..spec.placeholders import UNKNOWN
 from ..spec.tree import Json, depth, dig, map_leaves
 from .manifest import write
 
-_FAILED, _DOWNTIME, _WEAKER = 1, 3, 4
+_FAILED, _DOWNTIME, _WEAKER, _TOO_DEAR = 1, 3, 4, 5
 _CHILD_TYPE = re.compile(
     r"(.*\$)?raycluster:index:Ray(Cluster|Service|Job)\$(kubernetes:[^$]+|raycluster:index|pulumi-python:dynamic/raycluster)"
     r":(?P<kind>\w+)"
@@ -45,6 +46,8 @@ def add_command(commands: Any) -> None:
     )
     parser.add_argument("file", nargs="?", default="-", help="by default, standard input")
     parser.add_argument("--strict", action="store_true", help="exit with 4 if it only weakens safety")
+    limit = "exit with 5 if it may cost more than that in its first month, by the components' `prices`"
+    parser.add_argument("--max-cost", type=float, metavar="AMOUNT", help=limit)
     parser.set_defaults(run=run)
 
 
@@ -60,16 +63,31 @@ def run(options: argparse.Namespace) -> int:
     if not changes:
         print("No Ray cluster or service changes.")
         return 0
-    print("| Component | What happens | Why | Extra capacity | Downtime |", "| --- " * 5 + "|", sep="\n")
+    has_costs = any(summary.cost for _, summary in changes)
+    columns = ["Component", "What happens", "Why", "Extra capacity", *["Cost"] * has_costs, "Downtime"]
+    print(f"| {' | '.join(columns)} |", "| --- " * len(columns) + "|", sep="\n")
     for name, summary in changes:
         happens = "; ".join(filter(None, [summary.outcome, *summary.effects]))
-        cells = [_text(each) for each in (name, happens, summary.reason, summary.needs)]
+        cells = [_text(each) for each in (name, happens, summary.reason, summary.needs, *[summary.cost] * has_costs)]
         if summary.weakens:
             cells[1] += f"; **weakens safety:** {_text(join(list(summary.weakens)))}"
         write(f"| {' | '.join(cells)} | {'**yes**' if summary.downtime else 'no'} |\n")
+    if options.max_cost is not None and (excess := _excess(changes, options.max_cost)):
+        write(f"\n**{_text(excess)}**\n")
+        return _TOO_DEAR
     if any(summary.downtime for _, summary in changes):
         return _DOWNTIME
     return _WEAKER if options.strict and any(summary.weakens for _, summary in changes) else 0
+
+
+def _excess(changes: list[tuple[str, Summary]], limit: float) -> str | None:
+    """What cannot be priced does not pass."""
+    if unknown := [name for name, summary in changes if summary.most_monthly is None]:
+        return f"The cost of {join(unknown)} has no known bound: set `prices` for all of it, and each `max_replicas`."
+    most = sum((summary.most_monthly or 0) + summary.one_off for _, summary in changes)
+    return (
+        f"It may cost {money(most)} more in its first month, and the limit is {money(limit)}." if most > limit else None
+    )
 
 
 def _message(diagnostic: Any) -> str:

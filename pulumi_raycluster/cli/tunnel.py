@@ -11,6 +11,7 @@ from ..errors import RolloutError
 from ..kube.client import Api
 from ..kube.pod_streams import forward
 from ..kube.secrets import ray_token
+from ..kube.sidecar_status import read_status
 from ..kube.snapshot import Pod, find_pods
 from ..spec.tree import dig
 from .target import STREAM_VERBS, choose_cluster, note, require
@@ -33,6 +34,8 @@ def check_rights(api: Api) -> None:
 def find_head(api: Api, options: argparse.Namespace) -> Head:
     _, cluster = choose_cluster(api, options)
     heads = [pod for pod in find_pods(api, cluster) if pod.is_head and pod.alive and dig(pod.ray, "started")]
+    if not heads and read_status(api, cluster).orders.sleep:
+        raise RolloutError(f"{cluster} is asleep.", f"run `pulumi-raycluster wake {cluster} -n {api.namespace}`.")
     if not heads:
         command = f"pulumi-raycluster status {options.name} -n {api.namespace}"
         raise RolloutError(f"The head of {cluster} is not running.", f"read `{command}`.")

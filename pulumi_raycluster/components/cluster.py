@@ -1,5 +1,6 @@
 """The RayCluster component."""
 
+import json
 from typing import TYPE_CHECKING, Any
 
 import pulumi
@@ -29,6 +30,7 @@ def cluster_outputs(instance: Instance) -> dict[str, Any]:
     }
     token = "" if cluster.lacks_auth else token_value(instance)
     found = {"namespace": instance.namespace, "worker_counts": counts, "auth_token": token}
+    found["alert_rules"] = json.dumps(instance.alerts())
     return addresses(instance) | identity(instance) | ways_in(instance) | found
 
 
@@ -59,6 +61,8 @@ class RayCluster(pulumi.ComponentResource):
     """The dashboard's URL from outside. It is empty unless `dashboard_ingress` has a host."""
     worker_counts: pulumi.Output[dict[str, int]]
     """The number of worker pods that `up` waits for, by group. Under autoscaling it is the minimum."""
+    alert_rules: pulumi.Output[str]
+    """The alert rules of `monitoring`, as a JSON list in Prometheus's own format."""
     models: pulumi.Output[dict[str, str]]
     """Each cached model's pin by its name, such as `hf://org/name@commit`."""
     queued: pulumi.Output[bool]

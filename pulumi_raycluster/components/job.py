@@ -1,5 +1,6 @@
 """The RayJob component."""
 
+import json
 from typing import TYPE_CHECKING, Any
 
 import pulumi
@@ -25,7 +26,7 @@ def _job_outputs(instance: Instance) -> dict[str, Any]:
     assert isinstance(instance.spec, RayJobSpec)
     role = starter_role_name(instance) if instance.spec.on_demand else ""
     own = {"namespace": instance.namespace, "name": instance.name, "revision": instance.generation}
-    return own | {"run_role_name": role} | identity(instance)
+    return own | {"run_role_name": role, "alert_rules": json.dumps(instance.alerts())} | identity(instance)
 
 
 def _on_cluster(name: str, cluster: object, args: dict[str, Any]) -> dict[str, Any]:
@@ -58,6 +59,8 @@ class RayJob(pulumi.ComponentResource):
     """The ServiceAccount of the head, for example to bind a cloud identity to."""
     run_role_name: pulumi.Output[str]
     """With `on_demand`, the Role that `pulumi-raycluster run` needs, for a pipeline's account. Else it is empty."""
+    alert_rules: pulumi.Output[str]
+    """The alert rules of `monitoring`, as a JSON list in Prometheus's own format."""
     models: pulumi.Output[dict[str, str]]
     """Each cached model's pin by its name, such as `hf://org/name@commit`."""
     revision: pulumi.Output[int]

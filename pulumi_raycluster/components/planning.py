@@ -66,6 +66,11 @@ def _api(login: Login, namespace: str) -> Api:
     return Api(login.connect(), namespace, Clock(), shared=_shared_reads(login, namespace))
 
 
+def _prices(given: Mapping[str, Any]) -> Json:
+    prices = pulumi.Config("raycluster").get_object("prices") if given.get("prices") is None else None
+    return {} if prices is None else {"prices": prices}
+
+
 class Mode(Enum):
     """What the engine does with a component in this run."""
 
@@ -106,7 +111,7 @@ class Planning:
         """Raises at once for every mistake that does not hide behind an Output."""
         self._model, self._name, self._title = model, name, f"{model.kind} {name!r}"
         self.files = LocalFiles()
-        self._arguments = Arguments(model, {**given, "name": given.get("name") or name}, self.files)
+        self._arguments = Arguments(model, {**given, "name": given.get("name") or name, **_prices(given)}, self.files)
         outline = self._arguments.outline()
         outline.problems += counts_that_must_be_plain(outline.data)
         self._outlined = self._parse(outline)

@@ -101,6 +101,8 @@ class RayService(pulumi.ComponentResource):
     """The number of the generation that serves."""
     applications: pulumi.Output[dict[str, str]]
     """Each application's status when the last change was deployed."""
+    alert_rules: pulumi.Output[str]
+    """The alert rules of `monitoring`, as a JSON list in Prometheus's own format."""
     models: pulumi.Output[dict[str, str]]
     """Each cached model's pin by its name, such as `hf://org/name@commit`."""
     namespace: pulumi.Output[str]

@@ -12,6 +12,7 @@ from ..spec.tree import Json
 
 #: The field that holds the settings, for the kinds of object that have more in their spec.
 _CONTENT = {"Ingress": "rules", "NetworkPolicy": "ingress", "PodMonitor": "podMetricsEndpoints", "Service": "type"}
+_CONTENT |= {"PodMonitoring": "endpoints", "PrometheusRule": "groups", "Rules": "groups"}
 _CONTENT |= dict.fromkeys(ROUTE_KINDS, "rules")
 _WAYS_IN = ("gateway", "ingress", "dashboard_ingress", "serve_service")
 

@@ -40,8 +40,8 @@ def api_group(kind: str) -> str:
 
 
 def plural(kind: str) -> str:
-    if kind == AZURE_HEALTH_CHECK:
-        return "healthcheckpolicy"
+    if irregular := {AZURE_HEALTH_CHECK: "healthcheckpolicy", "Rules": "rules"}.get(kind):
+        return irregular
     kind, slash, part = kind.partition(".")[0].lower().partition("/")
     return re.sub("(?<!a)ys$", "ies", kind + ("es" if kind.endswith("s") else "s")) + slash + part
 

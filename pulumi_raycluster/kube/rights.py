@@ -26,6 +26,8 @@ def needed_rights(kinds: Iterable[str], *, picks_pods: bool = False) -> dict[str
         **own,
         **_OBSERVE,
         **(_SCALE if {"CronJob", "StatefulSet"} <= own.keys() else {}),
+        # A deployer can give sidecars only the rights that it has.
+        **({"Event": ("list", "create")} if "Role" in own else {}),
         **(_PICK_PODS if picks_pods else {}),
     }
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..agent import protocol, scaler_protocol
+from ..agent.idle_protocol import SLEEP_KEY, Sleep
 from ..agent.protocol import Hold, HoldFailure, Report, Request, Step, TrafficSplit
 from ..agent.scaler_protocol import ScalerReport, ScalerRequest
 from ..errors import RolloutError
@@ -18,6 +19,8 @@ from .client import Api, Reader
 JUDGED_KEY = "judged"
 #: Under this one, the watchdog tells `status` what it has done.
 ABANDONED_KEY = "abandoned"
+#: Under this one, `up` notes the workloads with which a cluster that may sleep has last passed.
+PASSED_KEY = "passed"
 #: In the order of the fields of Orders.
 _ORDERS = (
     protocol.REQUEST_KEY,
@@ -28,6 +31,8 @@ _ORDERS = (
     ABANDONED_KEY,
     protocol.HOLD_KEY,
     protocol.HOLD_FAILURE_KEY,
+    SLEEP_KEY,
+    PASSED_KEY,
 )
 
 
@@ -44,6 +49,8 @@ class Orders:
     hold: Hold | None = None
     #: The agent's own note. It outlasts the head, which a report does not.
     hold_failure: HoldFailure | None = None
+    sleep: Sleep | None = None
+    passed: str | None = None
     #: False if the ConfigMap is missing, so that nothing can be told.
     deliverable: bool = True
 

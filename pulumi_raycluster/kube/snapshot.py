@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ..agent.idle_protocol import IDLE_SETTINGS_VARIABLE
 from ..agent.pods import Pod as Pod
 from ..agent.protocol import SETTINGS_VARIABLE, Report
 from ..agent.scaler_protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScalerReport, Scaling
@@ -49,6 +50,10 @@ class Snapshot:
     @cached_property
     def has_autoscaler(self) -> bool:
         return self._head_has(SCALER_SETTINGS_VARIABLE)
+
+    @cached_property
+    def may_sleep(self) -> bool:
+        return self._head_has(IDLE_SETTINGS_VARIABLE)
 
     @cached_property
     def live_pods(self) -> list[Pod]:
@@ -99,7 +104,7 @@ def take_snapshot(api: Reader, cluster: str) -> Snapshot:
 def snapshot_of(api: Reader, cluster: str, workloads: list[Json], pods: list[Pod]) -> Snapshot:
     """Adds what the cluster's sidecars were told, and what they report."""
     bare = Snapshot({workload["metadata"]["name"]: workload for workload in workloads}, pods)
-    if bare.head_workload and not bare.has_agent and not bare.has_autoscaler:
+    if bare.head_workload and not (bare.has_agent or bare.has_autoscaler or bare.may_sleep):
         return bare
     status, heads = read_status(api, cluster), {pod.uid for pod in bare.live_pods if pod.is_head}
     scaling = api.get("ConfigMap", f"{cluster}-scaling") if bare.has_autoscaler else None

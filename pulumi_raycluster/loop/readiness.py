@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 from ..agent.protocol import GANG_LABEL, Report
@@ -78,13 +79,24 @@ def has_taken_up_step(snapshot: Snapshot) -> bool:
 def bounds(snapshot: Snapshot, workload: Json) -> tuple[int, int]:
     """Returns how many of the workload's pods must join, and how many there may be."""
     size, name = workload["spec"]["replicas"], workload["metadata"]["name"]
-    groups = [group["spec"] for group in dig(snapshot.scaling, "groups", default=[]) if group["deployment"] == name]
+    listed = dig(snapshot.scaling, "groups", default=[])
+    groups = [it for it in listed if it["deployment"] == name or any(name in hosts for hosts in it.get("hosts", []))]
     if not groups or not is_autoscaled(workload) or snapshot.orders.step:
         return size, size
-    request, report = snapshot.orders.scaler_request, snapshot.scaler
+    request, report, spec = snapshot.orders.scaler_request, snapshot.scaler, groups[0]["spec"]
     has_lapsed = report and report["request"] == dig(request, "id") and not report.get("holds_floors", True)
-    floor = 0 if has_lapsed else dig(request, "floors", group_of(workload), default=0)
-    return min(max(groups[0]["minReplicas"], floor), groups[0]["maxReplicas"]), groups[0]["maxReplicas"]
+    floor = 0 if has_lapsed else math.ceil(dig(request, "floors", group_of(workload), default=0) / spec["numOfHosts"])
+    least = min(max(spec["minReplicas"], floor), spec["maxReplicas"])
+    if "hosts" not in groups[0]:
+        return least, spec["maxReplicas"]
+
+    def progress(hosts: list[str]) -> tuple[int, int]:
+        found = [snapshot.workloads[host] for host in hosts if host in snapshot.workloads]
+        joined = sum(pod.alive and snapshot.has_joined(pod) for each in found for pod in snapshot.pods_of(each))
+        return -joined, -sum(each["spec"]["replicas"] for each in found)
+
+    # Any replicas may make up the minimum.
+    return int(any(name in hosts for hosts in sorted(groups[0]["hosts"], key=progress)[:least])), 1
 
 
 def missing_pods(snapshot: Snapshot) -> str | None:

@@ -13,7 +13,7 @@ from ..agent.pods import LostPods
 from ..errors import RolloutError
 from ..kube.client import Api
 from ..kube.snapshot import Pod, Snapshot, find_pods, find_workloads
-from ..render.labels import OWNER_LABEL, VOLCANO_KIND, gang_among, group_of, is_autoscaled, volcano_group_name
+from ..render.labels import OWNER_LABEL, VOLCANO_KIND, gang_among, group_of, is_autoscaled, is_host, volcano_group_name
 from ..spec.owned import CLUSTER_LABEL, PREFIX, SERVE_LABEL
 from ..spec.tree import Json, dig
 from .session import Session
@@ -103,7 +103,8 @@ def park(
         for workload in found:
             if size := workload["spec"]["replicas"]:
                 # The autoscaler may have added one since, or a stepwise rollout have taken some.
-                awake = (wakes_at or {}).get(group_of(workload), max(size, size_when_awake(workload)))
+                awake = max(size, size_when_awake(workload))
+                awake = awake if is_host(workload) else (wakes_at or {}).get(group_of(workload), awake)
                 resize(api, workload, 0, parked_size=awake if remember else None)
         return found
 

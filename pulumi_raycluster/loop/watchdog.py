@@ -16,6 +16,7 @@ from ..kube.clock import CheckedClock, Clock
 from ..kube.in_pod import PodApi
 from ..kube.sidecar_status import ABANDONED_KEY, send
 from .decide import decide
+from .events import note
 from .goal import Engine, Goal, Timeouts
 from .perform import Performer, converge
 from .session import Session
@@ -50,7 +51,8 @@ def go_back(session: Session, settings: Settings) -> None:
     if decide(state, goal):
         check_turn()
         # First, as a pod that replaces this one may find nothing left to do.
-        send(api, goal.target or target, {ABANDONED_KEY: _what_happened(target, goal.target)})
+        send(api, goal.target or target, {ABANDONED_KEY: (what := _what_happened(target, goal.target))})
+        note(api, component, "RolloutAbandoned", what, warning=True)
         converge(session, state, goal, look, partial(Performer, component.owner, Timeouts(*settings["timeouts"])))
     api.delete("ConfigMap", settings["name"])
 

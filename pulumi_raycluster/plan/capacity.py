@@ -6,41 +6,61 @@ from ..render.instance import Instance
 from ..render.labels import group_of, is_autoscaled
 from ..render.pools import pod_requests, pools
 from ..render.start_command import gpu_count, gpu_resources
-from ..render.workloads import workloads
-from ..spec.owned import AGENT_CONTAINER, AUTOSCALER_CONTAINER, CERTIFICATE_CONTAINER, GUARD_CONTAINER, WAIT_CONTAINER
+from ..render.workloads import part_of_group, workloads
+from ..spec import owned
+from ..spec.prices import gpu_type
+from ..spec.tree import Json
 
 _CONTAINERS = ("containers", "initContainers")
 #: Their hundredths of a CPU would only blur the figure.
-_OURS = (AGENT_CONTAINER, AUTOSCALER_CONTAINER, CERTIFICATE_CONTAINER, GUARD_CONTAINER, WAIT_CONTAINER)
-_UNITS = {"GPU": "{} more GPU{}", "TPU": "{} more TPU{}", "CPU": "{} more CPU{}", "memory": "{} GiB more memory"}
+_OURS = (
+    *(owned.AGENT_CONTAINER, owned.AUTOSCALER_CONTAINER, owned.CERTIFICATE_CONTAINER),
+    *(owned.GUARD_CONTAINER, owned.IDLE_CONTAINER, owned.WAIT_CONTAINER),
+)
+_UNITS = ("GPU", "TPU", "CPU", "memory")
 
 
 def capacity(
     instance: Instance, *, assured: bool = False, workers: dict[str, int] | None = None
 ) -> dict[str, Fraction]:
-    """At the start, or if `assured`, at the minimums that an autoscaler keeps to, or with that many `workers`."""
+    """At the start, or if `assured`, at the minimums that an autoscaler keeps to, or with that many `workers`.
+
+    A GPU of a known type has a unit of its own, such as "H100 GPU".
+    """
     cluster = instance.cluster
     size_of = cluster.least_pods if assured else cluster.pods_of
     sizes = {pool.name: size_of(pool.group) for pool in pools(cluster)}
-    gpus = {name for _, group in cluster.groups() for name in gpu_resources(group)}
     total = dict.fromkeys(_UNITS, Fraction(0))
     for workload in workloads(instance).values():
-        pod = workload["spec"]["template"]["spec"]
-        listed = {key: [each for each in pod.get(key, []) if each["name"] not in _OURS] for key in _CONTAINERS}
-        asked = pod_requests(listed)
-        size = sizes[group_of(workload)] if is_autoscaled(workload) else workload["spec"]["replicas"]
+        size = part_of_group(workload, sizes) if is_autoscaled(workload) else workload["spec"]["replicas"]
         size = (workers or {}).get(group_of(workload), size)
-        total["GPU"] += size * gpu_count({name: int(amount) for name, amount in asked.items()}, gpus)
-        for unit, resource, scale in (("TPU", "google.com/tpu", 1), ("CPU", "cpu", 1), ("memory", "memory", 2**30)):
-            total[unit] += size * asked.get(resource, Fraction(0)) / scale
+        for unit, amount in pod_capacity(instance, workload).items():
+            total[unit] = total.get(unit, Fraction(0)) + size * amount
     return total
 
 
+def pod_capacity(instance: Instance, workload: Json) -> dict[str, Fraction]:
+    pod, cluster = workload["spec"]["template"]["spec"], instance.cluster
+    group = {pool.name: pool.group for pool in pools(cluster)}.get(group_of(workload), cluster.head)
+    asked = pod_requests({key: [each for each in pod.get(key, []) if each["name"] not in _OURS] for key in _CONTAINERS})
+    declared = {name for _, each in cluster.groups() for name in gpu_resources(each)}
+    gpus = gpu_count({name: int(amount) for name, amount in asked.items()}, declared)
+    found = {f"{gpu_type(pod, group.named_gpu)} GPU".lstrip(): Fraction(gpus)} if gpus else {}
+    for unit, resource, scale in (("TPU", "google.com/tpu", 1), ("CPU", "cpu", 1), ("memory", "memory", 2**30)):
+        found[unit] = asked.get(resource, Fraction(0)) / scale
+    return found
+
+
 def needs(more: dict[str, Fraction], less: dict[str, Fraction] | None = None) -> str:
-    """Such as "2 more GPUs and 18 more CPUs", or nothing if no amount grows."""
-    extra = {unit: amount - (less or {}).get(unit, 0) for unit, amount in more.items()}
-    grown = {unit: amount for unit, amount in extra.items() if amount > 0}
-    return join([_UNITS[unit].format(f"{round(float(n), 2):g}", "" if n == 1 else "s") for unit, n in grown.items()])
+    """Such as "2 more H100 GPUs and 18 more CPUs", or nothing if no amount grows."""
+    phrases = []
+    for unit in sorted(more, key=lambda unit: _UNITS.index(unit.rpartition(" ")[2])):
+        if (amount := more[unit] - (less or {}).get(unit, 0)) > 0:
+            shown = f"{round(float(amount), 2):g}"
+            phrases.append(
+                f"{shown} GiB more memory" if unit == "memory" else f"{shown} more {unit}{'s' * (amount != 1)}"
+            )
+    return join(phrases)
 
 
 def join(items: list[str]) -> str:

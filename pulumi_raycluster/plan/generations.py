@@ -7,13 +7,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TypedDict
 
+from ..render.autoscaler import outgrows_autoscaler
 from ..render.versions import RENDER_VERSION, Feature
 from ..spec.components import RayServiceSpec
 from ..spec.llm.applications import llm_applications
 from ..spec.tree import Json
 from .edits import GROUP, conflicts, part_digests
 from .llm import as_served
-from .record import read_spec
+from .record import read_spec, restore
 from .replica_restarts import Listed, listed_deployments, restarting_edits
 
 
@@ -55,6 +56,8 @@ def pick(table: list[Entry], data: Json, neighbours: Neighbours, *, stay: bool) 
     """
     wanted = {version: _wanted(data, version) for version in {RENDER_VERSION, *(it["render_version"] for it in table)}}
     free = [entry for entry in table if entry["generation"] not in neighbours.deployed]
+    restored = {version: restore("RayService", data, render_version=version) for version in wanted}
+    free = [entry for entry in free if not outgrows_autoscaler(restored[entry["render_version"]])]
     able = [entry for entry in free if _can_take(entry, *wanted[entry["render_version"]])]
     parts, service = wanted[RENDER_VERSION]
     if not stay and any(llm_applications(service)):

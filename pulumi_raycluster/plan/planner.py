@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
+from ..render.instance import Instance
 from ..spec.tree import Json
+from .cost import with_cost
 from .generations import NO_NEIGHBOURS, Entry, Neighbours
 from .models import fetches
 from .record import PlanRecord, assume_unchanged, restore, store
@@ -53,14 +55,19 @@ class Planner(ABC):
         return {"summary": self.summary(passed, wanted), "standby": self.standby_at_gate(passed, wanted)}
 
     def summary(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
-        """The kind's own, with what any kind fetches."""
-        stored, before = self.summary_at_gate(passed, wanted), json.loads(passed["spec"]) if passed else None
-        after = assume_unchanged(self.kind, json.loads(wanted["spec"]), before)
-        effect = fetches(restore(self.kind, before) if before else None, restore(self.kind, after))
-        if not stored or not effect:
+        """The kind's own, with what any kind fetches and costs."""
+        if not (stored := self.summary_at_gate(passed, wanted)):
             return stored
+        before = json.loads(passed["spec"]) if passed else None
+        old = restore(self.kind, before) if before else None
+        new = restore(self.kind, assume_unchanged(self.kind, json.loads(wanted["spec"]), before))
         summary = Summary.restored(stored)
-        return replace(summary, effects=[effect, *summary.effects]).stored()
+        return self.priced(
+            replace(summary, effects=[fetches(old, new), *summary.effects]), passed, wanted, new
+        ).stored()
+
+    def priced(self, summary: Summary, passed: PlanRecord | None, wanted: PlanRecord, new: Instance) -> Summary:
+        return with_cost(summary, restore(self.kind, json.loads(passed["spec"])) if passed else None, new)
 
     def standing(self, gate: PlanRecord, plan: PlanRecord) -> str:
         """What a preview with no edit should still say."""

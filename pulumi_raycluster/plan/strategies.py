@@ -72,7 +72,8 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
     peak: dict[str, Fraction] = {}
     for step, falling in zip(rounds, [move.falling.whole, *(step.falling for step in rounds)], strict=False):
         parts = _requests(new, step.rising), _requests(old, falling)
-        peak = {unit: max(peak.get(unit, Fraction(0)), parts[0][unit] + parts[1][unit]) for unit in parts[0]}
+        both = {unit: sum(part.get(unit, Fraction(0)) for part in parts) for unit in parts[0] | parts[1]}
+        peak = {unit: max(peak.get(unit, Fraction(0)), Fraction(amount)) for unit, amount in both.items()}
     lowest = move.lowest_capacity(rounds)
     effects = [
         f"{len(rounds)} step{'' if len(rounds) == 1 else 's'}"

@@ -33,11 +33,16 @@ class Summary:
     downtime: bool = False
     #: The guards that the edit removes or loosens.
     weakens: Sequence[str] = ()
+    #: With `prices`: what it costs in words, the most that it adds to a month unless that has no bound or is not
+    #: known, and what it costs once.
+    cost: str = ""
+    most_monthly: float | None = 0
+    one_off: float = 0
 
     def __str__(self) -> str:
         first = f"{self.outcome}, because {self.reason}" if self.reason else self.outcome
         weakens = clause("WEAKENS SAFETY: {}", join(list(self.weakens)))
-        return "; ".join(filter(None, [first, *self.effects, weakens, clause("needs {}", self.needs)]))
+        return "; ".join(filter(None, [first, *self.effects, weakens, clause("needs {}", self.needs), self.cost]))
 
     def along_with(self, other: "Summary") -> "Summary":
         effects = [each for each in self.effects if each != NO_RESTART]

@@ -4,8 +4,15 @@ import json
 from dataclasses import asdict
 
 from ..agent.protocol import AGENT_ROOT
-from ..agent.scaler_protocol import SCALER_SETTINGS_VARIABLE, SCALING_KEY, ScaledGroup, ScalerSettings, Scaling
-from ..spec.cluster import Autoscaling
+from ..agent.scaler_protocol import (
+    FALLBACK_OPTION,
+    SCALER_SETTINGS_VARIABLE,
+    SCALING_KEY,
+    ScaledGroup,
+    ScalerSettings,
+    Scaling,
+)
+from ..spec.cluster import FALLBACK_SECONDS, Autoscaling
 from ..spec.groups import Group, Head, WorkerGroup
 from ..spec.owned import AUTOSCALER_CONTAINER, TLS_VARIABLES
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
@@ -50,12 +57,22 @@ def autoscaler_container(instance: Instance, options: Autoscaling, ray: Json) ->
         "env": [
             {"name": SCALER_SETTINGS_VARIABLE, "value": json.dumps(asdict(settings))},
             field_variable("POD_UID", "metadata.uid"),
+            # This changes an older release's head, which is thereby replaced with one that can do it.
+            *([{"name": "RAYCLUSTER_OUTDATED", "value": "1"}] if outgrows_autoscaler(instance) else []),
             *(each for each in inherited if each["name"] not in options.env),
             *(variable(instance, name, value) for name, value in sorted((_JOIN_SECONDS | options.env).items())),
         ],
         "volumeMounts": [AGENT_MOUNT, TOKEN_MOUNT, *logs, *([CERTIFICATES_MOUNT] if instance.cluster.tls else [])],
         "terminationMessagePolicy": "FallbackToLogsOnError",
     }
+
+
+def outgrows_autoscaler(instance: Instance) -> bool:
+    """Whether the spec asks for what the autoscaler of its render version would ignore."""
+    cluster, options = instance.cluster, instance.cluster.autoscaling
+    asks = any(map(cluster.scales_hosts, cluster.workers.values()))
+    asks = asks or bool(options and options.fallback_seconds != FALLBACK_SECONDS)
+    return asks and not instance.has(Feature.SCALES_HOSTS)
 
 
 def _request(instance: Instance, name: str, limit: str) -> str:
@@ -89,10 +106,16 @@ def scaling(instance: Instance, options: Autoscaling) -> Scaling:
         if group.idle_timeout_seconds is not None:
             spec["idleTimeoutSeconds"] = whole(group.idle_timeout_seconds)
         groups.append(ScaledGroup(deployment=instance.workload_name(name) if elastic else None, spec=spec))
+        if instance.cluster.scales_hosts(group):
+            replicas, hosts = range(instance.cluster.rendered_replicas(group)), range(group.hosts)
+            names = [[instance.workload_name(f"{name}-{replica}-{host}") for host in hosts] for replica in replicas]
+            groups[-1].update({"deployment": None, "hosts": names})
     settings = {
         "idleTimeoutSeconds": whole(options.idle_timeout_seconds),
         "upscalingMode": options.upscaling_mode.title(),
     }
+    if options.fallback_seconds != FALLBACK_SECONDS:
+        settings[FALLBACK_OPTION] = whole(options.fallback_seconds)
     head = _node_description(instance, instance.cluster.head)
     return Scaling(digest=digest([settings, head, groups]), options=settings, head=head, groups=groups)
 
@@ -109,6 +132,8 @@ def autoscaler_objects(instance: Instance, account: str) -> dict[str, Json]:
         rule("", "pods", "list patch delete"),
         *([rule("apps", "deployments/scale", "get patch", deployments)] if deployments else []),
     ]
+    if hosts := [name for group in described["groups"] for replica in group.get("hosts", []) for name in replica]:
+        rules += [rule("apps", "statefulsets", "list"), rule("apps", "statefulsets/scale", "patch", hosts)]
     data = {SCALING_KEY: UNKNOWN if has_unknown(described) else json.dumps(described, indent=1, sort_keys=True)}
     return {
         **sidecar_objects(instance),

@@ -141,6 +141,16 @@ class Instance(ABC):
         return None
 
     @property
+    def runs_always(self) -> bool:
+        """Whether its pods run between runs of `up`, and not only during a job."""
+        return True
+
+    @property
+    def sleeps(self) -> bool:
+        """Whether it suspends itself when it is idle."""
+        return False
+
+    @property
     def longest_wait(self) -> float:
         """How many seconds `up` may take to pass this cluster."""
         return self.spec.timeout_seconds
@@ -156,6 +166,10 @@ class Instance(ABC):
     def as_pulumi_creates(self, workload: Json) -> Json:
         """Returns the workload as Pulumi creates it. `up` may be the one to give it its pods."""
         return self.at_rest(workload)
+
+    @abstractmethod
+    def alerts(self) -> list[Json]:
+        """Prometheus's rules for `monitoring`."""
 
     def sidecars(self, ray: Json) -> list[Json]:
         """The kind's own containers in the head pod, beside the container `ray`."""
@@ -251,10 +265,7 @@ class Instance(ABC):
         return self.own(f"raycluster-{suffix}" if self.has(Feature.PREFIXED_NAMES) else suffix)
 
     def workload_name(self, group_name: str | None) -> str:
-        name = self.own(f"{object_name_part(group_name)}-worker" if group_name else "head")
-        if len(name) <= _MAX_WORKLOAD_NAME or UNKNOWN in name:
-            return name
-        return f"{name[: _MAX_WORKLOAD_NAME - 7].rstrip('-')}-{digest(name, 6)}"
+        return workload_name(self.name, group_name)
 
     def host(self, service_name: str) -> str:
         return f"{service_name}.{self.namespace}.svc.{self.cluster.cluster_domain}"
@@ -277,6 +288,13 @@ class Instance(ABC):
         labels = self.common_labels if stable else self.cluster_labels
         metadata = {"name": name, "namespace": self.namespace, "labels": {**labels, OWNER_LABEL: self.owner}}
         return {"apiVersion": API_VERSIONS[kind], "kind": kind.partition(".")[0], "metadata": metadata, **body}
+
+
+def workload_name(cluster: str, group_name: str | None) -> str:
+    name = f"{cluster}-{object_name_part(group_name)}-worker" if group_name else f"{cluster}-head"
+    if len(name) <= _MAX_WORKLOAD_NAME or UNKNOWN in name:
+        return name
+    return f"{name[: _MAX_WORKLOAD_NAME - 7].rstrip('-')}-{digest(name, 6)}"
 
 
 def rendered_once(render: Callable[[Instance], _Result]) -> Callable[[Instance], _Result]:

@@ -33,8 +33,12 @@ API_VERSIONS = {
     "PodGroup.scheduling.volcano.sh": "scheduling.volcano.sh/v1beta1",
     "PodGroup.scheduling.x-k8s.io": "scheduling.x-k8s.io/v1alpha1",
     "PodMonitor": "monitoring.coreos.com/v1",
+    "PodMonitor.azmonitoring.coreos.com": "azmonitoring.coreos.com/v1",
+    "PodMonitoring": "monitoring.googleapis.com/v1",
+    "PrometheusRule": "monitoring.coreos.com/v1",
     "Role": "rbac.authorization.k8s.io/v1",
     "RoleBinding": "rbac.authorization.k8s.io/v1",
+    "Rules": "monitoring.googleapis.com/v1",
     "Secret": "v1",
     "Service": "v1",
     "ServiceAccount": "v1",
@@ -53,6 +57,8 @@ WORKLOAD_KINDS = ("StatefulSet", "Deployment")
 #: On a route, the cloud whose policies `up` has made for it.
 POLICIES = PREFIX + "policies"
 AUTOSCALED = PREFIX + "autoscaled"
+#: On a workload whose group names the type of its GPUs.
+GPU_TYPE = PREFIX + "gpu-type"
 SHAPE = PREFIX + "shape"
 #: On a plain cluster's head, a digest of its image as rendered. It shows whether a transform changes images.
 RENDERED_IMAGE = PREFIX + "rendered-image"

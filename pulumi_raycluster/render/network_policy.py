@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..agent.job_protocol import JOB_LABEL
+from ..agent.protocol import METRICS_PORT
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, RUNNER_CONTAINER
 from ..spec.ports import head_ports
 from ..spec.security import NetworkPolicy
@@ -10,6 +11,7 @@ from ..spec.start_params import whole_number
 from ..spec.tree import Json, dig
 from .instance import Instance
 from .services import client_services
+from .versions import Feature
 
 Port = tuple[str, int | str]
 _HEAD_FLAGS = ("port", "ray-client-server-port", "dashboard-port")
@@ -46,7 +48,10 @@ def _serve_ports(instance: Instance) -> set[Port]:
 
 
 def _metrics_ports(instance: Instance) -> set[Port]:
-    return {("TCP", group.port("metrics-export-port")) for _, group in instance.cluster.groups()}
+    agents = [METRICS_PORT] if instance.service and instance.has(Feature.REPORTS_TO_OPERATORS) else []
+    return {
+        ("TCP", port) for port in (*agents, *(it.port("metrics-export-port") for _, it in instance.cluster.groups()))
+    }
 
 
 def _harmless_ports(instance: Instance, options: NetworkPolicy) -> set[Port]:

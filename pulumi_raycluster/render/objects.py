@@ -3,7 +3,6 @@
 Each kind lists its own in `kinds/`, from parts that give no object where their feature is off.
 """
 
-from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL
 from ..spec.tree import Json
 from .auth import client_secret
 from .gateway import gateway_routes
@@ -77,20 +76,3 @@ def own_account(instance: Instance) -> dict[str, Json]:
     if instance.cluster.service_account:
         return {}
     return {"account": instance.object("ServiceAccount", instance.spec.name, stable=True)}
-
-
-def pod_monitor(instance: Instance) -> dict[str, Json]:
-    """Renders the PodMonitor, if one is wanted. It selects every generation, so a rollout leaves no gap."""
-    if not (options := instance.spec.pod_monitor):
-        return {}
-    component = instance.component_label
-    interval = {"interval": f"{options.interval_seconds}s"} if options.interval_seconds else {}
-    spec = {
-        "selector": {"matchLabels": {component: instance.spec.name, "ray.io/is-ray-node": "yes"}},
-        # Ray's Grafana dashboards filter by `ray_io_cluster`.
-        "podTargetLabels": sorted({component, CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL}),
-        "podMetricsEndpoints": [{"port": "metrics", **interval}],
-    }
-    monitor = instance.object("PodMonitor", instance.spec.name, stable=True, spec=spec)
-    monitor["metadata"]["labels"] |= options.labels
-    return {"monitor": monitor}

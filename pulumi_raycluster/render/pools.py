@@ -30,7 +30,7 @@ def pools(cluster: Cluster) -> list[Pool]:
     """Kueue cannot resize a gang, so under it an autoscaled group is a fixed pool and an elastic one."""
     found = []
     for name, group in sorted(cluster.workers.items()):
-        elastic = bool(cluster.autoscaling) and group.hosts == 1
+        elastic = bool(cluster.autoscaling) and (group.hosts == 1 or cluster.scales_hosts(group))
         if not (elastic and cluster.queue):
             found.append(Pool(name, group, elastic))
             continue

@@ -16,7 +16,7 @@ from .agent_source import code_objects
 from .autoscaler import bounds
 from .files import encoded
 from .instance import Instance
-from .labels import TIMED_BY_RUNS, gang_among, group_of, is_autoscaled
+from .labels import TIMED_BY_RUNS, gang_among, is_autoscaled
 from .merge import merge
 from .own_secrets import own_secrets, reading_rules
 from .packed_code import FILES_MOUNT, unpacked_folder
@@ -29,7 +29,7 @@ from .sidecars import (
     sidecar_objects,
 )
 from .versions import Feature
-from .workloads import workloads
+from .workloads import part_of_group, workloads
 
 #: On the CronJob and on each of its Jobs.
 RUN_REVISION = PREFIX + "run-revision"
@@ -114,7 +114,7 @@ def _gang(instance: Instance) -> str | None:
 
 
 def _scaled(instance: Instance) -> list[ScaledWorkload]:
-    least = {pool.name: bounds(pool.group)[0] for pool in pools(instance.cluster)}
+    least = {pool.name: bounds(pool.group)[0] * pool.group.hosts for pool in pools(instance.cluster)}
     scaled = []
     for workload in workloads(instance).values():
         size = workload["spec"]["replicas"]
@@ -124,7 +124,7 @@ def _scaled(instance: Instance) -> list[ScaledWorkload]:
                 name=workload["metadata"]["name"],
                 selector=workload["spec"]["selector"]["matchLabels"],
                 size=size,
-                least=min(least[group_of(workload)], size) if is_autoscaled(workload) else size,
+                least=min(part_of_group(workload, least), size) if is_autoscaled(workload) else size,
             )
         )
     return scaled

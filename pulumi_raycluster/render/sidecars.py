@@ -70,6 +70,7 @@ def sidecar_objects(instance: Instance) -> dict[str, Json]:
 
 def role_objects(instance: Instance, sidecar: str, account: str, rules: list[Json]) -> dict[str, Json]:
     name = instance.own(sidecar)
+    rules = [*rules, rule("", "events", "create")] if instance.has(Feature.REPORTS_TO_OPERATORS) else rules
     binding: Json = {
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name},
         "subjects": [{"kind": "ServiceAccount", "name": account, "namespace": instance.namespace}],

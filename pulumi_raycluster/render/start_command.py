@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from ..agent.pods import GPU_RESOURCE
 from ..spec.checks.group import splits_start_command
 from ..spec.groups import Group, Head
 from ..spec.placeholders import UNKNOWN
@@ -17,7 +18,6 @@ from ..spec.tree import whole
 from .instance import Instance
 from .versions import RENDER_VERSION, Feature
 
-_GPU = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb")
 _ACCELERATORS = {"aws.amazon.com/neuroncore": "neuron_cores", "google.com/tpu": "TPU"}
 
 # Importing Ray to ask the GCS would cost seconds and hundreds of megabytes. Outside a pod nothing can answer.
@@ -151,7 +151,7 @@ def gpu_resources(group: Group) -> set[str]:
 
 
 def gpu_count(amounts: Mapping[str, object], declared: set[str]) -> int:
-    gpus = [amount for name, amount in amounts.items() if name in declared or _GPU.search(name)]
+    gpus = [amount for name, amount in amounts.items() if name in declared or GPU_RESOURCE.search(name)]
     return sum(math.ceil(parse_quantity(amount)) for amount in gpus)
 
 

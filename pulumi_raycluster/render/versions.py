@@ -61,3 +61,7 @@ class Feature:
     HOLDS = 3
     #: A plain cluster's head says which image was rendered, so that an edit's images can be pulled before it.
     RECORDS_IMAGE = 3
+    #: Sidecars leave Events, and a service's agent exports metrics.
+    REPORTS_TO_OPERATORS = 3
+    #: The autoscaler adds and removes the replicas of a multi-host group.
+    SCALES_HOSTS = 3

@@ -1,5 +1,7 @@
 """The StatefulSets and Deployments that keep a cluster's pods alive."""
 
+from collections.abc import Mapping
+
 from ..spec.groups import HEAD_GROUP
 from ..spec.owned import HOST_INDEX_LABEL, PREFIX, REPLICA_INDEX_LABEL, REPLICA_NAME_LABEL
 from ..spec.placeholders import digest
@@ -7,12 +9,13 @@ from ..spec.tree import Json, dig
 from .embedded_store import with_store
 from .instance import Instance, rendered_once
 from .kueue import gang_additions, queue_labels, single_additions
-from .labels import AUTOSCALED, is_autoscaled
+from .labels import AUTOSCALED, GPU_TYPE, group_of, is_autoscaled, is_host, place_of
 from .merge import merge
 from .pod import head_template, pod_templates, selector
 from .pools import Member, Pool, pools
 from .schedulers import scheduled
 from .tpu import Place, with_tpu_settings
+from .versions import Feature
 
 _HEAD_REVISION = PREFIX + "head-revision"
 _SIZE = PREFIX + "size"
@@ -51,6 +54,10 @@ def ray_workloads(
         else:
             found[key] = _deployment(instance, pool, template)
             found[key]["metadata"]["labels"] |= elastic_labels
+    named = {HEAD_GROUP: cluster.head.named_gpu} | {pool.name: pool.group.named_gpu for pool in pools(cluster)}
+    for workload in found.values() if instance.has(Feature.REPORTS_TO_OPERATORS) else ():
+        if name := named[group_of(workload)]:
+            workload["metadata"].setdefault("annotations", {})[GPU_TYPE] = name
     if instance.spec.suspend:
         for workload in found.values():
             workload["spec"]["replicas"] = 0
@@ -71,6 +78,14 @@ def pod_groups(instance: Instance, *, idle: bool) -> dict[str, Json]:
 def head_revision(instance: Instance) -> dict[str, str]:
     """Returns a label with which an edit to the head restarts the workers too, and they cannot join the old head."""
     return {_HEAD_REVISION: digest(head_template(instance))}
+
+
+def part_of_group(workload: Json, sizes: Mapping[str, int]) -> int:
+    """Returns an autoscaled workload's pods when its group has that many. A host's annotation counts the hosts."""
+    size = sizes[group_of(workload)]
+    if not is_host(workload):
+        return size
+    return int(place_of(workload)[0] * int(workload["metadata"]["annotations"][AUTOSCALED]) < size)
 
 
 def without_pods(workload: Json) -> Json:
@@ -138,7 +153,7 @@ def _deployment(instance: Instance, pool: Pool, template: Json) -> Json:
 def _hosts(instance: Instance, pool: Pool, template: Json) -> dict[str, Json]:
     """One StatefulSet a pod: admission webhooks read these labels, and a template gives all its pods the same."""
     found, (name, group, _) = {}, pool
-    replicas, hosts = range(instance.cluster.replicas_of(group)), range(group.hosts)
+    replicas, hosts = range(instance.cluster.rendered_replicas(group)), range(group.hosts)
     hostnames = [
         [f"{instance.workload_name(f'{name}-{replica}-{host}')}-0.{instance.own('headless')}" for host in hosts]
         for replica in replicas
@@ -149,7 +164,10 @@ def _hosts(instance: Instance, pool: Pool, template: Json) -> dict[str, Json]:
             own = _labelled(template, {**place, REPLICA_NAME_LABEL: f"{name[:58]}-{replica}"})
             own = with_tpu_settings(instance, own, Place(name, replica, host, hostnames))
             part, pods = f"{name}-{replica}-{host}", selector(instance, name, group) | place
-            found[f"{part}-worker"] = _stateful_set(instance, part, pods, own, size=0 if group.suspend else 1)
+            size = int(replica * group.hosts < instance.cluster.pods_of(group))
+            workload = found[f"{part}-worker"] = _stateful_set(instance, part, pods, own, size)
+            if pool.elastic:
+                workload["metadata"]["annotations"] = {AUTOSCALED: str(group.hosts)}
     return found
 
 

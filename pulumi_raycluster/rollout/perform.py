@@ -3,11 +3,12 @@
 import uuid
 from dataclasses import replace
 
-from ..agent.protocol import CANARY_KEY, HOLD_KEY, REQUEST_KEY, Hold, Request, host_and_port
+from ..agent.protocol import CANARY_KEY, HOLD_KEY, REQUEST_KEY, WAITS_KEY, Hold, Request, host_and_port
 from ..agent.scaler_protocol import SCALER_REQUEST_KEY, ScalerRequest
 from ..errors import RolloutError
 from ..kube.sidecar_status import ABANDONED_KEY, JUDGED_KEY, send
 from ..loop import actions as do
+from ..loop.events import note
 from ..loop.expiry import keep_for
 from ..loop.goal import Goal, Timeouts
 from ..loop.perform import Performer, new_request
@@ -57,6 +58,7 @@ class UpPerformer(Performer):
                 send(self._api, name, {JUDGED_KEY: "none yet"})  # From now on it may have open requests.
                 self._judge(share)
                 send(self._api, name, {JUDGED_KEY: trial})
+                note(self._api, component_of(self._instance), "CanaryPassed", f"{name} has passed on {share:.0%}.")
             case do.SetHold(of=of, has_passed=has_passed):
                 self._set_hold(generation, self._state[of], has_passed=has_passed)
             case do.Keep(seconds=seconds, standby=standby):
@@ -79,6 +81,8 @@ class UpPerformer(Performer):
         instance, serving, request = self._instance, self._state.serving, str(self._goal.request)
         replicas = replica_counts(serving.snapshot) if serving and serving != generation else {}
         messages: dict[str, object] = {ABANDONED_KEY: None}
+        if generation != self._state.held:
+            messages[WAITS_KEY] = None
         if generation.snapshot.has_agent:
             spec = self._service.spec
             messages[REQUEST_KEY] = Request(
@@ -129,6 +133,8 @@ class UpPerformer(Performer):
         )
         # A trial that a killed run has left would stand in for the hold.
         send(self._api, old.name, {HOLD_KEY: hold, CANARY_KEY: None})
+        send(self._api, new.name, {WAITS_KEY: "held"})
+        note(self._api, component_of(self._instance), "Held", f"{new.name} is held on {holding.share:.0%}.")
 
         def has_share(report: Json | None) -> bool:
             """An older agent reports no hold, and is only ever given a share of 0."""
@@ -154,6 +160,7 @@ class UpPerformer(Performer):
                 raise RolloutError("its head is lost")
             kept = replace(self._instance, generation=int(generation.name.rpartition("-")[2]))
             keep_for(self._session, expiry_job(kept, seconds), standby=standby)
+            send(self._api, generation.name, {WAITS_KEY: "kept"})
         except RolloutError as error:
             self._session.check_turn()
             self._session.warn(f"The pods of {generation.name} cannot be kept: {error}")

@@ -69,7 +69,7 @@ def match_records(
         manifest = with_pods(record.manifest or {})
         declared.append(_declared(session, found, manifest, known.get(key)))
         body = declared[-1]["body"]
-        if is_sized_by_up(manifest) and dig(known.get(key), "body") != body:
+        if is_sized_by_up(manifest) and (instance.sleeps or dig(known.get(key), "body") != body):
             body = merge(body, {"spec": {"replicas": None}})  # This run has yet to give it its size.
         left = _undo_drift(session, found, manifest, body)
         if key[0] in WORKLOAD_KINDS and manifest and not left:

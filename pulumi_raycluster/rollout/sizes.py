@@ -1,11 +1,13 @@
 """The size at which a cluster must run before `up` passes it."""
 
+import math
 from collections import Counter
+from collections.abc import Mapping
 
 from ..loop.state import State
 from ..render.autoscaler import bounds
 from ..render.instance import Instance
-from ..render.labels import group_of, is_autoscaled
+from ..render.labels import group_of, is_autoscaled, is_host, place_of
 from ..render.pools import pools
 from ..render.workloads import workloads
 from ..spec.scheduling import EXTRA
@@ -32,14 +34,22 @@ def worker_minimums(instance: Instance, state: State) -> dict[str, int]:
     return minimums
 
 
-def starting_sizes(instance: Instance, minimums: dict[str, int]) -> dict[str, int]:
-    """Returns the pods of each workload, by its name."""
+def starting_sizes(instance: Instance, minimums: dict[str, int], running: Mapping[str, int]) -> dict[str, int]:
+    """Returns the pods of each workload, by its name. `running` has those that are asked of it now."""
     groups, sizes = {pool.name: pool.group for pool in pools(instance.cluster)}, {}
-    for workload in workloads(instance).values():
+    rendered = list(workloads(instance).values())
+    for workload in rendered:
         size = workload["spec"]["replicas"]
         # In a queue, the autoscaler starts the workers outside the gang once the gang runs.
         if is_autoscaled(workload) and not instance.cluster.queue:
-            least, most = bounds(groups[group_of(workload)])
-            size = min(max(least, minimums[group_of(workload)]), most)
+            group = groups[name := group_of(workload)]
+            least, most = bounds(group)
+            size = min(max(least, math.ceil(minimums[name] / group.hosts)), most)
+            if is_host(workload):
+                # Any replicas may make up that number, so those that run count first.
+                on = {
+                    place_of(it)[0] for it in rendered if group_of(it) == name and running.get(it["metadata"]["name"])
+                }
+                size = int(place_of(workload)[0] in sorted(range(most), key=lambda index: index not in on)[:size])
         sizes[workload["metadata"]["name"]] = size
     return sizes

@@ -11,7 +11,8 @@ from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from ..errors import RolloutError, StillQueued
-from ..kube.rights import check_rights
+from ..kube.rights import Rights, check_rights
+from ..loop.events import note
 from ..loop.goal import Engine, Goal
 from ..loop.perform import converge
 from ..loop.readiness import Ready
@@ -20,8 +21,9 @@ from ..loop.session import Session
 from ..loop.state import State, observe
 from ..packing.code import Contents
 from ..render.instance import Instance
-from ..render.labels import WORKLOAD_KINDS, Key, key_of
+from ..render.labels import WORKLOAD_KINDS, Key, is_autoscaled, is_host, key_of
 from ..render.objects import all_objects, redis_cleanup
+from ..render.workloads import workloads
 from ..spec.groups import HEAD_GROUP
 from ..spec.tree import Json
 from . import packed_code
@@ -147,6 +149,9 @@ class Update(ABC, Generic[InstanceT]):
     def _switch(self, *, running: bool) -> None:
         """Waits until clients reach this cluster, and retires any other."""
 
+    def _note(self, reason: str, message: str, *, warning: bool = False) -> None:
+        note(self.session.api, component_of(self.instance), reason, message, warning=warning)
+
     def _observe(self) -> State:
         return observe(self.session.api, component_of(self.instance), [self.instance.name])
 
@@ -165,7 +170,7 @@ class Update(ABC, Generic[InstanceT]):
             target=instance.name,
             engine=engine,
             request=self._request if instance.cluster.autoscaling else None,
-            sizes=starting_sizes(instance, minimums),
+            sizes=starting_sizes(instance, minimums, state[instance.name].sizes),
             minimums=minimums,
             suspended=instance.spec.suspend,
         )
@@ -178,6 +183,12 @@ class Update(ABC, Generic[InstanceT]):
     def _needs_jobs(self) -> bool:
         has_helper = bool(redis_cleanup(self.instance) or self.instance.cluster.model_cache)
         return has_helper or ImageCheck(self.session, self.instance, self._awaited()).is_needed
+
+    @property
+    def _more_rights(self) -> Rights:
+        """Those for other things than its objects."""
+        scales_hosts = any(is_host(each) and is_autoscaled(each) for each in workloads(self.instance).values())
+        return {**cache_rights(self.instance), **({"StatefulSet/scale": ("get", "patch")} if scales_hosts else {})}
 
     @property
     def _own_kinds(self) -> list[str]:
@@ -212,7 +223,7 @@ class Update(ABC, Generic[InstanceT]):
             kinds | {kind for kind, used in other_kinds.items() if used},
             picks_pods=picks_pods,
             more=self._own_kinds,
-            besides=cache_rights(instance),
+            besides=self._more_rights,
         )
         refuse_to_widen(api, instance)
         if not is_new:

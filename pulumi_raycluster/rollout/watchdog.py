@@ -136,7 +136,7 @@ class Watchdog:
         )
 
     def _rules(self, state: State) -> list[Json]:
-        """It may change only this service's objects, by name, and create nothing."""
+        """It may change only this service's objects, by name, and create nothing but Events."""
         generations = sorted({*state.generations, self._instance.name})
         live = [each for generation in state.generations.values() for each in generation.snapshot.workloads.values()]
         keys = sorted({key_of(each) for each in (*live, *workloads(self._instance).values())})
@@ -158,6 +158,8 @@ class Watchdog:
         # Each of these is needed only where `up` needs it too, and a deployer can give only the rights that it has.
         optional += [
             ("Job", "get delete", [f"{name}-expiry" for name in generations]),
+            ("Event", "create", None),
+            ("Service", "get", [self._instance.stable("serve-svc")]),
             (VOLCANO_KIND, "get patch", list(map(volcano_group_name, generations))),
             ("Workload", "get", None),
         ]

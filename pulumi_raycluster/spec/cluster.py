@@ -30,6 +30,7 @@ from .security import FIRST_WITH_AUTH, FIRST_WITH_GUARDED_AGENT, NetworkPolicy, 
 from .tree import dig
 
 OLDEST_RAY = (2, 46)
+FALLBACK_SECONDS = 300
 _Workers = dict[GroupName, Annotated[WorkerGroup, PLAIN]]
 _Policy = Annotated[Switch[NetworkPolicy], BeforeValidator(explicit_off)]
 _Version = Annotated[str, matching(r"\d+\.\d+(\.\w+)*", 32, "a version such as '2.61.0'")]
@@ -43,6 +44,9 @@ class Autoscaling(Model):
     """How long a worker may be idle before it is removed."""
     upscaling_mode: Annotated[Literal["default", "conservative"], LIVE] = "default"
     """`conservative` starts no more workers at once than the cluster already has."""
+    fallback_seconds: Annotated[Seconds, Field(ge=10), LIVE] = FALLBACK_SECONDS
+    """How long a new worker may fit on no node before its group counts as sold out, and another that can do the work
+    is tried. A worker that has a node, and is pulling its image, is never given up for this."""
     cpu: Cpu = "500m"
     """The sidecar's CPU limit."""
     memory: Memory = "512Mi"
@@ -161,6 +165,14 @@ class Cluster(Model):
         default = 0 if self.autoscaling else 1
         wanted = max(default if group.replicas is None else group.replicas, group.min_replicas)
         return wanted if group.max_replicas is None else min(wanted, group.max_replicas)
+
+    def scales_hosts(self, group: WorkerGroup) -> bool:
+        """Whether it is a multi-host group whose replicas the autoscaler adds and removes."""
+        return bool(self.autoscaling) and group.hosts > 1 and group.min_replicas != group.max_replicas
+
+    def rendered_replicas(self, group: WorkerGroup) -> int:
+        """Of a multi-host group. Each pod that it may ever have is a workload."""
+        return (group.max_replicas or 0) if self.scales_hosts(group) else self.replicas_of(group)
 
     def pods_of(self, group: WorkerGroup) -> int:
         return 0 if group.suspend else self.replicas_of(group) * group.hosts

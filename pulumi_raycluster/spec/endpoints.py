@@ -99,3 +99,15 @@ class PodMonitor(Model):
     """The labels by which your Prometheus selects PodMonitors, such as `{"release": "prometheus"}`."""
     interval_seconds: Annotated[Count, Field(ge=1)] | None = None
     """How often to scrape. By default it is Prometheus's own interval."""
+
+
+class Monitoring(PodMonitor):
+    """Scraping, alert rules and a dashboard for the component."""
+
+    labels: Labels = Field(default_factory=dict)
+    """The labels by which your Prometheus selects monitors and rules, such as `{"release": "prometheus"}`."""
+    prometheus: Annotated[Literal["operator", "gke", "azure"], PLAIN] = "operator"
+    """Whose objects to make: the Prometheus Operator's, or those of GKE's or Azure's managed Prometheus. Azure keeps
+    rules outside Kubernetes, so give the output `alert_rules` to a rule group there."""
+    dashboard: Annotated[bool, PLAIN] = True
+    """Whether to add a ConfigMap with a dashboard, labelled for Grafana's sidecar."""

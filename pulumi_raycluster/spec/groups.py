@@ -15,6 +15,7 @@ from .fields import (
     Image,
     LabelKey,
     Labels,
+    LabelValue,
     Memory,
     Model,
     PodTemplate,
@@ -57,6 +58,9 @@ class Group(Model):
     """GPUs for each pod."""
     gpu_resource: LabelKey = "nvidia.com/gpu"
     """The Kubernetes resource that `gpu` counts, such as `amd.com/gpu` or `nvidia.com/mig-1g.10gb`."""
+    gpu_type: Annotated[LabelValue | None, LIVE] = None
+    """The name under which the group's GPUs are counted and priced, such as `H100`. It places no pod. By default it
+    follows from the node selector, or from a Ray resource `accelerator_type:<name>`."""
     object_store_memory: Memory | None = None
     """The size of Ray's object store. Ray takes 30% of the memory if this is left out."""
     resources: dict[str, Amount] = Field(default_factory=dict)
@@ -118,6 +122,12 @@ class Group(Model):
     def custom_resources(self) -> dict[str, float]:
         """Those of `resources`, or else of the flag. Raises ValueError if the flag cannot be read."""
         return self.resources or parse_resources(self.ray_start_params.get("resources", "{}"))
+
+    @property
+    def named_gpu(self) -> str | None:
+        """The type of its GPUs, where its own settings and not its nodes tell it."""
+        rays = [name.partition(":")[2] for name in self.resources if name.startswith("accelerator_type:")]
+        return self.gpu_type or self.labels.get("ray.io/accelerator-type") or next(iter(rays), None)
 
     @property
     def own_command(self) -> list[str]:

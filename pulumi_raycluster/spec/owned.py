@@ -21,6 +21,7 @@ _LABELS = (
 
 AGENT_CONTAINER = "agent"
 AUTOSCALER_CONTAINER = "autoscaler"
+IDLE_CONTAINER = "idle-watch"
 GUARD_CONTAINER = "guard"
 RUNNER_CONTAINER = "runner"
 FETCHER_CONTAINER = "fetcher"

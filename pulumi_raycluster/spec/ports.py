@@ -5,6 +5,8 @@ from .serve import ServeConfig
 from .tree import dig
 
 AGENT_PORT = 52400
+#: The name of the port on which a service's agent has its metrics.
+AGENT_METRICS = "agent-metrics"
 #: The head's ports on which Ray runs a client's code.
 CONTROL_PORTS = frozenset({"client", "dashboard", "gcs-server"})
 

@@ -69,6 +69,9 @@ def step_obstacles(spec: "RayServiceSpec") -> Iterator[tuple[Path, str]]:
     for field in ("queue", "scheduler"):
         if getattr(cluster, field):
             yield ("cluster", field), "a gang starts whole, and keeps its whole quota when it shrinks"
+    for name, group in cluster.workers.items():
+        if cluster.scales_hosts(group):
+            yield ("cluster", "workers", name, "hosts"), "an autoscaled multi-host group cannot move in steps"
 
 
 def check_stepwise(spec: "RayServiceSpec") -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import logging
 import os
@@ -16,9 +17,22 @@ from contextlib import suppress
 from typing import Any
 
 from .. import protocol, scaler_protocol
+from ..idle_protocol import SLEEP_KEY
 from ..kubernetes import ApiError, Kubernetes, ReportWriter
-from ..ray_names import AUTOSCALER, AUTOSCALING, KUBERNETES_CLIENT, RUN_AUTOSCALER, resolve, unavailable
+from ..ray_names import (
+    AUTOSCALER,
+    AUTOSCALER_MODULE,
+    AUTOSCALING,
+    KUBERNETES_CLIENT,
+    NODE_STATUS,
+    RECONCILER,
+    RUN_AUTOSCALER,
+    SCHEDULING_NODE,
+    resolve,
+    unavailable,
+)
 from ..scaler_protocol import ScalerReport, ScalerRequest, ScalerSettings, Scaling
+from .advice import Advice
 from .workers import Workers
 
 _GCS_PORT = 6379
@@ -83,8 +97,8 @@ class UpdateRunner:
         return state
 
     def wait_out_steps(self, meanwhile: Callable[[], object]) -> None:
-        """A stepwise rollout sizes the groups itself, and must choose which workers go."""
-        while not self._status.loaded or self._status.entry(protocol.STEP_KEY):
+        """A stepwise rollout sizes the groups itself, and must choose which workers go. So must a sleep."""
+        while not self._status.loaded or self._status.entry(protocol.STEP_KEY) or self._status.entry(SLEEP_KEY):
             if self._status.loaded:
                 self._read()
                 self.report(None, paused=True)
@@ -175,12 +189,41 @@ def _redirect(runner: UpdateRunner, workers: Workers) -> Any:
         runner.wait_out_steps(workers.replace_dead)
         return runner.run(lambda: update(self))
 
+    _advise(workers.advice)
     update = autoscaler.update_autoscaling_state
     client.get, client.patch = get, patch
     autoscaler.update_autoscaling_state = update_unless_paused
     # Ray logs its errors and carries on. On 2.46 a handler on the logger above this one hears nothing.
     logging.getLogger("ray.autoscaler").addHandler(runner.error_log)
     return resolve(RUN_AUTOSCALER)
+
+
+def _advise(advice: Advice) -> None:
+    """Ray gives a pod an hour whether or not it has a node, ranks groups by their fit first, and idles single pods."""
+    module, reconciler, node = importlib.import_module(AUTOSCALER_MODULE), resolve(RECONCILER), resolve(SCHEDULING_NODE)
+    read_state, handle_stuck, score = (
+        module.get_cluster_resource_state,
+        reconciler._handle_stuck_instance,
+        node._compute_score,
+    )
+    dead = resolve(NODE_STATUS).DEAD
+
+    def read_joined_state(*arguments: Any, **options: Any) -> Any:
+        state = read_state(*arguments, **options)
+        advice.join_idle_times(each for each in state.node_states if each.status != dead)
+        return state
+
+    def give_up_hopeless(instance: Any, timeout_s: int, *arguments: Any, **options: Any) -> Any:
+        is_hopeless = instance.cloud_instance_id in advice.hopeless and instance.status == instance.ALLOCATED
+        return handle_stuck(instance, 0 if is_hopeless else timeout_s, *arguments, **options)
+
+    def score_with_stock(self: Any, *arguments: Any, **options: Any) -> Any:
+        # A node that is there already is not sold out.
+        preference = float("inf") if self.im_instance_id else advice.preference(self.node_type)
+        return preference, *score(self, *arguments, **options)
+
+    module.get_cluster_resource_state = read_joined_state  # type: ignore[attr-defined]
+    reconciler._handle_stuck_instance, node._compute_score = staticmethod(give_up_hopeless), score_with_stock
 
 
 def _wait_for_gcs() -> None:

@@ -8,9 +8,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from ..events import Subject
 from ..kubernetes import Kubernetes
-from ..pods import Pod
+from ..pods import LostPods, Pod
 from ..scaler_protocol import ScaledGroup, Scaling
+from ..slices import Slices, slices
+from .advice import Advice
+from .hosts import HostGroup
 
 _PATCHED = re.compile(r"/spec/workerGroupSpecs/(\d+)/(replicas|scaleStrategy)")
 _LOWEST_COST = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": str(1 - 2**31)}}}
@@ -21,6 +25,7 @@ _HIDDEN_SECONDS = 12
 _POLL_SECONDS = 0.25
 #: Ray is no longer running in a pod that is deleted here.
 _GRACE_SECONDS = 2
+_FALLS_BACK = "Other groups are tried first for a while."
 
 
 class Workers:
@@ -32,10 +37,13 @@ class Workers:
         self._groups: list[ScaledGroup] = []
         #: For each pod of a fixed group, its uid, and until when it is hidden from Ray.
         self._seen: dict[str, tuple[str, float]] = {}
+        self._listed_at: dict[str, float] = {}
+        self._slices, self._lost = Slices(), LostPods()
+        self.advice = Advice(lambda pod: self._note(pod, "SoldOut", f"{pod.name} fits on no node. {_FALLS_BACK}"))
 
     def reconcile(self, scaling: Scaling, minimums: dict[str, int]) -> dict[str, Any]:
         """Replaces dead workers, raises groups to their minimums, and returns the RayCluster."""
-        self.replace_dead()
+        self.advice.follow(scaling, self.replace_dead())
         self._groups = scaling["groups"]
         spec = {
             "autoscalerOptions": scaling["options"],
@@ -44,20 +52,34 @@ class Workers:
         }
         return {"metadata": {"name": self._cluster, "namespace": self._namespace}, "spec": spec}
 
-    def replace_dead(self) -> None:
-        pods = self._live_pods()
+    def replace_dead(self) -> list[Pod]:
+        """Returns the pods as they were before."""
+        listed = self._all_pods()
+        pods = [pod for pod in listed if pod.alive]
         if not any(pod.is_head for pod in pods):
             raise SystemExit("The head is being removed, so nothing more is scaled.")
+        for pod in self._slices.survivors(pods):
+            self._note(pod, "ReplicaReplaced", f"{pod.name} is replaced, as another pod of its replica was lost.")
+            self._kubernetes.delete("pods", pod.name, None)
+        # A StatefulSet replaces no pod while the old one exists.
+        for pod in self._lost.find([pod for members in slices(listed).values() for pod in members], time.monotonic()):
+            self._kubernetes.delete("pods", pod.name, 0)
         for pod in pods:
             if pod.is_worker and pod.ray.get("restartCount"):
                 logging.info("replacing %s, in which Ray has stopped", pod.name)
                 self._kubernetes.delete("pods", pod.name, _GRACE_SECONDS)
+        return listed
 
     def pods(self) -> dict[str, Any]:
         """Lists the pods for Ray, without those of a removed group, which it would not know what to do with."""
         listed = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")
         known = {"headgroup", *(group["spec"]["groupName"] for group in self._groups)}
         pods = [pod for pod in map(Pod, listed["items"]) if pod.group in known]
+        # Ray has long forgotten a pod whose name has been free for a while.
+        names, now = {pod.name for pod in pods}, time.monotonic()
+        self._listed_at = {name: at for name, at in self._listed_at.items() if name in self._seen}
+        self._listed_at |= dict.fromkeys(names, now)
+        self._seen = {name: it for name, it in self._seen.items() if now - self._listed_at[name] < _HIDDEN_SECONDS}
         return {**listed, "items": [pod.data for pod in pods if not self._hide_if_recreated(pod)]}
 
     def _hide_if_recreated(self, pod: Pod) -> bool:
@@ -89,6 +111,9 @@ class Workers:
 
     def _reconcile_group(self, group: ScaledGroup, minimums: dict[str, int]) -> dict[str, Any]:
         spec = group["spec"]
+        if "hosts" in group:
+            hosts = HostGroup(self._kubernetes, self._cluster, group)
+            return hosts.reconcile(minimums.get(spec["groupName"], 0), self._all_pods())
         if not group["deployment"]:
             return {**spec, "replicas": spec["minReplicas"]}
         least = min(max(spec["minReplicas"], minimums.get(spec["groupName"], 0)), spec["maxReplicas"])
@@ -107,6 +132,10 @@ class Workers:
         def own() -> list[Pod]:
             return [pod for pod in self._live_pods() if pod.group == group["spec"]["groupName"]]
 
+        if "hosts" in group and to_delete:
+            to_delete = HostGroup(self._kubernetes, self._cluster, group).remove(to_delete)
+        elif "hosts" in group and replicas is not None:
+            HostGroup(self._kubernetes, self._cluster, group).grow(replicas, self._all_pods())
         if replicas is not None and group["deployment"]:
             if present := [pod.name for pod in own() if pod.name in to_delete]:
                 for name in present:
@@ -121,6 +150,10 @@ class Workers:
             self._wait(lambda: len(own()) == replicas, _CONTROLLER_SECONDS)
         for name in to_delete:
             self._kubernetes.delete("pods", name, _GRACE_SECONDS)
+
+    def _note(self, pod: Pod, reason: str, message: str) -> None:
+        owner = pod.data["metadata"]["ownerReferences"][0]
+        self._kubernetes.note(Subject(owner["kind"], owner["name"], owner["uid"]), reason, message, warning=True)
 
     def _live_pods(self) -> list[Pod]:
         return [pod for pod in self._all_pods() if pod.alive]

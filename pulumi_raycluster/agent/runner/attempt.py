@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from ..idle_protocol import WANTED_SECONDS
 from ..job_protocol import JobConfig
 from .endings import HEAD_LOST, Disruptions, Ending, ending_of, outcome_of
 from .entrypoint import command
@@ -88,13 +89,17 @@ class Attempt:
         if gone := self._cluster.scale(up=True):
             raise Ending("failed", f"The workload {gone[0]} is missing. `pulumi up` makes it again.", may_retry=False)
         deadline, since, faulty_since = self._config["start_deadline_seconds"], time.monotonic(), time.monotonic()
+        sleep, wanted_at = None, -math.inf
         while True:
             self._check_for_stop()
             pods, now = self._cluster.pods(), time.monotonic()
+            if now - wanted_at >= (1 if sleep else WANTED_SECONDS):
+                sleep, wanted_at = self._cluster.wake(sleep), now
             state = "queued" if self._cluster.is_queued(pods) else "starting"
             if state != self._lease.run["state"]:
                 self._lease.update(state=state)
-            if not (missing := self._cluster.missing(pods) or self._silence()):
+            waking = "it was asleep, and has not got all its pods back" if sleep else None
+            if not (missing := waking or self._cluster.missing(pods) or self._silence()):
                 break
             fault = start_fault(pods)
             since, faulty_since = now if state == "queued" else since, faulty_since if fault else now

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from ..idle_protocol import Sleep, want
 from ..job_protocol import JOB_LABEL, JobConfig, ScaledWorkload
 from ..kubernetes import Kubernetes
 from ..pods import LostPods, Pod
@@ -95,6 +96,18 @@ class JobCluster:
     def _delete(self, pod: Pod, grace: int) -> None:
         if pod.data["metadata"].get("deletionGracePeriodSeconds", grace + 1) > grace:
             persistently(partial(self._kubernetes.delete, "pods", pod.name, grace))
+
+    def wake(self, sleep: Sleep | None) -> Sleep | None:
+        """Keeps an existing cluster from falling asleep, or wakes it. Returns its sleep until it has all its pods."""
+        if not (name := self._config.get("existing_cluster")):
+            return None
+        kubernetes, status = self._kubernetes, f"{name}-status"
+        patch = partial(kubernetes.patch, "configmaps", status, missing_ok=True)
+        if asleep := persistently(partial(want, patch, partial(kubernetes.get, "configmaps", status))):
+            if not any(pod.uid == asleep["head_uid"] for pod in self.watched_pods()):
+                persistently(partial(kubernetes.scale, "statefulsets", asleep["head"], 1))
+            return asleep
+        return sleep if sleep and sum(pod.ready for pod in self.watched_pods()) < sleep["pods"] else None
 
     def is_queued(self, pods: list[Pod]) -> bool:
         """Whether the head waits its turn. Workers outside a gang wait their own, and do not hold the entrypoint up."""

@@ -15,10 +15,12 @@ import time
 from contextlib import suppress
 from functools import partial
 
+from ..events import Subject
 from ..job_protocol import (
     EDITED,
     JOB_SETTINGS_VARIABLE,
     LOG_STORAGE_VARIABLE,
+    RENEWAL_SECONDS,
     REQUEST_VARIABLE,
     JobSettings,
     Run,
@@ -95,7 +97,10 @@ class Runner:
         self._config = config = self._objects.config()
         lease, cluster = self._lease, JobCluster(self._kubernetes, self._settings.name, config)
         ray = RayJobs(config["dashboard"], _token())
+        self._cluster = cluster
         self._open_log(cluster)
+        if not lease.run["submission"]:
+            self._note("RunStarted", f"Run {self._name} has its turn.")
         while not lease.run["ended"]:
             attempt = Attempt(
                 config, lease, cluster, ray, self._log, self._arguments, self._check_for_stop, self._hurry
@@ -144,6 +149,8 @@ class Runner:
         goes_on = ending.preempted or (restarts, failures) != (run.get("restarts", 0), run["failures"])
         if goes_on:
             self._log.write(f"Attempt {run['attempt']} has ended, and another follows. {ending.cause}")
+            self._note("RunRestarted", f"Attempt {run['attempt']} has ended. {ending.cause}", warning=True)
+        self._meter(is_due=True)
         if self._files:
             self._files.finish()
         self._save_log()
@@ -155,6 +162,8 @@ class Runner:
         cause = f"{ending.cause} It has used up `max_restarts`." if ending.disrupted else ending.cause
         self._objects.save_log(self._name, self._log.last_lines(), self._lease.record)
         self._lease.update(state=ending.state, cause=cause, exit_code=ending.exit_code, ended=time.time())
+        verdict = verdict_line(self._name, self._lease.run)
+        self._note(f"Run{ending.state.title()}", verdict, warning=ending.state == "failed")
 
     def _keep_cluster(self, seconds: float) -> None:
         with suppress(Ending):
@@ -163,6 +172,7 @@ class Runner:
                 time.sleep(_LOOK_SECONDS)
 
     def _check_for_stop(self) -> None:
+        self._meter()
         self._lease.keep()
         if self._config["workloads"]:
             self._job.postpone_sweeper(self._config["guard_seconds"])
@@ -177,6 +187,17 @@ class Runner:
             raise Ending("stopped", cause, may_retry=False)
         if time.monotonic() - self._saved_at >= _SAVING_SECONDS:
             self._save_log()
+
+    def _meter(self, *, is_due: bool = False) -> None:
+        """It renews the lease too. The time since the last runner's reading counts as well."""
+        run, now = self._lease.run, time.time()
+        if self._config["workloads"] and (is_due or now - run.get("metered", 0) >= RENEWAL_SECONDS - 1):
+            held = sum(pod.gpus for pod in self._cluster.pods()) * max(0, now - run.get("metered", now))
+            self._lease.update(gpu_seconds=round(run.get("gpu_seconds", 0) + held, 1), metered=now)
+
+    def _note(self, reason: str, message: str, *, warning: bool = False) -> None:
+        subject = Subject("Job", self._name, self._uid)
+        self._kubernetes.note(subject, reason, message, warning=warning)
 
     def _is_terminating(self) -> bool:
         """Process 1 gets no signal that comes before its handler is set, so the pod is asked once."""

@@ -29,6 +29,7 @@ def main() -> None:
     supervisor = Supervisor(
         settings, head_uid, Kubernetes(settings.namespace), Dashboard(settings.dashboard_port), changed
     )
+    supervisor.observer.listen()
     last_error = ""
     while True:
         try:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..blanking import blank_out, without_colours
-from ..protocol import AGENT_ROOT, Application, Deployment, RayNode, host_and_port
+from ..protocol import AGENT_ROOT, Application, Deployment, RayNode, Report, host_and_port
 from ..proxy_protocol import Ports, ServiceAddress
 
 _MAX_MESSAGE = 6000
@@ -174,3 +174,8 @@ def worker_nodes(details: dict[str, Any], nodes: list[RayNode]) -> set[str]:
 
 def replica_nodes(details: dict[str, Any]) -> set[str]:
     return {replica.get("node_id") for _, _, found in placed_deployments(details) for replica in found["replicas"]}
+
+
+def is_whole(report: Report) -> bool:
+    counts = [each for application in report["applications"].values() for each in application["deployments"].values()]
+    return bool(report["running"]) and all(each["running"] >= each["least"] for each in counts)

@@ -17,6 +17,11 @@ _SERVE = "/api/serve/applications/"
 _LOG = "/api/v0/logs/file"
 _MOST_LOG_BYTES = 2**20
 _SERVES_OWN_ACTORS = ("ProxyActor", "HAProxyManager", "ServeReplica:")
+#: Ray Data and Ray Train leave these behind for good. One that is missing here only keeps a cluster awake.
+_BOOKKEEPERS = (
+    *("_StatsActor", "_StatsSummaryActor", "_MemActor", "_AutoscalingCoordinatorActor", "AutoscalingRequester"),
+    *("ActorLocationTracker", "TrainStateActor"),
+)
 
 
 class Unavailable(Exception):
@@ -84,6 +89,15 @@ class Dashboard:
             bundled.update(bundle["unit_resources"])
         return offered, bundled
 
+    def last_work(self) -> list[object] | None:
+        """None while there is a job, a driver, a client or an actor. Otherwise it changes whenever one has ended."""
+        driver = json.loads(self._call("GET", "/api/component_activities"))["driver"]
+        jobs = [job for job in json.loads(self._call("GET", "/api/jobs/")) if job["type"] == "SUBMISSION"]
+        actors = [actor for actor in self._list("actors", "state!=DEAD") if not _only_keeps_books(actor)]
+        if driver["is_active"] != "INACTIVE" or actors or any(job["status"] in ("PENDING", "RUNNING") for job in jobs):
+            return None
+        return [driver.get("last_activity_at"), max((job.get("end_time") or 0 for job in jobs), default=0)]
+
     @cached_property
     def ray_version(self) -> tuple[int, ...]:
         return tuple(map(int, json.loads(self._call("GET", "/api/version"))["ray_version"].split(".")[:2]))
@@ -125,3 +139,8 @@ class Dashboard:
         if response.status != 200:
             raise Unavailable(f"Ray's dashboard answers {response.status}: {text}")
         return text
+
+
+def _only_keeps_books(actor: dict[str, Any]) -> bool:
+    namespace = actor.get("ray_namespace") or ""
+    return actor["class_name"] in _BOOKKEEPERS or namespace.startswith(("_ray_internal_", "DataUsageCollectionActor"))

@@ -17,6 +17,7 @@ from ..kubernetes import ApiError, Kubernetes
 from ..latency import too_slow
 from ..protocol import HOLD_FAILURE_KEY, REPORT_KEY, Hold, HoldFailure, HoldReport, Report, TrafficSplit, timestamp
 from ..tally import Counts, Tally, failing, since, total
+from .applications import is_whole
 
 _LOOK_SECONDS = 1
 #: How many of the canary's periods each look covers. Short ones find a sudden fault, and long ones a slight one.
@@ -103,7 +104,7 @@ class HoldJudge:
             self._seen, self._heard_at = report, now
         if self._is_recovering:
             self._lost_at = now
-        if self._seen and not _is_whole(self._seen):
+        if self._seen and not is_whole(self._seen):
             self._short_at = now
         elif now - self._short_at >= _SETTLE_SECONDS:
             self._is_recovering = False
@@ -151,12 +152,6 @@ def _fails_more(old: Counts, new: Counts, allowed: float) -> bool:
             if sum(seen * math.log(seen / (requests * rate)) for seen, rate in sides if seen) > _EVIDENCE:
                 return True
     return False
-
-
-def _is_whole(report: Report) -> bool:
-    applications = report["applications"].values()
-    deployments = [each for application in applications for each in application["deployments"].values()]
-    return bool(report["running"]) and all(each["running"] >= each["least"] for each in deployments)
 
 
 def _node_ids(report: Report) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -31,6 +32,7 @@ from .log_collector import LogCollector
 from .minimums import Minimums, carry_over
 from .model_checker import ModelChecker
 from .named_workers import NamedWorkers
+from .observer import Observer, Sight
 from .old_head import stop_if_replaced, tell_old_head
 from .proxy_tracker import ProxyTracker
 from .serve_reconciler import ServeReconciler
@@ -65,6 +67,7 @@ class Supervisor:
         self._service = self._kubernetes.watch("services", settings.serve_service, self._changed)
         self._proxies = ProxyTracker(self._should_drain, self._split, now)
         self._hold = HoldJudge(kubernetes, settings.cluster, settings.status)
+        self.observer = Observer(kubernetes, dashboard, settings.cluster, now)
         self._stepper = Stepper(self._dashboard, self._proxies)
         self._workers, self._budget = Workers(self._dashboard), DisruptionBudget()
         self._named_workers = NamedWorkers(self._kubernetes, settings.cluster)
@@ -101,6 +104,7 @@ class Supervisor:
             self._logs.answer(self._status.entry(protocol.LOGS_REQUEST_KEY), report["nodes"], list(self._secrets))
             self._direct_proxies(report, details)
             self._follow_named_workers(report["nodes"])
+            self.observer.follow(self._sight(report))
         settled = self._reports.written.get("running") and not self._reports.written["drain"]
         settled = settled and not self._status.entry(protocol.CANARY_KEY) and not self._proxies.step
         settled = settled and not self._proxies.leaving()
@@ -136,6 +140,22 @@ class Supervisor:
     def _follow_hold(self) -> None:
         hold, failure = self._status.entry(protocol.HOLD_KEY), self._status.entry(protocol.HOLD_FAILURE_KEY)
         self._hold.follow(hold, failure, self._proxies.tally() if hold else None, self._now())
+
+    def _sight(self, report: Report) -> Sight:
+        request, step, serving = self._status.entry(protocol.REQUEST_KEY), self._proxies.step, self._selection()
+        serves, waits = serving == self._settings.cluster, self._status.entry(protocol.WAITS_KEY)
+        split, failure = self._proxies.canary(), self._status.entry(protocol.HOLD_FAILURE_KEY)
+        is_at_rest, hold = not step if serves else waits, report.get("hold")
+        return Sight(
+            report=report,
+            service=self._service.value,
+            serving=serving,
+            is_in_use=serves or waits == "held" or bool(step),
+            share=split["share"] if split else step["forward"]["share"] if step and step["forward"] else 0,
+            hold_failure=failure if failure and hold and failure["hold"] == hold["id"] else None,
+            pending=None if is_at_rest else [request, step, serving],
+            patience=(request or {}).get("start_seconds", math.inf),
+        )
 
     def _split(self) -> TrafficSplit | None:
         trial: TrafficSplit | None = self._status.entry(protocol.CANARY_KEY)
@@ -198,6 +218,7 @@ class Supervisor:
         self._saved = _secret_entry(self._kubernetes.get("secrets", self._settings.last_good), protocol.CONFIG_KEY)
         earlier = self._status.entry(protocol.REPORT_KEY) or {}
         self._checker.verdict = earlier.get("verdict")
+        self.observer.is_new_head = earlier.get("head_uid") not in (None, self._head_uid)
         # No sooner, or a proxy would be told that it has no share to forward.
         self._proxies.listen(self._settings.agent_port, partial(stop_if_replaced, self._dashboard, self._head_uid))
         tell_old_head(earlier, self._head_uid, self._settings.agent_port)

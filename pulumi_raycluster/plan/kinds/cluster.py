@@ -4,13 +4,14 @@ import json
 
 from ...render.instance import Instance
 from ...render.labels import gang_of
-from ...render.versions import RENDER_VERSION
+from ...render.versions import RENDER_VERSION, Feature
 from ...render.workloads import workloads
 from ...spec.groups import HEAD_GROUP
 from ...spec.tree import Json
 from ..capacity import join
 from ..edits import restarted_groups
 from ..generations import Neighbours
+from ..models import pulls
 from ..planner import Pick, Planner
 from ..reasons import not_known
 from ..record import PlanRecord, restore
@@ -57,7 +58,13 @@ class ClusterPlanner(Planner):
             outcome, effect = "in place", NO_RESTART
         else:
             return edit.with_losses(edit.perhaps_in_place() or Summary(NO_RESTART))
-        summary = Summary(outcome, reasons, [effect, *edit.resizing()], edit.growth(), effect != NO_RESTART)
+        summary = Summary(
+            outcome,
+            reasons,
+            [pulls(old, new) if old.has(Feature.RECORDS_IMAGE) else "", effect, *edit.resizing()],
+            edit.growth(),
+            effect != NO_RESTART,
+        )
         if edit.stops_workers() and effect != _WORK_LOST:
             summary = summary.with_losses(["work on those workers is lost"])
         return edit.with_losses(summary)

@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import NoReturn, cast
 
 from ...errors import RolloutError
+from ...render.instance import Instance
 from ...render.kinds.service import ServiceInstance
 from ...render.versions import RENDER_VERSION, Feature
 from ...spec.placeholders import has_unknown
 from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
 from ..capacity import capacity, join, needs
+from ..cost import cost_of, money
 from ..edits import APPLICATION, changed_paths
 from ..generations import Entry, Neighbours, pick
 from ..holds import (
@@ -97,6 +99,22 @@ class ServicePlanner(Planner):
         gone = f"removes the held version first ({held})" if held and not is_same else ""
         gone = gone or ("frees the standby if it is still warm" if holds and passed["standby"] else "")
         return replace(summary, effects=[gone, *summary.effects]).stored()
+
+    def priced(self, summary: Summary, passed: PlanRecord | None, wanted: PlanRecord, new: Instance) -> Summary:
+        """Against what serves, and with what a hold or a standby costs."""
+        served, prices = passed and served_record(passed), new.spec.prices
+        summary = super().priced(summary, served, wanted, new)
+        if not prices or not served or served["generation"] == wanted["generation"] or new.spec.suspend:
+            return summary
+        old, wants = self._generation(served, wanted), self._generation(wanted, wanted)
+        if is_held(served, wanted, wants):
+            daily = cost_of(step.requests if (step := first_step(old, wants)) else capacity(wants), prices, 24)
+            costs = [f"the hold costs {money(daily)} a day", clause("once promoted, it {}", summary.cost)]
+            return replace(summary, cost="; ".join(filter(None, costs)))
+        if once := cost_of(capacity(old), prices, wants.spec.keep_previous_seconds / 3600):
+            costs = [summary.cost, f"the standby costs {money(once)} once"]
+            return replace(summary, cost="; ".join(filter(None, costs)), one_off=round(once, 2))
+        return summary
 
     def _generation(self, record: PlanRecord, plan: PlanRecord) -> ServiceInstance:
         versions = {entry["generation"]: entry["render_version"] for entry in json.loads(plan["generations"])}

@@ -9,13 +9,16 @@ from ...spec.groups import Group, Head
 from ...spec.kinds.job import ExistingCluster, RayJobSpec
 from ...spec.security import CLIENT_TOKEN_KEY
 from ...spec.tree import Json, dig
+from ..alerts import cluster_alerts, job_alerts
 from ..auth import token_source
 from ..autoscaler import autoscaler_objects
 from ..environment import variable
 from ..files import AGENT_MOUNT, AGENT_PACKAGE, secrets_and_files
+from ..idle import waking_rules
 from ..instance import Instance, PodAdditions, grace_seconds
+from ..monitoring import monitoring_objects
 from ..network_policy import network_policy
-from ..objects import client_objects, own_account, pod_monitor
+from ..objects import client_objects, own_account
 from ..own_secrets import own_secrets
 from ..pod import head_account
 from ..runner import STOP_SETTINGS, guard_objects, runner_objects
@@ -47,12 +50,20 @@ class JobInstance(Instance):
         """A head that is only cut off would go on running the job, so that is for the runner to decide."""
         return False
 
+    @property
+    def runs_always(self) -> bool:
+        return False
+
+    def alerts(self) -> list[Json]:
+        own = [] if self.spec.existing_cluster else cluster_alerts(self)
+        return [*own, *job_alerts(self, is_scheduled=bool(self.spec.schedule))]
+
     def render_shared(self) -> dict[str, Json]:
         if self.spec.existing_cluster:
-            return {}
+            return monitoring_objects(self)
         objects = client_objects(self)
         del objects["head-svc"]  # Clients share the workers' own.
-        return objects | own_account(self) | pod_monitor(self)
+        return objects | own_account(self) | monitoring_objects(self)
 
     def render_cluster(self) -> dict[str, Json]:
         inputs = secrets_and_files(self, immutable=False)
@@ -132,5 +143,5 @@ class JobInstance(Instance):
             head={"containers": [{"image": cluster.image}]},
             token=[token],
             secrets=secrets if self.has(Feature.BLANKS_OWN_SECRETS) else [],
-            rules=[rule("", "pods", "list")] if self.has(Feature.DURABLE_RUNS) else [],
+            rules=[rule("", "pods", "list"), *waking_rules(cluster.name)] if self.has(Feature.DURABLE_RUNS) else [],
         )

@@ -7,6 +7,7 @@ from ...agent.protocol import AGENT_ADDRESS_VARIABLE, AGENT_ROOT, POD_NODE_LABEL
 from ...spec.components import RayServiceSpec
 from ...spec.endpoints import Gateway, Ingress
 from ...spec.groups import Group, Head
+from ...spec.guards import Canary
 from ...spec.owned import PREFIX, SERVE_LABEL
 from ...spec.placeholders import digest
 from ...spec.ports import AGENT_PORT
@@ -14,12 +15,14 @@ from ...spec.serve import ServeConfig
 from ...spec.tree import Json
 from .. import hub_token
 from ..agent import agent_container, agent_objects
+from ..alerts import service_alerts
 from ..autoscaler import autoscaler_objects
 from ..files import AGENT_MOUNT, AGENT_PACKAGE, AGENT_PATH, secrets_and_files
 from ..instance import Instance, PodAdditions, WrappedVariable, grace_seconds
 from ..labels import GENERATION_LABEL, SERVICE_LABEL, is_host
+from ..monitoring import monitoring_objects
 from ..network_policy import network_policy
-from ..objects import client_objects, own_account, pod_monitor
+from ..objects import client_objects, own_account
 from ..pod import head_account
 from ..redis import storage_objects
 from ..services import HEALTH_PATH, cluster_services, preview_service
@@ -71,7 +74,10 @@ class ServiceInstance(Instance):
         return self.spec.name
 
     def render_shared(self) -> dict[str, Json]:
-        return own_account(self) | pod_monitor(self)
+        return own_account(self) | monitoring_objects(self)
+
+    def alerts(self) -> list[Json]:
+        return service_alerts(self, (self.spec.canary or Canary()).max_error_rate)
 
     def render_cluster(self) -> dict[str, Json]:
         return {

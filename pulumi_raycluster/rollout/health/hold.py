@@ -5,10 +5,7 @@ from typing import TypedDict
 from ...agent.latency import first_byte_seconds
 from ...agent.protocol import HoldFailure
 from ...agent.tally import Counts, total
-from ...kube.snapshot import Pod
 from ...loop.state import State
-from ...render.pools import pod_requests
-from ...render.start_command import gpu_count
 from ...spec.tree import dig
 
 
@@ -45,7 +42,7 @@ def hold_overview(state: State) -> HoldOverview | None:
         generation=held.name,
         since=serving.hold["since"],
         share=serving.hold["share"],
-        gpus=sum(map(_gpus, held.snapshot.live_pods)),
+        gpus=sum(pod.gpus for pod in held.snapshot.pods),
         failure=serving.hold_failure,
         sides=sides if tally else [],
         counted_since=counted_since,
@@ -55,7 +52,3 @@ def hold_overview(state: State) -> HoldOverview | None:
 def _side(name: str, counts: Counts) -> Side:
     median, p95 = (first_byte_seconds(counts, quantile) for quantile in (0.5, 0.95))
     return Side(name=name, requests=counts["requests"], errors=counts["errors"], median_seconds=median, p95_seconds=p95)
-
-
-def _gpus(pod: Pod) -> int:
-    return gpu_count({name: int(amount) for name, amount in pod_requests(pod.data["spec"]).items()}, set())

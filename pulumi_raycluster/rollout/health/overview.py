@@ -1,21 +1,29 @@
 """A component's state for people and scripts, from the cluster alone. It writes nothing."""
 
+from collections import Counter
 from typing import TypedDict
 
 from ...agent.protocol import Application
 from ...kube.client import Api
+from ...kube.listed import ListedApi
 from ...kube.snapshot import Pod, Snapshot
 from ...loop.readiness import bounds, stage_of
 from ...loop.scaling import size_when_awake
 from ...loop.state import Generation, Phase
 from ...spec.tree import Json, dig
 from ..kinds import VERDICTS
-from .components import FoundComponent
+from .components import FoundComponent, find_components
 from .declaration import Declaration
+from .gpus import held_gpus
 from .hold import HoldOverview, hold_overview
 from .problems import recent_problems
 from .runs import RunOverview
 from .verdict import Inspection, Verdict
+
+_USUAL_KINDS = (
+    *("Pod", "ConfigMap", "StatefulSet", "Deployment", "Service", "Secret", "EndpointSlice", "Event", "CronJob"),
+    *("Role", "RoleBinding", "ServiceAccount", "PodDisruptionBudget", "Job"),
+)
 
 
 class NodeOverview(TypedDict):
@@ -30,9 +38,10 @@ class NodeOverview(TypedDict):
 class ClusterOverview(TypedDict):
     name: str
     generation: int | None
-    #: "queued", "suspended", and for a plain cluster "running".
+    #: "queued", "suspended", and for a plain cluster "running", "asleep" or "waking".
     #: A job's is "idle", or "run" and the state of the run in progress. A generation may also be
-    #: "starting", "candidate", "canary", "held", "serving", "draining", "standby", "kept" or "parked".
+    #: "starting", "candidate", "canary", "held", "serving", "draining", "standby", "kept",
+    #: "stray" or "parked".
     state: str
     #: Its fraction of a service's requests.
     share: float | None
@@ -43,6 +52,8 @@ class ClusterOverview(TypedDict):
     revision: int | None
     created: str | None
     kept_until: str | None
+    #: By type, which is empty where nothing tells it.
+    gpus: dict[str, int]
     wanted_nodes: int
     nodes: list[NodeOverview]
     applications: dict[str, Application]
@@ -93,6 +104,32 @@ def overview(api: Api, component: FoundComponent) -> Overview:
     )
 
 
+def fleet(api: Api) -> list[Overview]:
+    """Every component of the namespace, or of all, with the worst first. It leaves out the logs of crashes."""
+    listed = ListedApi(api)
+    listed.prefetch(_USUAL_KINDS)
+    return sorted((overview(listed.within(each.namespace), each) for each in find_components(listed)), key=_rank)
+
+
+def spare_gpus(found: Overview) -> dict[str, int]:
+    """Those of the generations that do not serve, by their states."""
+    spare = Counter[str]()
+    for cluster in found["clusters"]:
+        spare[cluster["state"]] += sum(cluster["gpus"].values()) if cluster["name"] != found["current"] else 0
+    return dict(+spare)
+
+
+def _rank(found: Overview) -> tuple[object, ...]:
+    """What answers nobody comes before what is only not whole, and then the most GPUs that do not serve."""
+    current = next(cluster for cluster in found["clusters"] if cluster["name"] == found["current"])
+    is_down = (
+        not found["healthy"] and found["kind"] != "RayJob" and not any(node["joined"] for node in current["nodes"])
+    )
+    spare, held = spare_gpus(found), sum(sum(cluster["gpus"].values()) for cluster in found["clusters"])
+    order = is_down, not found["healthy"], spare.get("stray", 0), sum(spare.values()), held
+    return *(-each for each in order), found["namespace"], found["name"]
+
+
 def _cluster(inspection: Inspection, verdict: Verdict, generation: Generation, events: list[Json]) -> ClusterOverview:
     name, snapshot, declaration = generation.name, generation.snapshot, inspection.declaration
     workloads, missing = list(snapshot.workloads.values()), verdict.missing.get(name, [])
@@ -108,6 +145,7 @@ def _cluster(inspection: Inspection, verdict: Verdict, generation: Generation, e
         revision=dig(declaration.clusters, name, "revision"),
         created=min((workload["metadata"]["creationTimestamp"] for workload in workloads), default=None),
         kept_until=generation.kept_until,
+        gpus=held_gpus(snapshot),
         wanted_nodes=wanted if any(generation.sizes.values()) else 0,
         nodes=[_node(snapshot, pod) for pod in snapshot.pods],
         applications=dig(snapshot.report, "applications", default={}),

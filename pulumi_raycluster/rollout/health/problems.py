@@ -6,6 +6,7 @@ from ...agent.blanking import blank_out, without_colours
 from ...agent.protocol import GANG_LABEL, Report
 from ...errors import Forbidden, RolloutError
 from ...kube.client import Api
+from ...kube.listed import ListedApi
 from ...kube.secrets import secret_texts
 from ...kube.sidecar_status import read_report
 from ...kube.snapshot import Pod, Snapshot
@@ -82,6 +83,8 @@ def _ended_containers(api: Api, cluster: str, snapshot: Snapshot) -> Iterator[st
 
 
 def _without_secrets(api: Api, cluster: str, pod: Pod, log: str) -> str:
+    if isinstance(api, ListedApi):
+        return "`status` shows its last lines when it is given this component's name."
     try:
         return users_part(blank_out(without_colours(log), secret_texts(api, cluster, [pod])))
     except Forbidden:

@@ -26,6 +26,8 @@ class RunOverview(TypedDict):
     began: str
     #: None while it is in progress.
     seconds: float | None
+    #: None on an existing cluster.
+    gpu_hours: float | None
     exit_code: int | None
     cause: str | None
 
@@ -40,6 +42,7 @@ def run_overview(run: Run) -> RunOverview:
         restarts=run.get("restarts", 0),
         began=f"{datetime.fromtimestamp(run['began'], timezone.utc):%Y-%m-%dT%H:%M:%SZ}",
         seconds=round(run["ended"] - run["began"], 1) if run["ended"] else None,
+        gpu_hours=round(run["gpu_seconds"] / 3600, 4) if "gpu_seconds" in run else None,
         exit_code=run["exit_code"],
         cause=run["cause"],
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime, timezone
 
 from ...errors import Refused
 from ...loop.state import Generation, State
@@ -25,6 +26,8 @@ def service_verdict(inspection: Inspection) -> Verdict:
         role = state.role(generation)
         if role == "serving" or is_queued(generation) or (role == "stepping" and state.share(generation)):
             return inspection.state_of(generation, "serving")
+        if role in ("candidate", "draining") and _is_overdue(generation, inspection):
+            return "stray"
         if role in ("candidate", "stepping"):
             return "starting" if missing[generation.name] else "candidate"
         return role
@@ -34,6 +37,20 @@ def service_verdict(inspection: Inspection) -> Verdict:
     return Verdict(
         causes, states, missing, shares, notes=[note] if (note := inspection.current.snapshot.orders.abandoned) else []
     )
+
+
+def _is_overdue(generation: Generation, inspection: Inspection) -> bool:
+    """Whether it has had its time to start, and no run has a watchdog, so that nobody is going to remove it."""
+    request = generation.snapshot.orders.request
+    pods = [pod.data["metadata"]["creationTimestamp"] for pod in generation.snapshot.live_pods]
+    if not pods or not request:
+        return False
+    began = datetime.strptime(min(pods), "%Y-%m-%dT%H:%M:%S%z")
+    if (datetime.now(timezone.utc) - began).total_seconds() < request.get("start_seconds", 0):
+        return False
+    with suppress(Refused):
+        return not inspection.api.find("CronJob", {OWNER_LABEL: inspection.component.identity.owner})
+    return False
 
 
 def _hold_problems(state: State, missing: dict[str, list[str]]) -> Iterator[str]:

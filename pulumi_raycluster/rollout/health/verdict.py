@@ -64,7 +64,9 @@ class Inspection:
                 if not (found := live.get(declared["name"])):
                     yield f"{subject} is missing."
                 elif mark_of(found) == declared["mark"]:
-                    yield from (f"{subject} {difference}." for difference in differences(declared["body"], found))
+                    changes = differences(declared["body"], found)
+                    is_asleep = self.current.snapshot.orders.sleep
+                    yield from (f"{subject} {it}." for it in changes if not (is_asleep and it.path[-1] == "replicas"))
 
     def missing(self, generation: Generation) -> list[str]:
         """Returns what `up` would be waiting for."""

@@ -1,20 +1,57 @@
 """A RayCluster is done when its pods have joined Ray. A failed one keeps its pods, for the user to look at."""
 
-from ...errors import StillQueued
-from ...kube.snapshot import take_snapshot
+import math
+
+from ...agent.idle_protocol import SLEEP_KEY, WANTED_SECONDS
+from ...errors import RolloutError, StillQueued, Unreachable
+from ...kube.rights import Rights
+from ...kube.sidecar_status import PASSED_KEY, read_status, send
+from ...kube.snapshot import find_pods, take_snapshot
 from ...loop.goal import Engine
 from ...loop.readiness import Ready
 from ...render.image_check import image_identity
 from ...render.kinds.cluster import ClusterInstance
 from ...render.labels import RENDERED_IMAGE
 from ...render.workloads import workloads
+from ...spec.placeholders import digest
 from ...spec.tree import Json, dig
 from ..health.verdict import Inspection, Verdict
 from ..image_pull import pull_images
 from ..update import Update
+from ..waking import keep_awake
+
+_FALLING_SECONDS = 60
 
 
 class ClusterUpdate(Update[ClusterInstance]):
+    _stays_asleep = _is_waking = False
+    _wanted_at = -math.inf
+
+    def keep_alive(self) -> None:
+        """A cluster that waits for its workers is idle too."""
+        now = self.session.clock.now()
+        if self._is_waking and now - self._wanted_at >= WANTED_SECONDS:
+            self._wanted_at = now
+            keep_awake(self.session.api, self.instance.name)
+
+    @property
+    def _passing(self) -> str:
+        return digest(list(workloads(self.instance).values()))
+
+    @property
+    def _more_rights(self) -> Rights:
+        scaling = dict.fromkeys(("Deployment/scale", "StatefulSet/scale"), ("get", "patch"))
+        return {**super()._more_rights, **(scaling if self.instance.sleeps else {})}
+
+    def _end_sleep(self) -> None:
+        """The loop gives it its sizes. A sidecar that is stopping the head must have done so first."""
+        api, name = self.session.api, self.instance.name
+        for _ in self.session.clock.ticks(_FALLING_SECONDS):
+            sleep = keep_awake(api, name)
+            if not sleep or not any(pod.uid == sleep["head_uid"] for pod in find_pods(api, name)):
+                break
+        send(api, name, {SLEEP_KEY: None})
+
     def _make_way(self) -> None:
         """Its Service changes before its workloads do, so only the rendered images can be tried in time."""
         if self._has_head and not self.instance.spec.suspend:
@@ -25,6 +62,13 @@ class ClusterUpdate(Update[ClusterInstance]):
         super()._make_way()
 
     def _bring_up(self) -> Ready:
+        if self.instance.sleeps:
+            orders = read_status(self.session.api, self.instance.name).orders
+            self._stays_asleep = bool(orders.sleep) and orders.passed == self._passing
+            if self._stays_asleep:
+                return Ready()
+            self._is_waking = True
+            self._end_sleep()
         try:
             self._advance(Engine.APPLIED)
         except StillQueued as error:
@@ -35,10 +79,17 @@ class ClusterUpdate(Update[ClusterInstance]):
         return Ready()
 
     def _switch(self, *, running: bool) -> None:
-        if running:
+        if self.instance.sleeps:
+            send(self.session.api, self.instance.name, {PASSED_KEY: self._passing})
+        if running and not self._stays_asleep:
             self._routes.wait_for_endpoints()
             if self.instance.cluster.autoscaling:
                 self._advance(Engine.DONE)
+
+    def give_up(self, error: RolloutError) -> RolloutError:
+        if not isinstance(error, StillQueued | Unreachable):
+            self._note("UpdateFailed", error.cause, warning=True)
+        return super().give_up(error)
 
     def _awaited(self, *, is_first: bool = False) -> set[str]:
         return super()._awaited(is_first=is_first) if self.instance.spec.wait else set()
@@ -50,6 +101,11 @@ class ClusterUpdate(Update[ClusterInstance]):
 
 def cluster_verdict(inspection: Inspection) -> Verdict:
     cluster = inspection.current
+    if sleep := cluster.snapshot.orders.sleep:
+        command = f"pulumi-raycluster wake {cluster.name} -n {inspection.api.namespace}"
+        notes = [f"It has been asleep since {sleep['since']}, as it was idle. `{command}` or a job on it wakes it."]
+        is_waking = cluster.snapshot.head and cluster.snapshot.head.uid != sleep["head_uid"]
+        return Verdict(list(inspection.drift()), {cluster.name: "waking" if is_waking else "asleep"}, notes=notes)
     missing = inspection.missing(cluster)
     causes = [*inspection.drift(), *missing, *inspection.closed_ways("head-svc")]
     return Verdict(causes, {cluster.name: inspection.state_of(cluster, "running")}, {cluster.name: missing})

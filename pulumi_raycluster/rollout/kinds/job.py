@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ...agent.job_protocol import REQUESTED_AT, Run, find_run, is_active, is_queued
 from ...errors import RolloutError
-from ...kube.rights import require_rights
+from ...kube.rights import Rights, require_rights
 from ...loop.readiness import Ready
 from ...loop.scaling import park
 from ...loop.session import Session
@@ -37,6 +37,11 @@ class JobUpdate(Update[JobInstance]):
     @property
     def _needs_jobs(self) -> bool:
         return True
+
+    @property
+    def _more_rights(self) -> Rights:
+        """Its runner wakes an existing cluster."""
+        return {**super()._more_rights, "StatefulSet/scale": ("patch",)}
 
     def keep_alive(self) -> None:
         self._runs.renew(self.session.clock.now())

@@ -80,7 +80,10 @@ class ServiceUpdate(Update[ServiceInstance]):
         state = None if self._previous or not self._has_served() else self._go_back(error)
         if not isinstance(error, StillQueued | Unreachable):
             self._save_logs(error)
-        return error.leaving(state or self._go_back(error))
+        state = state or self._go_back(error)
+        if not isinstance(error, Unreachable):
+            self._note("RolloutFailed", f"{error.cause} {state}", warning=True)
+        return error.leaving(state)
 
     @property
     def _needs_jobs(self) -> bool:
@@ -111,6 +114,8 @@ class ServiceUpdate(Update[ServiceInstance]):
         try_changed_routes(self.session, instance)
         if self._previous or state.phase != "steady":
             self._watchdog.arm(state)
+        if self._previous and state.held != state[instance.name]:
+            self._note("RolloutStarted", f"{instance.name} is to replace {self._previous.name}.")
         state = self._advance(Engine.WAITING, state)
         if state.serving and not self._previous and not instance.spec.suspend:
             fewer_workers.note_sizes(self.session.api, instance, state.serving.snapshot, config_digest(instance.spec))
@@ -222,6 +227,8 @@ class ServiceUpdate(Update[ServiceInstance]):
         self._retire_the_rest()
         if self._held_since:
             self._routes.wait_for_preview()
+        elif self._previous or self._is_first:
+            self._note("RolloutSucceeded", f"{instance.name} has all the traffic.")
         if running:
             wait_until_accepted(session, instance)
 

@@ -20,6 +20,9 @@ from .security import check_access, check_pod_security
 
 def check_labels_and_files(spec: Component) -> Iterator[Problem]:
     yield from check_labels(spec.labels, ("labels",))
+    yield from check_labels(spec.monitoring.labels if spec.monitoring else {}, ("monitoring", "labels"))
+    if spec.monitoring and spec.pod_monitor:
+        yield Problem(("pod_monitor",), "is part of `monitoring`; remove it")
     yield from check_files(spec.files)
 
 

@@ -40,7 +40,7 @@ def check_ports(cluster: Cluster, group: Group, serve: ServeConfig | None, path:
     if not is_free_port(params, _FLAGS["dashboard agent"]):
         used["dashboard agent"] = group.port(_FLAGS["dashboard agent"])
     if serve and isinstance(group, Head):
-        used["agent sidecar"] = AGENT_PORT
+        used["agent sidecar"], used["agent's metrics"] = AGENT_PORT, AGENT_PORT + 1
     # A command that spells out `ray start` by itself gets none of the flags.
     if not group.own_command or START_COMMAND_VARIABLE in " ".join(group.own_command):
         used |= {name: number for name, flag in _OTHER_FLAGS.items() if (number := whole_number(params.get(flag)))}

@@ -62,7 +62,9 @@ def _check_tokens(cluster: Cluster, path: Path, worker_account: str | None) -> I
 
 def _check_multi_host_pods(cluster: Cluster, path: Path) -> Iterator[Problem]:
     pods = {
-        name: cluster.replicas_of(group) * group.hosts for name, group in cluster.workers.items() if group.hosts > 1
+        name: cluster.rendered_replicas(group) * group.hosts
+        for name, group in cluster.workers.items()
+        if group.hosts > 1
     }
     too_large = {name: count for name, count in pods.items() if count > MOST_PODS_OF_A_MULTI_HOST_GROUP}
     for name, count in too_large.items():
@@ -86,12 +88,15 @@ def _check_multi_host(cluster: Cluster, name: str, group: WorkerGroup, path: Pat
 
 def _check_autoscaled(cluster: Cluster, group: WorkerGroup, path: Path) -> Iterator[Problem]:
     yield from _check_declared_resources(group, path)
-    if group.hosts > 1 and group.min_replicas != group.max_replicas:
-        message = (
-            "cannot be autoscaled, as a replica's pods could not be added and removed together; "
-            "set min_replicas and max_replicas to the same number"
-        )
-        yield Problem((*path, "hosts"), message, reads=((*path, "min_replicas"), (*path, "max_replicas")))
+    if cluster.scales_hosts(group):
+        reads = ((*path, "min_replicas"), (*path, "max_replicas"))
+        if group.max_replicas is None:
+            message = "is required for a multi-host group under `autoscaling`, as each of its pods is a workload"
+            yield Problem((*path, "max_replicas"), message, reads=reads)
+        if cluster.queue or cluster.scheduler:
+            reason = "a `queue` or a `scheduler` would not admit a further replica's pods together"
+            message = f"cannot be autoscaled, as {reason}; set min_replicas and max_replicas to the same number"
+            yield Problem((*path, "hosts"), message, reads=reads)
     if group.workers_to_delete:
         yield Problem((*path, "workers_to_delete"), "has no place under `autoscaling`, which picks the pods; remove it")
     if group.priority and cluster.version and cluster.version < (2, 56):

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 from pydantic import Field
 
 from ..cluster import Cluster
-from ..endpoints import DashboardIngress, PodMonitor, ServiceOptions
+from ..endpoints import DashboardIngress, Monitoring, PodMonitor, ServiceOptions
 from ..fields import Accepts, Archive, Asset, DnsLabel, Labels, Model, Seconds, Switch, Text
 from ..groups import Group, Head
 from ..marks import ADDS_RESOURCES, FEATURE, LIVE, MAY_BE_SECRET, PLAIN, SIZE, affects
 from ..models import CachedModel, listed_models
+from ..prices import Prices
 from ..problems import Path, Problem
 from ..serve import ServeConfig
 
@@ -52,6 +53,10 @@ class Component(Model):
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: Annotated[Switch[PodMonitor], PLAIN, FEATURE, LIVE, affects("monitor")] = None
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    monitoring: Annotated[Switch[Monitoring], PLAIN, FEATURE, LIVE, affects("monitor"), affects("alerts")] = None
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    prices: Annotated[Prices | None, LIVE] = None
+    """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: Annotated[Seconds, Field(gt=0), LIVE] = 1800
     """How long `up` waits for the pods and applications."""
     unschedulable_timeout_seconds: Annotated[Seconds, LIVE] = 120

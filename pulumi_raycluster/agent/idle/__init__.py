@@ -1,0 +1,1 @@
+"""The sidecar that suspends an idle RayCluster."""

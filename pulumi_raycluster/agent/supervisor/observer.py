@@ -1,0 +1,122 @@
+"""Tells operators how a generation does: as metrics for Prometheus, and as an Event at each change."""
+
+from __future__ import annotations
+
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from ..events import Subject
+from ..kubernetes import Kubernetes
+from ..protocol import METRICS_PORT, HoldFailure, Report
+from .applications import is_whole
+from .dashboard import Dashboard, Unavailable
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What the agent knows after one step."""
+
+    report: Report
+    #: The Serve Service, and the generation that it leads to.
+    service: dict[str, Any] | None
+    serving: str | None
+    #: Whether it serves, is held, or takes a share in a step.
+    is_in_use: bool
+    #: The share that this generation's proxies hand to another.
+    share: float
+    hold_failure: HoldFailure | None
+    #: What `pulumi up` has last told it, unless it is at rest, and for how long `up` waits.
+    pending: object
+    patience: float
+
+
+class Observer:
+    def __init__(self, kubernetes: Kubernetes, dashboard: Dashboard, cluster: str, now: Callable[[], float]) -> None:
+        self._kubernetes, self._dashboard, self._cluster, self._now = kubernetes, dashboard, cluster, now
+        self._sight: Sight | None = None
+        self._pending_since = 0.0
+        #: Whether an Event has said that it lacks something.
+        self._is_ailing = False
+        self.is_new_head = False
+
+    def follow(self, sight: Sight) -> None:
+        before, self._sight = self._sight, sight
+        if not before or before.pending != sight.pending:
+            self._pending_since = self._now()
+        # A parked generation that is woken has a new head too.
+        self.is_new_head = self.is_new_head and sight.serving in (None, self._cluster)
+        for reason, message, warning in self._changes(before, sight) if sight.serving == self._cluster else ():
+            if found := sight.service:
+                subject = Subject("Service", found["metadata"]["name"], found["metadata"]["uid"])
+                self._kubernetes.note(subject, reason, message, warning=warning)
+
+    def _changes(self, before: Sight | None, now: Sight) -> Iterator[tuple[str, str, bool]]:
+        name, report = self._cluster, now.report
+        was_whole = before and is_whole(before.report) and before.report["request"] == report["request"]
+        if self.is_new_head:
+            self.is_new_head, self._is_ailing = False, True
+            yield "HeadReplaced", f"{name} has a new head, and starts its applications again.", True
+        elif was_whole and not is_whole(report) and not self._is_ailing:
+            self._is_ailing = True
+            yield "Degraded", f"{name} lacks replicas, or an application is unhealthy.", True
+        elif self._is_ailing and is_whole(report):
+            self._is_ailing = False
+            yield "Healed", f"{name} runs all its replicas again.", False
+        if before and now.hold_failure and not before.hold_failure:
+            yield "HeldVersionFailed", f"The held version has lost its share, as {now.hold_failure['cause']}.", True
+
+    def metrics(self) -> str:
+        if not (sight := self._sight):
+            return ""
+        is_stuck = sight.pending and self._now() - self._pending_since > sight.patience
+        lines = [
+            f"raycluster_healthy {is_whole(sight.report):d}",
+            f"raycluster_serving {sight.serving == self._cluster:d}",
+            f"raycluster_rollout_stuck {bool(is_stuck):d}",
+            f"raycluster_canary_share {sight.share}",
+            f"raycluster_held_version_failed {bool(sight.hold_failure):d}",
+        ]
+        if sight.serving and (number := sight.serving.rpartition("-")[2]).isdecimal():
+            lines.append(f'raycluster_serving_generation{{serving="{sight.serving}"}} {number}')
+        if tally := sight.report["tally"]:
+            for key in ("requests", "errors"):
+                lines.append(f"# TYPE raycluster_canary_{key}_total counter")
+                counts = {"old": tally["old"], "new": tally["new"]}
+                lines += [f'raycluster_canary_{key}_total{{version="{it}"}} {counts[it].get(key)}' for it in counts]
+        with suppress(Unavailable):
+            held, used = self._gpus(sight)
+            lines += [f"raycluster_gpus {held:g}", f"raycluster_gpus_unused {max(0, held - used):g}"]
+        return "".join(f"{line}\n" for line in lines)
+
+    def _gpus(self, sight: Sight) -> tuple[float, float]:
+        """Those of a generation that has been replaced answer nobody, whatever its replicas reserve."""
+        offered, bundled = self._dashboard.resources()
+        deployments = [each for app in sight.report["applications"].values() for each in app["deployments"].values()]
+        reserved = bundled["GPU"] + sum(
+            each["running"] * each.get("resources", {}).get("GPU", 0) for each in deployments
+        )
+        return offered["GPU"], reserved if sight.is_in_use else 0
+
+    def listen(self) -> None:
+        metrics = self.metrics
+
+        class Handler(BaseHTTPRequestHandler):
+            timeout = 30
+
+            def do_GET(self) -> None:
+                body, kind = metrics().encode(), b"text/plain; version=0.0.4"
+                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: %b\r\n\r\n%b" % (kind, body))
+
+            def log_message(self, format: str, *args: Any) -> None:
+                pass
+
+        class Server(ThreadingHTTPServer):
+            address_family = socket.AF_INET6 if socket.has_dualstack_ipv6() else socket.AF_INET
+
+        with suppress(OSError):  # Serve must be looked after even if the port is taken.
+            threading.Thread(target=Server(("", METRICS_PORT), Handler).serve_forever, args=(30,), daemon=True).start()

@@ -1,0 +1,54 @@
+"""The user's own prices, and the type of a pod's GPUs, by which they are counted and priced."""
+
+import re
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from .fields import Accepts, Amount, Model
+from .placeholders import UNKNOWN
+from .tree import Json, dig
+
+#: The key of the price of any GPU that has no price of its own.
+ANY_GPU = "*"
+#: The node labels that name a GPU, and then the one that names only the machine.
+_GPU_LABELS = (
+    *("ray.io/accelerator-type", "nvidia.com/gpu.product", "cloud.google.com/gke-accelerator", "accelerator"),
+    *("karpenter.k8s.aws/instance-gpu-name", "eks.amazonaws.com/instance-gpu-name", "k8s.amazonaws.com/accelerator"),
+    *("karpenter.azure.com/sku-gpu-name", "gpu.nvidia.com/model", "amd.com/gpu.product-name"),
+)
+_MACHINE_LABEL = "node.kubernetes.io/instance-type"
+_MAKERS = re.compile(r"^((nvidia|tesla|amd|instinct)[-_ ])+", re.IGNORECASE)
+
+_ByType = BeforeValidator(lambda given: {ANY_GPU: given} if isinstance(given, int | float) else given)
+
+
+class Prices(Model):
+    """What an hour costs you, in any one currency."""
+
+    gpu: Annotated[dict[str, Amount], _ByType, Accepts(dict[str, float], float)] = Field(default_factory=dict)
+    """The price of one GPU by its type, such as `{"H100": 4.2, "T4": 0.35}`, or one price for all. `H100` also matches
+    `H100-80GB`, and `*` matches any other GPU."""
+    cpu: Amount = 0
+    """The price of one CPU."""
+    memory: Amount = 0
+    """The price of one GiB of memory."""
+
+    def of_gpu(self, kind: str) -> float | None:
+        matching = [key for key in self.gpu if re.match(rf"{re.escape(key)}($|[-_ ])", kind, re.IGNORECASE)]
+        return self.gpu.get(max(matching, key=len, default=ANY_GPU))
+
+
+def gpu_type(pod: Json, given: str | None = None) -> str:
+    """Such as "H100-80GB", from a PodSpec. It is empty if nothing tells."""
+    labels = dict(dig(pod, "nodeSelector", default={}))
+    required = dig(pod, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", default={})
+    terms = dig(required, "nodeSelectorTerms", default=[])
+    for rule in dig(terms, 0, "matchExpressions", default=[]) if len(terms) == 1 else ():
+        if dig(rule, "operator") == "In" and len(values := dig(rule, "values", default=[])) == 1:
+            labels[rule["key"]] = values[0]
+    resources = [name for each in pod.get("containers", []) for name in dig(each, "resources", "limits", default={})]
+    slices = [name.partition("/")[2] for name in resources if name.startswith("nvidia.com/mig-")]
+    named = [_MAKERS.sub("", str(labels[key])).upper() for key in _GPU_LABELS if labels.get(key) not in (None, UNKNOWN)]
+    found = given or next(iter([*slices, *named]), labels.get(_MACHINE_LABEL, ""))
+    return "" if found == UNKNOWN else str(found)
