@@ -92,13 +92,14 @@ class Cache:
         target.parent.mkdir(parents=True, exist_ok=True)
         for found in self._copies(file):
             draft = self.downloads / f"{uuid.uuid4().hex}.part"
-            with suppress(FileNotFoundError):  # Its folder has just been finished, or removed.
-                try:
-                    os.link(found, draft)
-                except OSError:
-                    shutil.copyfile(found, draft)  # SMB has no hard links.
+            try:
+                _link(found, draft)
                 draft.replace(target)
-                return True
+            except FileNotFoundError:
+                continue  # Its folder has just been finished, or removed.
+            finally:
+                draft.unlink(missing_ok=True)
+            return True
         return False
 
     def prune(self, keys: set[str]) -> None:
@@ -147,6 +148,13 @@ def size_of(path: Path) -> int | None:
         return path.stat().st_size
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def _link(found: Path, draft: Path) -> None:
+    try:
+        os.link(found, draft)
+    except OSError:
+        shutil.copyfile(found, draft)  # SMB has no hard links.
 
 
 def _age(path: Path) -> float:

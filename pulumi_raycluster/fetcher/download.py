@@ -19,7 +19,8 @@ from .sources import CHUNK_BYTES, File, Source
 
 #: Between attempts that gain nothing.
 PAUSES = (1, 2, 4, 8, 15)
-VOLUME_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
+FULL = (errno.ENOSPC, errno.EDQUOT)
+VOLUME_ERRORS = (*FULL, errno.EACCES, errno.EPERM, errno.EROFS)
 _GIT_ID_DIGITS = 40
 _Result = TypeVar("_Result")
 
@@ -28,6 +29,8 @@ def download(cache: Cache, source: Source, file: File, target: Path) -> None:
     with cache.locked(file.key):
         if not cache.reuse(file, target):
             # Only a checksum can show that what a killed fetcher has left is sound.
+            for left in cache.downloads.glob(f"{file.key}.*.part"):
+                left.unlink(missing_ok=True)
             part = cache.downloads / f"{file.key}{'' if file.has_checksum else '.' + uuid.uuid4().hex}.part"
             for _ in range(2):
                 if retrying(partial(_complete, cache, source, file, part, target), lambda: size_of(part) or 0):
@@ -77,5 +80,7 @@ def _complete(cache: Cache, source: Source, file: File, part: Path, target: Path
             raise ConnectionError(f"{file.path} ends after {written.tell():,} of its {file.size:,} bytes")
         if written.tell() > file.size or (file.has_checksum and checksum.hexdigest() != file.key):
             return False
+        if not os.path.samestat(os.fstat(written.fileno()), part.stat()):
+            raise ConnectionError(f"another download has begun {file.path} anew")
     part.replace(target)
     return True

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import json
 import os
 import shutil
@@ -15,7 +14,7 @@ from typing import NamedTuple
 
 from ..errors import Refused, RolloutError
 from .cache import Cache, size_of
-from .download import VOLUME_ERRORS, download, retrying
+from .download import FULL, VOLUME_ERRORS, download, retrying
 from .protocol import Order, Result, Wanted
 from .sources import MOVE_THE_PIN, THREADS, File, Source, hub_token, source_of
 
@@ -32,11 +31,35 @@ class Missing(NamedTuple):
 
 def fill(order: Order, show: Callable[[str], None]) -> dict[str, str]:
     """Returns the pin of each model, by its key."""
-    cache, pins, targets, missing = Cache(order), {}, {}, []
+    cache = Cache(order)
+    try:
+        pins, targets, missing = _begin(cache, order, show)
+    except OSError as error:
+        if error.errno not in FULL:
+            raise
+        cache.prune(set())  # Or else a volume with no room for a record would stay full for ever.
+        pins, targets, missing = _begin(cache, order, show)
+    # Only now, as an unused folder may have had some of the files.
+    cache.prune({each.file.key for each in missing})
+    _download_all(cache, missing, show)
+    for folder, target in targets.items():
+        cache.finish(folder, target)
+    for folder in order["writable"]:
+        cache.make_writable(folder)
+    return pins
+
+
+def _begin(
+    cache: Cache, order: Order, show: Callable[[str], None]
+) -> tuple[dict[str, str], dict[str, Path], list[Missing]]:
+    """Returns the pins, where the files of each folder go, and those that must be downloaded."""
+    pins, targets, missing = {}, {}, []
     for key, model in order["models"].items():
         folder, record = model["folder"], cache.record(model["folder"])
         if record and model["pin"] in (None, record.version) and all(cache.has(folder, it) for it in record.files):
             pins[key], targets[folder] = record.version, cache.root / folder
+            # An old record would let another component remove the folder while the other models arrive.
+            cache.write_record(folder, record.version, record.files)
             continue
         show(f"resolving {model['source']}")
         with _about(model):
@@ -47,14 +70,7 @@ def fill(order: Order, show: Callable[[str], None]) -> dict[str, str]:
         target = targets[folder] = cache.begin(folder, pins[key], files)
         wanted = [Missing(model, source, file, target / file.path) for file in files]
         missing += [each for each in wanted if not cache.reuse(each.file, each.target)]
-    # Only now, as an unused folder may have had some of the files.
-    cache.prune({each.file.key for each in missing})
-    _download_all(cache, missing, show)
-    for folder, target in targets.items():
-        cache.finish(folder, target)
-    for folder in order["writable"]:
-        cache.make_writable(folder)
-    return pins
+    return pins, targets, missing
 
 
 def _download_all(cache: Cache, missing: list[Missing], show: Callable[[str], None]) -> None:
@@ -113,7 +129,7 @@ def result_of(order: Order, show: Callable[[str], None]) -> Result:
     except OSError as error:
         if error.errno not in VOLUME_ERRORS:
             raise
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        if error.errno in FULL:
             return Result(cause="The volume is full.", next_step=_MAKE_ROOM)
         step = "make it writable, or set securityContext.fsGroup in `model_cache.pod_template`."
         return Result(cause=f"User {os.getuid()} cannot write to the volume: {error.strerror}.", next_step=step)

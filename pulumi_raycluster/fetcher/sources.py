@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from functools import partial
 from http import HTTPStatus
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
@@ -25,6 +25,7 @@ from .protocol import Wanted
 CHUNK_BYTES = 2**20
 THREADS = 8
 _TIMEOUT_SECONDS = 60
+_LONGEST_NAME_BYTES = 255
 _OTHER_FORMATS = (
     *("pytorch_model*", "*.h5", "*.msgpack", "*.ot", "*.onnx*", "*.tflite", "*.gguf", "consolidated*.pth"),
     *("coreml/*", "metal/*", "onnx/*", "openvino/*", "original/*"),
@@ -32,6 +33,7 @@ _OTHER_FORMATS = (
 _CHECK_THE_NAME = "check the name and the revision in `models`, or in the config of `ray.serve.llm`."
 _GIVE_A_TOKEN = "set HF_TOKEN in `model_cache.env` to the token of an account that has been given access."
 _GIVE_ACCESS = "check the name, and give credentials in `model_cache.env` or through the head's ServiceAccount."
+_CHANGED = ("it has changed during the download.", "run `up` again.")
 MOVE_THE_PIN = "to take what the source has now, change the model's `fetch_token`."
 
 
@@ -60,15 +62,17 @@ class Source(ABC):
     def read(self, file: File, offset: int) -> Iterator[bytes]: ...
 
     def _chosen(self, paths: list[str]) -> list[str]:
-        wanted, has_safetensors = self._wanted, any(path.endswith(".safetensors") for path in paths)
+        # vLLM looks for weights only at the top.
+        wanted, has_safetensors = self._wanted, any(path.endswith(".safetensors") and "/" not in path for path in paths)
         exclude = [*wanted["exclude"], *(_OTHER_FORMATS if wanted["one_format"] and has_safetensors else ())]
         chosen = [path for path in paths if _matches(path, wanted["include"] or ["*"]) and not _matches(path, exclude)]
         if not paths:
             raise Refused("it holds no file.", "check the name. A bucket's source is a folder, and not one object.")
         if not chosen:
             raise Refused(f"the patterns leave none of its files, such as {paths[0]}.", "correct the patterns.")
+        folders = {str(folder) for path in chosen for folder in PurePosixPath(path).parents}
         for path in chosen:
-            if {"", ".", ".."} & set(path.split("/")):
+            if path in folders or not all(map(_is_a_name, path.split("/"))):
                 raise Refused(f"its file {path!r} cannot be kept in a folder.", "leave it out with `exclude`.")
         return sorted(chosen)
 
@@ -88,6 +92,8 @@ class Hub(Source):
         self._revision = wanted["pin"] or revision or "main"
         self._endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
         self._headers = {"Authorization": f"Bearer {token}"} if (token := hub_token()) else {}
+        if not (token.isascii() and token.isprintable()):  # The library's own error would quote it.
+            raise Refused("the token holds a line break, or another character that no token has.", _GIVE_A_TOKEN)
 
     def resolve(self) -> tuple[str, list[File]]:
         url = f"{self._endpoint}/api/models/{self._repository}/revision/{quote(self._revision, safe='')}"
@@ -122,7 +128,12 @@ class Hub(Source):
         if code == "RevisionNotFound":
             step = MOVE_THE_PIN if self._wanted["pin"] else _CHECK_THE_NAME
             raise Refused(f"the repository has no revision {self._revision!r}.", step)
-        if response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+        if code == "EntryNotFound":
+            name = unquote(urlsplit(response.url).path.rpartition("/")[2])
+            raise Refused(f"the hub lists {name}, and does not have it.", "leave it out with `exclude`.")
+        # A firewall may let the hub through, and not its CDN.
+        is_hub = not response.history or urlsplit(response.url).netloc == urlsplit(self._endpoint).netloc
+        if is_hub and response.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             cause = f"the hub has no such repository, or it is private and {lack} (HTTP {response.status_code})."
             raise Refused(cause, f"{_CHECK_THE_NAME} For a private one, {_GIVE_A_TOKEN}")
         return _succeeded(response)
@@ -142,7 +153,7 @@ class WebFile(Source):
     def read(self, file: File, offset: int) -> Iterator[bytes]:
         response = _succeeded(_request("GET", self._url, {}, offset=offset))
         if file.tag and _validator(response) not in (file.tag, ""):
-            raise Refused("it has changed during the download.", "run `up` again.")
+            raise Refused(*_CHANGED)
         return _content(response, offset)
 
 
@@ -176,7 +187,9 @@ class S3(Bucket):
         try:
             return request()
         except self._client.exceptions.ClientError as error:
-            if _is_final(error.response["ResponseMetadata"]["HTTPStatusCode"]):
+            if (status := error.response["ResponseMetadata"]["HTTPStatusCode"]) == HTTPStatus.PRECONDITION_FAILED:
+                raise Refused(*_CHANGED) from None
+            if _is_final(status):
                 raise Refused(f"{error}", _GIVE_ACCESS) from None
             raise
 
@@ -198,12 +211,14 @@ class Gcs(Bucket):
         blob = self._client.bucket(self._bucket).blob(self._prefix + file.path, generation=int(file.tag))
         for start in range(offset, file.size, self._PART_BYTES):
             part = {"start": start, "end": min(start + self._PART_BYTES, file.size) - 1}
-            yield self._call(partial(blob.download_as_bytes, **part, raw_download=True, checksum=None))
+            yield self._call(partial(blob.download_as_bytes, **part, raw_download=True, checksum=None), is_listed=True)
 
-    def _call(self, request: Any) -> Any:
+    def _call(self, request: Any, *, is_listed: bool = False) -> Any:
         try:
             return request()
         except _library("google.api_core.exceptions", "google-cloud-storage").ClientError as error:
+            if is_listed and error.code == HTTPStatus.NOT_FOUND:
+                raise Refused(*_CHANGED) from None
             if _is_final(error.code):
                 raise Refused(f"{error.message}", _GIVE_ACCESS) from None
             raise
@@ -240,7 +255,7 @@ def _succeeded(response: requests.Response) -> requests.Response:
     """A redirect's URL may be signed, so no error names it."""
     answer = f"{urlsplit(response.url).hostname} answers {response.status_code} {response.reason}"
     if _is_final(response.status_code):
-        raise Refused(f"{answer}.", "check the source's address.")
+        raise Refused(f"{answer}.", "check the source's address, and that pods may reach that host.")
     if not response.ok:
         raise ConnectionError(answer)
     return response
@@ -262,6 +277,10 @@ def _content(response: requests.Response, offset: int) -> Iterator[bytes]:
 
 def _validator(response: requests.Response) -> str:
     return response.headers.get("ETag") or response.headers.get("Last-Modified") or ""
+
+
+def _is_a_name(step: str) -> bool:
+    return step not in ("", ".", "..") and "\0" not in step and len(step.encode()) <= _LONGEST_NAME_BYTES
 
 
 def _matches(path: str, patterns: list[str]) -> bool:
