@@ -16,6 +16,8 @@ RAY, HEADS_RAY = "ray", "heads-ray"
 _VERSIONS = 'ray=$(ray --version) && echo "Ray ${ray##* } on $(python3 -V | cut -d. -f1-2)" >/dev/termination-log'
 _AS_ITS_OWN = ("imagePullSecrets", "securityContext", "serviceAccountName")
 _KEPT_SECONDS = 60
+#: A pull outlasts the wait for it. If its pod went first, a slow registry would look like a node that runs no Job.
+_OVERTIME_SECONDS = 300
 
 
 def pod_of(workload: Json) -> Json:
@@ -91,8 +93,16 @@ def image_pull_job(instance: Instance, workload: Json, images: set[str], old: Js
     pod["containers"] = [each for each in pod["containers"] if each["name"] != HEADS_RAY]
     for container in () if reserves else pod["containers"]:
         container["resources"] = {**container["resources"], "requests": {"cpu": "0", "memory": "0"}}
+    job["spec"]["activeDeadlineSeconds"] += _OVERTIME_SECONDS
     job["metadata"]["name"] = f"{instance.spec.name[:47]}-pull-{digest([workload['metadata']['name'], node], 8)}"
     return job
+
+
+def with_rays_image_only(workload: Json) -> Json:
+    """For a workload as it is rendered, of which only `image_identity` is known to be safe from transforms."""
+    pod = pod_of(workload)
+    pod |= {"containers": pod["containers"][:1], "initContainers": []}
+    return {**workload, "spec": {**workload["spec"], "template": {**workload["spec"]["template"], "spec": pod}}}
 
 
 def image_identity(workload: Json) -> str:

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from ..agent.blanking import blank_out
 from ..agent.job_protocol import JOB_NAME_LABEL
 from ..errors import Forbidden, RolloutError
-from ..fetcher.protocol import Result
+from ..fetcher.protocol import Order, Result
 from ..kube.rights import Rights
 from ..kube.snapshot import Pod, Snapshot, find_workloads
 from ..loop.scaling import remove
@@ -27,11 +27,14 @@ from ..spec.tree import Json, dig
 from .image_check import name_queue
 from .inventory import check_names_are_free, owned
 from .wait.diagnosis import Diagnosis, job_as_workload
-from .wait.faults import indented, users_part
+from .wait.faults import Fault, indented, users_part
 
 _CLAIM = "PersistentVolumeClaim"
 _NEVER_BINDS = re.compile(r"not found|no storage class|InvalidArgument|not support|unsupported|only support", re.I)
 _SETTLE_SECONDS = 15
+_AWAITS_ITS_POD = ("WaitForFirstConsumer", "WaitForPodScheduled")
+#: On the pins, the folders that are whole, each after its claim's uid. A claim that is made again has none.
+_FILLED = PREFIX + "filled"
 _USE_A_SHARED_VOLUME = "use a volume that many nodes can mount, such as EFS, Filestore or Azure Files."
 _ITS_POD = "The download's pod takes its settings from the head, and from `model_cache.pod_template`."
 
@@ -76,18 +79,31 @@ class _Fill:
         self._labels = users_labels(self._own[0]) if self._own else {}
 
     def run(self) -> dict[str, str]:
-        instance = self._instance
+        api, instance = self._api, self._instance
         kept = instance.object("ConfigMap", pins_name(instance), stable=True)
-        pins: dict[str, str] = dig(self._ours(kept), "data", default={})
-        is_filled = all(model.key in pins for model in instance.models) and self._is_mounted()
-        if not is_filled or not self._cache.claim:
-            claim = self._claim()
-        if not is_filled:
-            pins = pins | self._fetch(claim, pins)
-            # They outlast the files, so that a revert fetches the same version again.
-            self._create(kept)
-            self._api.patch(*key_of(kept), {"data": pins})
+        if not (found := self._ours(kept)):
+            self._create(kept)  # It comes before the claim, as it tells later runs to look for one.
+        pins: dict[str, str] = dig(found, "data", default={})
+        filled = set(dig(found, "metadata", "annotations", _FILLED, default="").split())
+        uid, wanted = _uid(self._claim()), self._folders(map(pod_of, workloads(instance).values()))
+        self._remove_earlier_download()
+        is_pinned = all(model.key in pins for model in instance.models)
+        if not (is_pinned and _on_claim(uid, wanted) <= filled and self._is_mounted()):
+            in_use = self._folders([*map(pod_of, find_workloads(api, {})), *(it["spec"] for it in api.find("Pod", {}))])
+            pins = pins | self._fetch(fetch_order(instance, uid, pins, in_use))
+            filled = (filled & _on_claim(uid, in_use)) | _on_claim(uid, wanted)
+            # The pins outlast the files, so that a revert fetches the same version again.
+            api.patch(*key_of(kept), {"metadata": {"annotations": {_FILLED: " ".join(sorted(filled))}}, "data": pins})
         return {model.name: _pinned(model, pins[model.key]) for model in instance.models}
+
+    def _folders(self, pods: Iterable[Json]) -> set[str]:
+        return {folder for pod in pods for folder in mounted_folders(pod, self._claim_name)}
+
+    def _remove_earlier_download(self) -> None:
+        """That of a killed run. Its Secret may hold a token."""
+        for kind in ("Job", "Secret"):
+            if self._ours(manifest := self._instance.object(kind, fetch_name(self._instance), stable=True)):
+                remove(self._session, *key_of(manifest))
 
     def _is_mounted(self) -> bool:
         """A workload mounts only what was filled, and nothing that it mounts is removed. A restart checks again."""
@@ -137,14 +153,9 @@ class _Fill:
             step = f"set `model_cache.size` back to {size!r}, or move to another claim."
             raise RolloutError(f"The claim {self._claim_name!r} cannot be resized. {error.cause}", step) from None
 
-    def _fetch(self, claim: Json, pins: dict[str, str]) -> dict[str, str]:
+    def _fetch(self, order: Order) -> dict[str, str]:
         api, instance, name = self._api, self._instance, fetch_name(self._instance)
-        pods = [*map(pod_of, find_workloads(api, {})), *(pod["spec"] for pod in api.find("Pod", {}))]
-        in_use = {folder for pod in pods for folder in mounted_folders(pod, self._claim_name)}
-        order = fetch_order(instance, claim["metadata"]["uid"], pins, in_use)
         inputs, job = fetch_objects(instance, self._cache, order, self._labels)
-        for manifest in filter(self._ours, (job, inputs)):
-            remove(self._session, *key_of(manifest))
         with self._account():
             try:
                 api.create(inputs)
@@ -173,7 +184,7 @@ class _Fill:
         """A download may take any time, for as long as it advances."""
         session, spec, line = self._session, self._instance.spec, "starting the download of the models"
         job = job_as_workload(self._api, name, FETCHER_CONTAINER)
-        diagnosis, advanced = Diagnosis(session, spec.unschedulable_timeout_seconds), session.clock.now()
+        diagnosis, advanced = _FetchDiagnosis(session, spec.unschedulable_timeout_seconds), session.clock.now()
         for elapsed in session.clock.ticks(float("inf")):
             pods = [Pod(pod) for pod in self._api.find("Pod", {JOB_NAME_LABEL: name})]
             pods = [pod for pod in pods if dig(pod.data, "metadata", "ownerReferences", 0, "uid") == _uid(job[name])]
@@ -183,16 +194,18 @@ class _Fill:
             pods = [pod for pod in pods if pod.alive]
             if not pods:
                 self._check_job(name)
-            if pods and not pods[0].node and self._awaits_volume(is_settled=elapsed > _SETTLE_SECONDS):
-                line = f"waiting for the volume of the claim {self._claim_name}"
-            elif fault := diagnosis.follow(Snapshot(job, pods)):
+            awaits_volume = pods and not pods[0].node and self._awaits_volume(is_settled=elapsed > _SETTLE_SECONDS)
+            if not awaits_volume and (fault := diagnosis.follow(Snapshot(job, pods))):
                 raise fault.error(self._instance.secret_texts).leaving(_ITS_POD)
-            elif pods and (last := self._last_line(pods[0])) not in ("", line):
+            if pods and pods[0].node and (last := self._last_line(pods[0])) not in ("", line):
                 line, advanced = last, session.clock.now()
-            session.progress(line)
+            shown = f"waiting for the volume of the claim {self._claim_name}" if awaits_volume else line
+            session.progress(shown)
             if session.clock.now() - advanced > spec.timeout_seconds:
                 break
-        cause = f"The download has not advanced for {spec.timeout_seconds:g} seconds: {line}."
+        for fault in () if awaits_volume else diagnosis.faults:
+            raise fault.error(self._instance.secret_texts).leaving(_ITS_POD)
+        cause = f"The download has not advanced for {spec.timeout_seconds:g} seconds: {shown}."
         raise RolloutError(cause, "check the source and the claim, and that Jobs can run here.")
 
     def _result(self, pod: Pod) -> dict[str, str] | None:
@@ -201,7 +214,7 @@ class _Fill:
         if not (ended := dig(states, 0, "terminated")):
             return None
         message = str(ended.get("message", ""))
-        with suppress(ValueError, TypeError):
+        with suppress(ValueError, TypeError, KeyError):
             result: Result = json.loads(message)
             if "pins" in result:
                 return result["pins"]
@@ -230,14 +243,29 @@ class _Fill:
         events = [each for each in self._api.find("Event", {}) if each["involvedObject"].get("uid") == _uid(claim)]
         for event in events if is_settled else ():
             if _NEVER_BINDS.search(event.get("message", "")):
+                if self._cache.size:
+                    # It holds nothing, and its events would fail the next run even once their cause is mended.
+                    self._api.delete(_CLAIM, self._claim_name)
                 cause = f"The claim {self._claim_name!r} gets no volume: {event['message']}"
                 raise RolloutError(cause, f"check its StorageClass, and {_USE_A_SHARED_VOLUME}")
-        return not is_settled or any(event["reason"] != "WaitForFirstConsumer" for event in events)
+        return not is_settled or any(event.get("reason") not in _AWAITS_ITS_POD for event in events)
+
+
+class _FetchDiagnosis(Diagnosis):
+    def _pod(self, pod: Pod) -> Iterator[Fault]:
+        """It has no container of Ray's to tell that it waits for a volume."""
+        if dig(pod.data, "status", "phase") == "Pending":
+            yield from self._volumes(pod)
+        yield from super()._pod(pod)
 
 
 def _pinned(model: CachedModel, version: str) -> str:
     source = model.settings.source
     return f"{source.partition('@')[0]}@{version}" if source.startswith("hf://") else f"{source}#{version}"
+
+
+def _on_claim(uid: str, folders: set[str]) -> set[str]:
+    return {f"{uid}/{folder}" for folder in folders}
 
 
 def _uid(found: Json) -> str:

@@ -57,7 +57,7 @@ class Update(ABC, Generic[InstanceT]):
         self._request = uuid.uuid4().hex
         #: Whether the engine has reached the workloads of a generation that is to replace another.
         self.has_made_room = False
-        #: The workloads that the engine has been about to create, after the user's transforms.
+        #: The workloads that the engine has been about to create or update, after the user's transforms.
         self._announced: dict[Key, Json] = {}
         self._pins: dict[str, str] = {}
 
@@ -94,6 +94,7 @@ class Update(ABC, Generic[InstanceT]):
         self.session.check_turn()
         key = key_of(manifest)
         if key[0] in WORKLOAD_KINDS:
+            self._announced[key] = manifest
             self._before_pods()
         # A kept workload may have expired since the inventory was taken.
         if self._existing and (key not in self._existing or key[0] in WORKLOAD_KINDS):

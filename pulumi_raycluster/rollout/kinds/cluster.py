@@ -1,27 +1,19 @@
 """A RayCluster is done when its pods have joined Ray. A failed one keeps its pods, for the user to look at."""
 
 from ...errors import StillQueued
-from ...kube.snapshot import take_snapshot
 from ...loop.goal import Engine
 from ...loop.readiness import Ready
-from ...render.image_check import image_identity
 from ...render.kinds.cluster import ClusterInstance
-from ...render.labels import RENDERED_IMAGE
-from ...render.workloads import workloads
-from ...spec.tree import Json, dig
+from ...spec.tree import Json
 from ..health.verdict import Inspection, Verdict
-from ..image_pull import pull_images
+from ..image_pull import pull_for_edit
 from ..update import Update
 
 
 class ClusterUpdate(Update[ClusterInstance]):
     def _make_way(self) -> None:
-        """Its Service changes before its workloads do, so only the rendered images can be tried in time."""
         if self._has_head and not self.instance.spec.suspend:
-            running = take_snapshot(self.session.api, self.instance.name)
-            head = running.head_workload
-            if head and dig(head, "metadata", "annotations", RENDERED_IMAGE) == image_identity(head):
-                pull_images(self.session, self.instance, workloads(self.instance).values(), running.pods)
+            pull_for_edit(self.session, self.instance)
         super()._make_way()
 
     def _bring_up(self) -> Ready:

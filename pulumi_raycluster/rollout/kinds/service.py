@@ -19,9 +19,8 @@ from ...plan.strategies import OLD_AGENT, OTHER_STRATEGY, STRATEGIES, outdated
 from ...render.agent import config_digest
 from ...render.gateway import ROUTE_KINDS
 from ...render.gateway_policies import POLICY_KINDS
-from ...render.image_check import image_identity
 from ...render.kinds.service import ServiceInstance
-from ...render.labels import OWNER_LABEL, SERVICE_LABEL, WATCHDOG_LABEL, gang_among, group_of, is_stable, key_of
+from ...render.labels import OWNER_LABEL, SERVICE_LABEL, WATCHDOG_LABEL, gang_among, group_of, is_stable
 from ...render.services import client_services
 from ...render.shape import shape_of
 from ...render.workloads import workloads
@@ -29,15 +28,13 @@ from ...spec.stepwise import step_obstacles
 from ...spec.tree import Json, dig
 from .. import fewer_workers
 from ..gateway_policies import apply_policies, check_policy_rights
-from ..image_pull import pull_images
+from ..image_pull import pull_for_generation
 from ..saved_logs import drop_saved_logs, has_saved_logs, holder_of, last_traceback, save_logs
 from ..update import Update
 from ..wait.gateway import try_changed_routes, try_transformed_route, wait_until_accepted
 from ..wait.queue import beside_old_generation
 from ..wait.serve import serve_warnings
 from ..watchdog import Watchdog
-
-_ANNOUNCEMENT_SECONDS = 3
 
 
 class ServiceUpdate(Update[ServiceInstance]):
@@ -142,18 +139,8 @@ class ServiceUpdate(Update[ServiceInstance]):
                 self._advance(Engine.AT_WORKLOADS)
 
     def _pull_images(self, old: Generation) -> None:
-        if not (self._strategy.stops_old_first or self._in_steps) or self.instance.spec.suspend:
-            return
-        rendered = {key_of(each): each for each in workloads(self.instance).values()}
-        known = {key: live for key in rendered if key in self._existing and (live := self.session.api.get(*key))}
-        # The engine announces the workloads at nearly the same time, unless it may take only one step at once.
-        for _ in self.session.clock.ticks(_ANNOUNCEMENT_SECONDS):
-            known |= self._announced
-            if all(image_identity(each) == image_identity(rendered[key]) for key, each in known.items()):
-                known = rendered | known
-            if known.keys() == rendered.keys():
-                break
-        pull_images(self.session, self.instance, known.values(), old.snapshot.pods)
+        if (self._strategy.stops_old_first or self._in_steps) and not self.instance.spec.suspend:
+            pull_for_generation(self.session, self.instance, old.name, self._announced)
 
     def _bring_up(self) -> Ready:
         if self._is_first:
