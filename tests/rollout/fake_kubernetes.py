@@ -10,7 +10,16 @@ from pulumi_raycluster.kube.clock import Clock
 from pulumi_raycluster.loop.session import Session
 
 KINDS = {
-    "/api/v1": ["ConfigMap", "Event", "LimitRange", "Pod", "Secret", "Service", "ServiceAccount"],
+    "/api/v1": [
+        "ConfigMap",
+        "Event",
+        "LimitRange",
+        "PersistentVolumeClaim",
+        "Pod",
+        "Secret",
+        "Service",
+        "ServiceAccount",
+    ],
     "/apis/apps/v1": ["Deployment", "StatefulSet"],
     "/apis/batch/v1": ["CronJob", "Job"],
     "/apis/discovery.k8s.io/v1": ["EndpointSlice"],

@@ -26,11 +26,13 @@ class ApiServer:
         self.frozen = set()
         #: A webhook that raises the CPU request of a workload's pods, as it is created and never after.
         self.raises_requests = False
+        #: The last line that each pod has printed.
+        self.logs = {}
 
     def __deepcopy__(self, _memo):
         twin = copy.copy(self)
         twin.objects = {kind: dict(named) for kind, named in self.objects.items()}
-        twin.frozen = set(self.frozen)
+        twin.frozen, twin.logs = set(self.frozen), dict(self.logs)
         return twin
 
     def get(self, kind, name):
@@ -153,7 +155,7 @@ class DeployerApi(Api):
         return None
 
     def log(self, pod, container, *, previous=False, lines=40):
-        return ""
+        return self._server.logs.get(pod, "")
 
     def granted_rules(self):
         return [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}]

@@ -7,6 +7,7 @@ from pulumi_raycluster.spec.tree import dig
 from tests.simulator.api_server import gpus_of
 
 _COST = "controller.kubernetes.io/pod-deletion-cost"
+_NO_NODE = {"nodeName": None}
 _UNSCHEDULABLE = [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "No GPU is free."}]
 
 
@@ -18,13 +19,21 @@ def is_deleted(pod):
     return "deletionTimestamp" in pod["metadata"]
 
 
+def runs_ray(pod):
+    return CLUSTER_LABEL in pod["metadata"]["labels"]
+
+
+def is_timer(job):
+    return job["spec"].get("parallelism") == 0
+
+
 def name_of(found):
     return found["metadata"]["name"]
 
 
 class Controllers:
-    def __init__(self, server):
-        self._server = server
+    def __init__(self, server, nodes):
+        self._server, self._nodes = server, nodes
         #: When each deleted pod and each Job was first seen.
         self._since = {}
         #: The pods that each Service leads to, by its endpoints, and by the rules of the nodes, which lag.
@@ -47,7 +56,7 @@ class Controllers:
 
     def run_pods(self, now, ray):
         """`ray` tells whether a pod passes its probe, and whether it has open requests."""
-        for pod in self._server.find("Pod"):
+        for pod in filter(runs_ray, self._server.find("Pod")):
             name = name_of(pod)
             if is_deleted(pod):
                 waited = now - self._since.setdefault(pod["metadata"]["uid"], now)
@@ -56,16 +65,18 @@ class Controllers:
                 if is_done or waited + 1 >= pod["metadata"]["deletionGracePeriodSeconds"]:
                     self._server.delete("Pod", name, grace_seconds=0)
             elif pod["status"]["phase"] == "Pending":
-                self._start(pod)
+                self._start(pod, now)
             elif (ready := ray.passes_probe(pod)) != is_ready(pod):
                 self._server.patch("Pod", name, {"status": {"conditions": _conditions(ready)}})
 
-    def _start(self, pod):
+    def _start(self, pod, now):
         if self._server.pool is not None:
             own = self._server.find("Pod", {CLUSTER_LABEL: pod["metadata"]["labels"][CLUSTER_LABEL]})
             if sum(gpus_of(it) for it in own if it is pod or it["status"]["phase"] == "Running") > self._server.pool:
                 self._server.patch("Pod", name_of(pod), {"status": {"conditions": _UNSCHEDULABLE}})
                 return
+        if not self._nodes.take_up(pod, now):
+            return
         running = {"state": {"running": {}}, "started": True, "restartCount": 0}
         containers = [{"name": each["name"], "image": each["image"], **running} for each in pod["spec"]["containers"]]
         number = self._server.version
@@ -74,7 +85,7 @@ class Controllers:
 
     def _end_jobs(self, now):
         """Those that start no pod, and only time a kept generation."""
-        for job in self._server.find("Job"):
+        for job in filter(is_timer, self._server.find("Job")):
             self._server.patch("Job", name_of(job), {"status": {"startTime": "then"}})
             if now - self._since.setdefault(job["metadata"]["uid"], now) >= job["spec"]["activeDeadlineSeconds"]:
                 self._server.delete("Job", name_of(job))
@@ -103,7 +114,8 @@ class Controllers:
         spec = workload["spec"]
         if not spec.get("paused") and not dig(spec, "updateStrategy", "rollingUpdate", "partition"):
             self._templates[uid] = spec["template"]
-        pods = [pod for pod in owned if not is_deleted(pod) and pod["spec"] == self._templates[uid]["spec"]]
+        wanted = self._templates[uid]["spec"] | _NO_NODE
+        pods = [pod for pod in owned if not is_deleted(pod) and pod["spec"] | _NO_NODE == wanted]
         staying = sorted(pods, key=_worth, reverse=True)[:size]
         for pod in owned:
             if pod not in staying:

@@ -1,6 +1,7 @@
 """The order of Pulumi's steps on one service, and the stack's state. It stands in for the program's `Graph`."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -39,6 +40,10 @@ class StackState:
     objects: dict = field(default_factory=dict)
     #: Those that the API server has stored otherwise, so that the provider sees a difference.
     mutated: frozenset = frozenset()
+    #: The Gate's output of that name.
+    models: dict = field(default_factory=dict)
+    #: The user's transform, which returns another manifest.
+    transform: Callable | None = None
 
     def __deepcopy__(self, _memo):
         return replace(self, holds=set(self.holds), objects=dict(self.objects))
@@ -54,7 +59,7 @@ def _gate(passed, plan):
     passed, wanted = passed and json.loads(passed), json.loads(plan)
     if passed and (passed["revision"], passed["spec"]) == (wanted["revision"], wanted["spec"]):
         return store(passed)
-    PLANNER.summary_at_gate(passed, wanted)
+    PLANNER.summary(passed, wanted)
     return store({**wanted, "standby": PLANNER.standby_at_gate(passed, wanted)})
 
 
@@ -72,6 +77,10 @@ def _rendered(plan, render):
     planned = _planned(plan)
     objects = sorted(render(planned.instance).items(), key=lambda item: _stage(*item))
     return {key: marked(manifest, json.loads(planned.record["objects"])) for key, manifest in objects}
+
+
+def wanted_instance(state):
+    return _planned(state.plan).instance
 
 
 class Stage:
@@ -152,6 +161,7 @@ class Engine:
         if not outcome.ready:
             return replace(planned, mode=Mode.SKIPPED)
         self._record("gate", _gate(self._state.gate, self._state.plan))
+        self._state.models = outcome.ready.models
         standby = load_standby(json.loads(self._state.gate)["standby"])
         self._standby = standby and f"{SERVICE}-{standby['generation']}"
         return planned
@@ -168,7 +178,8 @@ class Engine:
         try:
             for key, manifest in _rendered(self._state.plan, render).items():
                 stage.keys.append(key)
-                self._apply_object((stage.parent, key), manifest)
+                transform = self._state.transform
+                self._apply_object((stage.parent, key), transform(manifest) if transform else manifest)
         except RolloutError as error:
             self.errors.append(str(error))
             return False
@@ -192,7 +203,7 @@ class Engine:
                 return
             api.delete(*key)
             del objects[urn]
-        self.hooks.update.before_create(*key)
+        self.hooks.update.before_create(*key, manifest)
         if api.get(*key):
             raise RolloutError(f"The provider cannot create {key}, which exists.")
         api.create(manifest)

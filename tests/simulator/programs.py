@@ -3,6 +3,7 @@
 from tests.simulator.serve import gang_of, pods_of
 from tests.specs import application, service
 
+USERS_CLAIM = "weights"
 CANARY = {"seconds": 3, "share": 0.2, "min_requests": 10}
 
 
@@ -22,9 +23,13 @@ def program(
     env=None,
     serve=None,
     balancer=0,
+    weights=None,
+    cache=None,
     **fields,
 ):
-    """`release` is the image's tag. `serve.py` says which tags are bad.
+    """`release` is the image's tag. `serve.py` and `nodes.py` say which tags are bad.
+
+    `weights` names a repository of the hub, for which `volumes.py` says the same, and `cache` is the `model_cache`.
 
     The model has `size` replicas of `pods` workers each, and a second deployment has `prefill` such replicas.
     """
@@ -43,6 +48,8 @@ def program(
         model["num_replicas"] = size
         workers = {"gpu": 1, "cpu": 1, "replicas": (size + prefill) * pods // hosts, "hosts": hosts}
     cluster = {"image": f"model:{release}", "ray_version": "2.61.0", "head": {"cpu": 1}, "autoscaling": autoscaled}
+    if weights:
+        cluster |= {"models": {"chat": f"hf://org/{weights}"}, "model_cache": cache or {"claim": USERS_CLAIM}}
     return service(
         workers,
         cluster=cluster | {"env": env or {}},
@@ -52,6 +59,14 @@ def program(
         timeout_seconds=40,
         drain={"deadline_seconds": 30, "load_balancer_delay_seconds": balancer},
         **fields,
+    )
+
+
+def is_refused_early(data):
+    """Whether its image or a model does not exist, which must cost no request under any strategy."""
+    return any(
+        str(name).endswith("missing")
+        for name in (data["cluster"]["image"], *data["cluster"].get("models", {}).values())
     )
 
 

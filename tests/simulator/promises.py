@@ -7,7 +7,7 @@ from pulumi_raycluster.rollout.health.overview import overview
 from tests.simulator.api_server import gpus_of
 from tests.simulator.clients import SERVE_SERVICE
 from tests.simulator.controllers import is_deleted, name_of
-from tests.simulator.programs import replicas_of, surge_of, workers_of
+from tests.simulator.programs import is_refused_early, replicas_of, surge_of, workers_of
 from tests.simulator.ray import CLUSTER
 
 
@@ -40,7 +40,7 @@ class Limits:
             size=size,
             gpus=max(self.gpus, size + surge),
             replicas=0
-            if strategy == "recreate" or program.get("suspend")
+            if (strategy == "recreate" and not is_refused_early(program)) or program.get("suspend")
             else min(self.replicas, replicas_of(program)),
             unavailable=max(self.unavailable, steps.get("max_unavailable", 0)),
             workers=0 if program.get("suspend") else min(self.workers, replicas_of(program)),
@@ -51,6 +51,7 @@ def check_always(world):
     """After each write and each second."""
     limits, clients = world.limits, world.clients
     losses, clients.losses = clients.losses, []
+    _require(not world.volumes.harm, world.volumes.harm)
     gpus = world.server.gpus()
     if limits.gpus and gpus > limits.gpus:
         # Within one generation, Kubernetes replaces a pod that is still stopping.
@@ -170,4 +171,5 @@ def check_after_destroy(world, run):
     if run.green and not run.disturbance:
         world.rest(400)
         left = [f"{kind} {name}" for kind, named in world.server.objects.items() for name in named]
-        _require(not left, f"`destroy` has left {left}")
+        users = [f"PersistentVolumeClaim {name}" for name in world.volumes.users_claims]
+        _require(left == users, f"`destroy` has left {left}, and the user had {users}")

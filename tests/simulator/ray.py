@@ -9,7 +9,7 @@ from pulumi_raycluster.agent.kubernetes import ApiError
 from pulumi_raycluster.agent.proxy_protocol import overrides_digest
 from pulumi_raycluster.agent.supervisor.supervisor import Supervisor
 from tests.simulator.api_server import NAMESPACE, SidecarApi
-from tests.simulator.controllers import is_deleted, name_of
+from tests.simulator.controllers import is_deleted, name_of, runs_ray
 from tests.simulator.serve import Serve
 
 CLUSTER = "ray.io/cluster"
@@ -125,7 +125,7 @@ class Ray:
     def step(self, now, reaches):
         clusters = {}
         for pod in self._server.find("Pod"):
-            if pod["status"]["phase"] == "Running":
+            if pod["status"]["phase"] == "Running" and runs_ray(pod):
                 clusters.setdefault(pod["metadata"]["labels"][CLUSTER], []).append(pod)
         heads = {}
         for name, pods in clusters.items():

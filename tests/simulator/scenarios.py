@@ -5,7 +5,7 @@ from functools import cache
 
 from tests.simulator import promises
 from tests.simulator.clients import Balancer
-from tests.simulator.programs import CANARY, program
+from tests.simulator.programs import CANARY, USERS_CLAIM, program
 from tests.simulator.world import Disturbance, World
 
 
@@ -20,6 +20,8 @@ class Scenario:
     quota: int | None = None
     pool: int | None = None
     webhook: bool = False
+    #: How long a node takes to pull an image.
+    pull_seconds: int = 0
 
 
 def _roll(strategy, release="two", **fields):
@@ -36,11 +38,23 @@ def _edit(passes=True, **fields):
     return Scenario([program("one")], program("one", **fields), passes)
 
 
+def _reload(strategy, weights="large", **fields):
+    before, after = (program("one", strategy, size=2, weights=each, **fields) for each in ("small", weights))
+    return Scenario([before], after, passes=weights == "large", load=2)
+
+
+def _pull(strategy, release):
+    return replace(_roll(strategy, release, size=2), load=2, pull_seconds=4)
+
+
+OWN_CLAIM = {"size": "10Gi", "storage_class": "shared"}
 _WARM = {"keep_previous_seconds": 300}
 #: The world's balancer is quicker by the time that endpoints and nodes take.
 _BALANCED = {"balancer": 8}
+#: The last of them prunes the first weights.
+_RELEASES = [("one", "small"), ("one", "large"), ("two", "large")]
 _NO_SURGE = {"stepwise": {"max_surge": 0, "max_unavailable": 1}}
-IN_CI = {
+MAIN = {
     "first deploy": Scenario([], program("one")),
     "blue-green": _roll("blue_green", canary=CANARY),
     "blue-green, crashing": _roll("blue_green", "crashes", keep_failed_seconds=300),
@@ -59,8 +73,27 @@ IN_CI = {
     "suspended": _edit(suspend=True),
     "blue-green, behind a balancer": _roll("blue_green", **_BALANCED),
     "smaller, under a webhook": replace(_edit(size=2), webhook=True),
+    "first deploy, with models": Scenario([], program("one", size=2, weights="small"), load=2),
+    "first deploy, with an own claim": Scenario([], program("one", size=2, weights="small", cache=OWN_CLAIM), load=2),
+    "blue-green, to new weights": _reload("blue_green"),
+    "recreate, to new weights": _reload("recreate"),
+    "recreate, to a wrong model": _reload("recreate", "missing"),
+    "back to pruned weights": Scenario(
+        [program(release, size=2, weights=weights) for release, weights in _RELEASES],
+        program("one", size=2, weights="small"),
+        load=2,
+    ),
+    "to another own claim": replace(
+        _reload("blue_green", cache=OWN_CLAIM),
+        edit=program("one", size=2, weights="small", cache=OWN_CLAIM | {"storage_class": "faster"}),
+    ),
+    "recreate, with a slow pull": _pull("recreate", "two"),
+    "recreate, to a wrong image": _pull("recreate", "missing"),
+    "stepwise, to a wrong image": _pull("stepwise", "missing"),
 }
-SCENARIOS = IN_CI | {
+SCENARIOS = MAIN | {
+    "stepwise, with a slow pull": _pull("stepwise", "two"),
+    "stepwise, to new weights": _reload("stepwise"),
     "stepwise, behind a balancer": _roll("stepwise", **_BALANCED),
     "stepwise, behind a balancer and crashing later": _roll("stepwise", "crashes-later", **_BALANCED),
     "stepwise, behind a balancer with an idle head": _roll("stepwise", serve_on_head=False, **_BALANCED),
@@ -94,6 +127,9 @@ def deployed(name):
     world, scenario = World(), SCENARIOS[name]
     world.load, world.server.quota, world.server.pool = scenario.load, scenario.quota, scenario.pool
     world.server.raises_requests = scenario.webhook
+    world.nodes.pull_seconds = scenario.pull_seconds
+    if scenario.edit["cluster"].get("model_cache", {}).get("claim"):
+        world.volumes.add_users_claim(USERS_CLAIM)
     if seconds := scenario.edit["drain"]["load_balancer_delay_seconds"]:
         world.clients.balancer = Balancer(seconds - 3)
     for earlier in scenario.history:

@@ -6,7 +6,7 @@ from pulumi_raycluster.agent.supervisor.stepper import Stepper
 from tests.simulator import promises
 from tests.simulator.programs import program
 from tests.simulator.ray import Head
-from tests.simulator.scenarios import IN_CI, SCENARIOS, WAYS_ON, deployed, disturbed, writes_of
+from tests.simulator.scenarios import MAIN, SCENARIOS, WAYS_ON, deployed, disturbed, writes_of
 from tests.simulator.world import Disturbance
 
 
@@ -25,7 +25,7 @@ def failures(name, kind, ways_at):
 
 
 @pytest.mark.parametrize("kind", ["kill", "refuse"])
-@pytest.mark.parametrize("name", IN_CI)
+@pytest.mark.parametrize("name", MAIN)
 def test_one_way_on_after_each_write_keeps_the_promises(name, kind):
     """The ways take turns, and neighbouring writes leave nearly the same state."""
     offset = 2 * (kind == "refuse")
@@ -39,7 +39,7 @@ def test_every_way_on_after_each_write_keeps_the_promises(name, kind):
     assert not failures(name, kind, lambda _: WAYS_ON)
 
 
-@pytest.mark.parametrize("name", [name for name in SCENARIOS if name not in IN_CI])
+@pytest.mark.parametrize("name", [name for name in SCENARIOS if name not in MAIN])
 def test_an_undisturbed_edit_keeps_the_promises_and_the_size(name):
     world, scenario = deployed(name).copy(), SCENARIOS[name]
     before = world.ray.heads["api-1"].serve

@@ -9,12 +9,15 @@ from pulumi_raycluster.errors import Refused
 from pulumi_raycluster.kube.clock import Clock
 from pulumi_raycluster.loop.session import Session
 from pulumi_raycluster.loop.watchdog import SETTINGS_VARIABLE, go_back
-from tests.simulator import promises
+from tests.simulator import promises, warm_promises
 from tests.simulator.api_server import ApiServer, DeployerApi, LaggingWatches, RestrictedApi
 from tests.simulator.clients import Clients
 from tests.simulator.controllers import Controllers
 from tests.simulator.engine import Engine, StackState
+from tests.simulator.helper_jobs import HelperJobs
+from tests.simulator.nodes import Nodes
 from tests.simulator.ray import Ray
+from tests.simulator.volumes import Volumes
 
 _LONGEST_RUN_SECONDS = 2000
 
@@ -43,6 +46,8 @@ class Run:
     writes_before_thaw: int | None = None
     #: If this is a list, it gets the world as a kill after each write would leave it.
     after_each_write: list | None = None
+    #: For an `up`, the pods that served when it began.
+    old_pods: list = field(default_factory=list)
 
     @property
     def green(self):
@@ -56,7 +61,10 @@ class World(Clock):
     def __init__(self):
         self.seconds = 1
         self.server, self.stack = ApiServer(), StackState()
-        self.controllers, self.ray = Controllers(self.server), Ray(self.server, self)
+        self.volumes = Volumes(self.server)
+        self.nodes = Nodes(self.server, self.volumes)
+        self.jobs = HelperJobs(self.server, self.nodes, self.volumes)
+        self.controllers, self.ray = Controllers(self.server, self.nodes), Ray(self.server, self)
         self.clients = Clients(self.server, self.controllers, self.ray)
         self.limits = promises.Limits()
         #: How many replicas the clients need, under autoscaling.
@@ -114,16 +122,19 @@ class World(Clock):
         yield
         self.limits = limits
 
-    def up(self, program, disturbance=None, *, continue_on_error=False, after_each_write=None):
-        self.limits = self.limits.during(program)
-        run = Run(disturbance, after_each_write=after_each_write)
+    def up(self, program, disturbance=None, *, continue_on_error=False, after_each_write=None, checks_as=None):
+        """`checks_as` is the program that a transform turns it into."""
+        self.limits = self.limits.during(checks_as or program)
+        run = Run(disturbance, after_each_write=after_each_write, old_pods=warm_promises.serving_pods(self))
         self._pulumi(lambda engine: engine.up(program), run, continue_on_error)
-        promises.check_after_up(self, program, run)
+        promises.check_after_up(self, checks_as or program, run)
+        warm_promises.check_after_up(self, run)
         return run
 
     def destroy(self, disturbance=None):
         self.limits = promises.Limits()
         self._pulumi(Engine.destroy, run := Run(disturbance), continue_on_error=False)
+        self.volumes.loaded = {}
         promises.check_after_destroy(self, run)
         return run
 
@@ -156,7 +167,8 @@ class World(Clock):
         kind = run.disturbance.kind if run.disturbance and run.disturbance.write == len(run.writes) else None
         if kind == "refuse" and may_fail:
             raise Refused(f"Kubernetes answered 422: an admission policy denied the request to {description}")
-        result = action(*arguments)
+        with warm_promises.watching(self, run, description):
+            result = action(*arguments)
         promises.check_always(self)
         if run.after_each_write is not None:
             run.after_each_write.append(self.copy())
@@ -174,6 +186,8 @@ class World(Clock):
             self._watches.catch_up()
         for head in self.ray.heads.values():
             head.serve.load = round(self.load * self.clients.shares.get(head.serve.head, 0))
+        self.volumes.step(self.seconds)
+        self.jobs.step(self.seconds)
         self.controllers.run_pods(self.seconds, self.ray)
         self.ray.step(self.seconds, self.clients.pods_at)
         self.controllers.reconcile(self.seconds)
