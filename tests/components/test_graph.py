@@ -83,6 +83,7 @@ def test_a_clusters_outputs_give_its_addresses(run):
         "ports": {"client": 10001, "dashboard": 8265, "gcs-server": 6379, "metrics": 8080, "serve": 8000},
         "external_dashboard_url": "",
         "queued": False,
+        "models": {},
     }
 
 

@@ -6,17 +6,23 @@ import yaml
 from pulumi_raycluster.errors import Refused
 from pulumi_raycluster.kube.client import api_group, plural
 from pulumi_raycluster.kube.rights import check_rights, needed_rights
+from pulumi_raycluster.render.kinds import instance_of
 from pulumi_raycluster.render.labels import API_VERSIONS, POLICY_VERSIONS
+from pulumi_raycluster.rollout.model_cache import cache_rights
 from tests.rollout.fake_kubernetes import FakeKubernetes
+from tests.specs import cluster, parsed
 
 RULES = yaml.safe_load((Path(__file__).parents[2] / "docs/deployer-role.yaml").read_text())["rules"]
+#: `up` makes a model cache's claim by itself, with fewer rights than the engine would need.
+KINDS = [kind for kind in API_VERSIONS if kind != "PersistentVolumeClaim"]
+FOR_A_CACHE = cache_rights(instance_of(parsed(cluster(model_cache={"size": "1Gi"})).spec))
 
 
 def lacking(rules, unlisted=()):
     kubernetes = FakeKubernetes()
     kubernetes.rules, kubernetes.unlisted_rights = rules, set(unlisted)
     try:
-        check_rights(kubernetes.api, API_VERSIONS)
+        check_rights(kubernetes.api, KINDS, besides=FOR_A_CACHE)
     except Refused as error:
         return str(error).splitlines()
     return []
@@ -34,11 +40,9 @@ def test_the_documented_role_grants_what_is_needed_and_beyond_that_only_reads():
         for resource in rule["resources"]
         for verb in rule["verbs"]
     }
-    needed = {
-        (api_group(kind), plural(kind), verb)
-        for kind, verbs in needed_rights([*API_VERSIONS, *POLICY_VERSIONS, "Workload"], picks_pods=True).items()
-        for verb in verbs
-    }
+    rights = needed_rights([*KINDS, *POLICY_VERSIONS, "Workload"], picks_pods=True)
+    rights["PersistentVolumeClaim"] = FOR_A_CACHE["PersistentVolumeClaim"]
+    needed = {(api_group(kind), plural(kind), verb) for kind, verbs in rights.items() for verb in verbs}
     assert granted == needed | {
         ("", "limitranges", "list"),
         ("", "pods/log", "get"),

@@ -24,6 +24,8 @@ POD_SETTINGS = {
     "network_policy": {},
     "fault_tolerance": {"redis_address": "redis:6379"},
     "scheduler": {"name": "volcano"},
+    "models": {"chat": "hf://acme/chat"},
+    "model_cache": {"size": "10Gi"},
 }
 SHARED = {
     "head_service": {"name": "jobs"},
@@ -57,6 +59,9 @@ LIVE_EDITS = {
     "log_storage.claim": "logs",
     "max_queue_roles": 10,
     "max_restarts": 5,
+    "model_cache.env.HF_TOKEN": "new",
+    "model_cache.pod_template.spec.nodeSelector.pool": "cpu",
+    "model_cache.size": "20Gi",
     "network_policy.allow_from": [{"podSelector": {}}],
     "pod_monitor.interval_seconds": 5,
     "ray_version": "2.61.0",

@@ -14,6 +14,7 @@ from tests.specs import application, edited, errors, parsed, rendered, service, 
 
 PLANNER = PLANNERS["RayService"]
 GPUS = {"replicas": 4, "gpu": 2}
+MEANWHILE = "pulls rayproject/ray:2.61.2 before any pod stops; both versions answer meanwhile"
 
 
 HAPROXY = {"env": {"RAY_SERVE_ENABLE_HA_PROXY": "1"}}
@@ -50,12 +51,12 @@ def stepwise(worker=GPUS, **fields):
 @pytest.mark.parametrize(
     ("options", "told"),
     [
-        ({}, "4 steps; both versions answer meanwhile; capacity stays at 100%; needs 2 more GPUs until the end"),
+        ({}, f"4 steps; {MEANWHILE}; capacity stays at 100%; needs 2 more GPUs until the end"),
         (
             {"max_surge": "50%"},
-            "2 steps; both versions answer meanwhile; capacity stays at 100%; needs 4 more GPUs until the end",
+            f"2 steps; {MEANWHILE}; capacity stays at 100%; needs 4 more GPUs until the end",
         ),
-        ({"max_surge": 0, "max_unavailable": 1}, "5 steps; both versions answer meanwhile; capacity falls to 75%"),
+        ({"max_surge": 0, "max_unavailable": 1}, f"5 steps; {MEANWHILE}; capacity falls to 75%"),
     ],
 )
 def test_it_gives_the_steps_the_lowest_capacity_and_the_extra_gpus(options, told):
@@ -75,9 +76,7 @@ def test_it_gives_the_steps_the_lowest_capacity_and_the_extra_gpus(options, told
     ],
 )
 def test_by_default_whole_replicas_move(fields, steps, gpus, served_version):
-    told = (
-        f"{steps} steps; both versions answer meanwhile; capacity stays at 100%; needs {gpus} more GPUs until the end"
-    )
+    told = f"{steps} steps; {MEANWHILE}; capacity stays at 100%; needs {gpus} more GPUs until the end"
     assert line(stepwise(**fields), served_version=served_version).endswith(told)
 
 
