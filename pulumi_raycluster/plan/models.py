@@ -15,11 +15,12 @@ def fetches(old: Instance | None, new: Instance) -> str:
     sources = [model.settings.source for model in new.models if model.key not in cached]
     listed = join(list(dict.fromkeys(source.replace(UNKNOWN, "a source that is not known yet") for source in sources)))
     own = "its claim" if is_same else f"a new claim of {cache.size or 'a size that is not known yet'}"
-    where = f"the claim {cache.claim}" if cache.claim else own
+    where = f"the claim {cache.claim}".replace(UNKNOWN, "that is not known yet") if cache.claim else own
     return f"first fetches {listed} into {where}, with no GPU" if listed else ""
 
 
 def pulls(old: Instance, new: Instance) -> str:
     """For an edit that stops old pods to make room."""
     before, after = ({str(it.cluster.image_of(group)) for group in it.groups.values()} for it in (old, new))
-    return clause("pulls {} before any pod stops", join(sorted(after - before)))
+    images = [image.replace(UNKNOWN, "an image that is not known yet") for image in sorted(after - before)]
+    return clause("pulls {} before any pod stops", join(images))

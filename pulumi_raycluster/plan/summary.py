@@ -133,7 +133,7 @@ class Edit:
     def _may_restart(self, path: Path, given: Json) -> bool:
         if self.new.cluster.gang is not None and path[-1] in SIZES:
             return True
-        if self.new.cluster.model_cache and ("model_loading_config" in path or path[-1] == "revision"):
+        if self.new.cluster.model_cache and {"llm_configs", "model_loading_config", "revision"} & set(path):
             return True
         if path[:2] == ("serve", "applications") and given.get("update_serve_in_place"):
             return False

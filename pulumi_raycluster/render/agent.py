@@ -83,7 +83,7 @@ def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> 
 def _config(instance: Instance, service: RayServiceSpec) -> dict[str, str]:
     serve = with_cached_models(service, with_llm_sizes(service, instance.render_version))
     serve = instance.with_secrets(with_zip_files(serve))
-    config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts)
+    config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts_for_pods)
     if _has_named_workers(instance):
         config["named_workers"] = True
     if references := own_secrets(instance):

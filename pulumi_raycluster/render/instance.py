@@ -191,6 +191,13 @@ class Instance(ABC):
         """What to blank out of any message."""
         return sorted({str(value) for value in self.secrets.values()})
 
+    @property
+    def secret_texts_for_pods(self) -> list[str]:
+        """Without those that only the download of the models gets."""
+        cache = self.cluster.model_cache
+        withheld = {secret_key(value) for value in cache.env.values()} if cache else set()
+        return sorted({str(value) for key, value in self.secrets.items() if key not in withheld})
+
     @cached_property
     def packed_code(self) -> PackedCode | None:
         return packed_code(self.spec.model_dump(include={"files", "runtime_env", "serve"}))

@@ -159,7 +159,7 @@ def _config(instance: Instance, job: RayJobSpec, target: Target) -> dict[str, st
         keep_seconds={"failed": job.keep_failed_seconds, "succeeded": job.keep_succeeded_seconds},
         guard_seconds=job.runner.lost_after_seconds,
         replace_lost_head=job.replace_lost_head,
-        secrets=instance.secret_texts,
+        secrets=instance.secret_texts_for_pods,
     )
     if target.secrets:
         config["own_secrets"] = target.secrets

@@ -11,8 +11,8 @@ from .marks import arguments_of, model_at
 from .problems import Path, Problem, dotted, misspelt, nearest, required, shown
 from .tree import Json, dig
 
-# Steps that pydantic adds to a location: for a dict's key, and for the branches of TextOrSecret.
-_MARKERS = ("[key]", "<text>", "<reference>")
+# Steps that pydantic adds to a location: for a dict's key, and for the branches of TextOrSecret and SourceOrSettings.
+_MARKERS = ("[key]", "<text>", "<reference>", "<settings>")
 _MESSAGES = {
     "bool_parsing": "is not True or False",
     "bool_type": "is not True or False",

@@ -41,7 +41,9 @@ class Parsed(Generic[S]):
             # A list in a pod template may have lost an entry, so all of it is put back.
             keys = path[: next((i for i, step in enumerate(path) if isinstance(step, int)), len(path))]
             holder: Any = data
-            for key in keys[:-1]:
+            for depth, key in enumerate(keys[:-1], 1):
+                if isinstance(holder.get(key), str):  # The short spelling of a model has no room for it.
+                    holder[key] = copied(dig(self.given, *keys[:depth]))
                 holder = holder.setdefault(key, {})
             holder[keys[-1]] = UNKNOWN if keys == path else kubernetes_data(dig(self.given, *keys))
         return data
@@ -131,6 +133,8 @@ def _validated(model: type[S], data: Json) -> tuple[S, list[Problem]]:
 def _template_problems(spec: Spec) -> list[Problem]:
     holders: dict[Path, Json] = {spec.cluster_path: spec.cluster.pod_template}
     holders |= {spec.group_path(name, group): group.pod_template for name, group in spec.cluster.groups()}
+    if cache := spec.cluster.model_cache:
+        holders |= {(*spec.cluster_path, "model_cache"): cache.pod_template}
     return [found for at, template in holders.items() for found in check_pod_template(template, (*at, "pod_template"))]
 
 

@@ -7,10 +7,9 @@ from urllib.parse import parse_qsl
 from ..kinds.base import Component
 from ..models import HUB_SOURCE, MODELS_FOLDER, CachedModel, ModelCache, listed_models
 from ..owned import FETCHER_CONTAINER
-from ..placeholders import is_placeholder
+from ..placeholders import UNKNOWN, is_placeholder
 from ..problems import Path, Problem
 from ..tree import dig
-from .pod_template import check_pod_template
 
 _BUCKET = re.compile(r"(s3|gs)://[a-z0-9][-\w.]+(/[^*?#]*)?", re.ASCII)
 _ONE_FILE = re.compile(r"https?://[^/?#\s]+/([^?#\s]*/)?(?!\.\.?(\?|$))[^/?#\s]+(\?[^#\s]*)?")
@@ -28,7 +27,7 @@ def check_models(spec: Component) -> Iterator[Problem]:
         yield from _check_cache(cluster.model_cache, (*path, "model_cache"))
     elif cluster.models:
         message = "is required with `models`; give {'claim': NAME}, or a `size` and a `storage_class` for a new claim"
-        yield Problem((*path, "model_cache"), message)
+        yield Problem((*path, "model_cache"), message, reads=((*path, "model_cache"),))
     models = spec.cached_models
     if len(models) > _MOST_MODELS:
         yield Problem((*path, "models"), f"has {len(models)} entries; list at most {_MOST_MODELS}")
@@ -63,9 +62,8 @@ def _check_cache(cache: ModelCache, path: Path) -> Iterator[Problem]:
     for field in ("size", "storage_class"):
         if cache.claim and getattr(cache, field):
             yield Problem((*path, field), "is for a claim that `up` makes; remove it, or remove `claim`")
-    yield from check_pod_template(cache.pod_template, (*path, "pod_template"))
     for container in dig(cache.pod_template, "spec", "containers", default=[]):
-        if (name := dig(container, "name")) != FETCHER_CONTAINER and not dig(container, "image"):
+        if (name := dig(container, "name")) not in (FETCHER_CONTAINER, UNKNOWN) and not dig(container, "image"):
             yield Problem(
                 (*path, "pod_template"),
                 f"has {name!r} with no image; the download's container is {FETCHER_CONTAINER!r}",

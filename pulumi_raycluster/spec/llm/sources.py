@@ -16,10 +16,12 @@ def hub_models(llm: LlmApplication) -> Iterator[tuple[Model, CachedModel]]:
     for model in llm.models if cluster.model_cache else ():
         loading, revision = dig(model.config, "model_loading_config"), dig(model.config, "engine_kwargs", "revision")
         repository = dig(loading, "model_source") or dig(loading, "model_id")
+        if not isinstance(repository, str):
+            continue  # Ray reads it from a bucket.
         source = f"hf://{repository}@{revision}" if revision else f"hf://{repository}"
         if UNKNOWN in source:
             yield model, CachedModel(UNKNOWN, ModelSource(source=UNKNOWN))
-        elif isinstance(repository, str) and HUB_SOURCE.fullmatch(source):
+        elif HUB_SOURCE.fullmatch(source):
             name = repository.replace("/", "--") + (f"--{digest(revision, 6)}" if revision else "")
             one_format = dig(model.config, "engine_kwargs", "load_format", default="auto") in _READS_SAFETENSORS
             own = CachedModel(name if one_format else f"{name}--all", ModelSource(source=source), one_format)
