@@ -6,17 +6,15 @@ from ...agent.idle_protocol import SLEEP_KEY, WANTED_SECONDS
 from ...errors import RolloutError, StillQueued, Unreachable
 from ...kube.rights import Rights
 from ...kube.sidecar_status import PASSED_KEY, read_status, send
-from ...kube.snapshot import find_pods, take_snapshot
+from ...kube.snapshot import find_pods
 from ...loop.goal import Engine
 from ...loop.readiness import Ready
-from ...render.image_check import image_identity
 from ...render.kinds.cluster import ClusterInstance
-from ...render.labels import RENDERED_IMAGE
 from ...render.workloads import workloads
 from ...spec.placeholders import digest
-from ...spec.tree import Json, dig
+from ...spec.tree import Json
 from ..health.verdict import Inspection, Verdict
-from ..image_pull import pull_images
+from ..image_pull import pull_for_edit
 from ..update import Update
 from ..waking import keep_awake
 
@@ -53,12 +51,8 @@ class ClusterUpdate(Update[ClusterInstance]):
         send(api, name, {SLEEP_KEY: None})
 
     def _make_way(self) -> None:
-        """Its Service changes before its workloads do, so only the rendered images can be tried in time."""
         if self._has_head and not self.instance.spec.suspend:
-            running = take_snapshot(self.session.api, self.instance.name)
-            head = running.head_workload
-            if head and dig(head, "metadata", "annotations", RENDERED_IMAGE) == image_identity(head):
-                pull_images(self.session, self.instance, workloads(self.instance).values(), running.pods)
+            pull_for_edit(self.session, self.instance)
         super()._make_way()
 
     def _bring_up(self) -> Ready:
