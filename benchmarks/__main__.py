@@ -6,6 +6,7 @@ from pathlib import Path
 from . import (
     cold_starts,
     disruptions,
+    fleet,
     folders,
     idle,
     jobs,
@@ -36,6 +37,7 @@ PARTS = {
     "preview": preview,
     "folders": folders,
     "scale": scale,
+    "fleet": fleet,
     "sidecars": sidecars,
 }
 

@@ -40,7 +40,9 @@ def test_an_example_deploys(stack, example):
     assert all(pod["status"]["phase"] == "Running" for pod in stack.namespace.find("pods"))
 
 
-@pytest.mark.parametrize("workflow", ["examples/pull-request/preview.yml", ".github/workflows/test.yml"])
+@pytest.mark.parametrize(
+    "workflow", ["examples/pull-request/preview.yml", "examples/pull-request/deploy.yml", ".github/workflows/test.yml"]
+)
 def test_a_workflow_passes_actionlint(workflow):
     subprocess.run([cluster("tool", "actionlint"), ROOT / workflow], check=True)
 
