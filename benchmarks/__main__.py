@@ -4,7 +4,9 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from . import (
+    cold_starts,
     disruptions,
+    fleet,
     folders,
     idle,
     jobs,
@@ -31,9 +33,11 @@ PARTS = {
     "disruptions": disruptions,
     "rollouts": rollouts,
     "llm": llm,
+    "cold-starts": cold_starts,
     "preview": preview,
     "folders": folders,
     "scale": scale,
+    "fleet": fleet,
     "sidecars": sidecars,
 }
 

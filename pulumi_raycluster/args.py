@@ -61,6 +61,32 @@ class PodMonitorArgs(TypedDict, total=False):
     """How often to scrape. By default it is Prometheus's own interval."""
 
 
+class MonitoringArgs(TypedDict, total=False):
+    """Scraping, alert rules and a dashboard for the component."""
+
+    labels: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
+    """The labels by which your Prometheus selects monitors and rules, such as `{"release": "prometheus"}`."""
+    interval_seconds: pulumi.Input[int | None]
+    """How often to scrape. By default it is Prometheus's own interval."""
+    prometheus: Literal["operator", "gke", "azure"]
+    """Whose objects to make: the Prometheus Operator's, or those of GKE's or Azure's managed Prometheus. Azure keeps
+    rules outside Kubernetes, so give the output `alert_rules` to a rule group there. The default is `"operator"`."""
+    dashboard: bool
+    """Whether to add a ConfigMap with a dashboard, labelled for Grafana's sidecar. The default is `True`."""
+
+
+class PricesArgs(TypedDict, total=False):
+    """What an hour costs you, in any one currency."""
+
+    gpu: pulumi.Input[Mapping[str, pulumi.Input[float]] | float]
+    """The price of one GPU by its type, such as `{"H100": 4.2, "T4": 0.35}`, or one price for all. `H100` also matches
+    `H100-80GB`, and `*` matches any other GPU."""
+    cpu: pulumi.Input[float]
+    """The price of one CPU. The default is `0`."""
+    memory: pulumi.Input[float]
+    """The price of one GiB of memory. The default is `0`."""
+
+
 class SecretKeyArgs(TypedDict, total=False):
     """One key of a Kubernetes Secret that is managed elsewhere, in the same namespace."""
 
@@ -102,6 +128,9 @@ class HeadArgs(TypedDict, total=False):
     gpu_resource: pulumi.Input[str]
     """The Kubernetes resource that `gpu` counts, such as `amd.com/gpu` or `nvidia.com/mig-1g.10gb`. The default is
     `"nvidia.com/gpu"`."""
+    gpu_type: pulumi.Input[str | int | float | None]
+    """The name under which the group's GPUs are counted and priced, such as `H100`. It places no pod. By default it
+    follows from the node selector, or from a Ray resource `accelerator_type:<name>`."""
     object_store_memory: pulumi.Input[str | int | float | None]
     """The size of Ray's object store. Ray takes 30% of the memory if this is left out."""
     resources: pulumi.Input[Mapping[str, pulumi.Input[float]]]
@@ -154,6 +183,9 @@ class WorkerGroupArgs(TypedDict, total=False):
     gpu_resource: pulumi.Input[str]
     """The Kubernetes resource that `gpu` counts, such as `amd.com/gpu` or `nvidia.com/mig-1g.10gb`. The default is
     `"nvidia.com/gpu"`."""
+    gpu_type: pulumi.Input[str | int | float | None]
+    """The name under which the group's GPUs are counted and priced, such as `H100`. It places no pod. By default it
+    follows from the node selector, or from a Ray resource `accelerator_type:<name>`."""
     object_store_memory: pulumi.Input[str | int | float | None]
     """The size of Ray's object store. Ray takes 30% of the memory if this is left out."""
     resources: pulumi.Input[Mapping[str, pulumi.Input[float]]]
@@ -199,6 +231,34 @@ class WorkerGroupArgs(TypedDict, total=False):
     """Under autoscaling, how long a worker of this group may be idle, in place of the cluster's setting."""
     priority: pulumi.Input[int]
     """Under autoscaling, the group with the highest priority grows first. It needs Ray 2.56. The default is `0`."""
+
+
+class ModelSourceArgs(TypedDict, total=False):
+    """Where a model comes from, and which of its files are needed."""
+
+    source: Required[pulumi.Input[str]]
+    """`hf://org/name` with an optional `@revision`, an `s3://` or `gs://` prefix, or the HTTP(S) URL of one file."""
+    include: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """Patterns of the files to fetch, such as `*.safetensors`, in which `*` also matches `/`. By default all are."""
+    exclude: pulumi.Input[Sequence[pulumi.Input[str]]]
+    """Patterns of the files to leave out."""
+    fetch_token: pulumi.Input[str | int | float | None]
+    """Any text. Changing it moves the model's pin to what the source has then."""
+
+
+class ModelCacheArgs(TypedDict, total=False):
+    """A volume that every node can mount, which `up` fills with the models before it starts or stops a pod."""
+
+    claim: pulumi.Input[str | None]
+    """An existing ReadWriteMany claim. Components can share one, and use only its folder `pulumi-raycluster`."""
+    size: pulumi.Input[str | int | float | None]
+    """In place of `claim`, the size of a claim that `up` makes and `destroy` deletes. It must hold two versions."""
+    storage_class: pulumi.Input[str | None]
+    """With `size`, a StorageClass that offers ReadWriteMany. By default it is the cluster's default class."""
+    env: pulumi.Input[Mapping[str, pulumi.Input[str | int | float | SecretKeyArgs]]]
+    """Variables that only the download gets, such as `HF_TOKEN`. It gets those of the head too."""
+    pod_template: pulumi.Input[Mapping[str, Any] | PodTemplateSpecArgs]
+    """A partial PodTemplateSpec for the download's pod, whose container is named `fetcher`."""
 
 
 class TlsArgs(TypedDict, total=False):
@@ -251,6 +311,9 @@ class AutoscalingArgs(TypedDict, total=False):
     """How long a worker may be idle before it is removed. The default is `60`."""
     upscaling_mode: pulumi.Input[Literal["default", "conservative"]]
     """`conservative` starts no more workers at once than the cluster already has. The default is `"default"`."""
+    fallback_seconds: pulumi.Input[float]
+    """How long a new worker may fit on no node before its group counts as sold out, and another that can do the work is
+    tried. A worker that has a node, and is pulling its image, is never given up for this. The default is `300`."""
     cpu: pulumi.Input[str | int | float]
     """The sidecar's CPU limit. The default is `"500m"`."""
     memory: pulumi.Input[str | int | float]
@@ -291,6 +354,12 @@ class ClusterArgs(TypedDict, total=False):
     pod_template: pulumi.Input[Mapping[str, Any] | PodTemplateSpecArgs]
     """A partial PodTemplateSpec for the head and every worker group. A group's own `pod_template` is merged over it.
     The container name `ray` means the Ray container."""
+    models: pulumi.Input[Mapping[str, pulumi.Input[str | ModelSourceArgs]]]
+    """Models that every Ray pod finds in `/models/<name>`, such as `{"chat": "hf://Qwen/Qwen2.5-7B-Instruct"}`. They
+    need a `model_cache`."""
+    model_cache: pulumi.Input[ModelCacheArgs | None]
+    """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
+    that no GPU waits for a download."""
     service_account: pulumi.Input[str | None]
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
     auth: bool
@@ -435,7 +504,11 @@ class CanaryArgs(TypedDict, total=False):
     """How long the trial lasts. It goes on for up to four times as long while there are too few requests to tell
     whether the new version is slow. The default is `120`."""
     share: pulumi.Input[float]
-    """The fraction of requests that the new generation answers meanwhile. The default is `0.1`."""
+    """The fraction of requests that the new generation answers meanwhile, and while it is held. With 0 it gets none,
+    and there is no trial. The default is `0.1`."""
+    promote: pulumi.Input[bool]
+    """False holds a new version on its `share` after the trial, while the old one keeps serving. `up` succeeds, and a
+    later edit promotes, replaces or reverts the held version. The default is `True`."""
     max_error_rate: pulumi.Input[float]
     """How far the new version's error rate may exceed the old version's. 0.01 is one percentage point. The default is
     `0.01`."""
@@ -551,6 +624,10 @@ class RayClusterArgs(TypedDict, total=False):
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    monitoring: MonitoringArgs | bool | None
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    prices: pulumi.Input[PricesArgs | None]
+    """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_timeout_seconds: pulumi.Input[float]
@@ -570,6 +647,12 @@ class RayClusterArgs(TypedDict, total=False):
     pod_template: pulumi.Input[Mapping[str, Any] | PodTemplateSpecArgs]
     """A partial PodTemplateSpec for the head and every worker group. A group's own `pod_template` is merged over it.
     The container name `ray` means the Ray container."""
+    models: pulumi.Input[Mapping[str, pulumi.Input[str | ModelSourceArgs]]]
+    """Models that every Ray pod finds in `/models/<name>`, such as `{"chat": "hf://Qwen/Qwen2.5-7B-Instruct"}`. They
+    need a `model_cache`."""
+    model_cache: pulumi.Input[ModelCacheArgs | None]
+    """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
+    that no GPU waits for a download."""
     service_account: pulumi.Input[str | None]
     """An existing ServiceAccount for all pods. Without one, a service creates its own."""
     auth: bool
@@ -611,6 +694,9 @@ class RayClusterArgs(TypedDict, total=False):
     wait: pulumi.Input[bool]
     """False lets `up` succeed while the cluster still waits in its `queue`. The output `queued` is then true. The
     default is `True`."""
+    idle_suspend_seconds: float | None
+    """Stops every pod once the cluster has had no job, actor or client for that long. A job `on` it, and the commands
+    `submit` and `wake`, start them again."""
 
 
 class RayServiceArgs(TypedDict, total=False):
@@ -642,6 +728,10 @@ class RayServiceArgs(TypedDict, total=False):
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    monitoring: MonitoringArgs | bool | None
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    prices: pulumi.Input[PricesArgs | None]
+    """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the pods and applications. The default is `1800`."""
     unschedulable_timeout_seconds: pulumi.Input[float]
@@ -720,6 +810,10 @@ class RayJobArgs(TypedDict, total=False):
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
     """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    monitoring: MonitoringArgs | bool | None
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    prices: pulumi.Input[PricesArgs | None]
+    """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
     """How long `up` waits for the run. The run continues after that, and the next `up` waits for it again. The default
     is `86400`."""

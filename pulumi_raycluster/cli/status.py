@@ -4,23 +4,24 @@ import argparse
 import json
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
 from typing import Any
 
+from ..agent.latency import shown_seconds
 from ..errors import Forbidden, RolloutError
 from ..kube.client import Api
 from ..kube.rights import Rights
-from ..rollout.health.components import find_component, find_components
-from ..rollout.health.overview import ClusterOverview, Overview, overview
+from ..rollout.health.components import find_component
+from ..rollout.health.hold import HoldOverview
+from ..rollout.health.overview import ClusterOverview, Overview, fleet, overview, spare_gpus
 from ..rollout.health.runs import RunOverview
 from ..rollout.wait.faults import indented
 from .target import add_login_flags, connect, note, require
 
 _RIGHTS: Rights = {"Deployment": ("list",), "Event": ("list",), "ConfigMap": ("get",)}
 _WATCH_SECONDS = 2
-_THREADS = 8
 #: As for a name that is not found. A mistyped namespace or context must not look healthy.
 _NOTHING_FOUND = 2
 _CLEAR_SCREEN = "\x1b[H\x1b[2J"
@@ -70,9 +71,7 @@ def run(options: argparse.Namespace) -> int:
 def _read(api: Api, options: argparse.Namespace) -> list[Overview]:
     if options.name:
         return [overview(api, find_component(api, options.name))]
-    components = find_components(api.within("") if options.all_namespaces else api)
-    with ThreadPoolExecutor(_THREADS) as threads:
-        return list(threads.map(lambda each: overview(api.within(each.namespace), each), components))
+    return fleet(api.within("") if options.all_namespaces else api)
 
 
 def _show(found: list[Overview], options: argparse.Namespace) -> None:
@@ -92,11 +91,21 @@ def _listing(found: list[Overview]) -> Iterator[str]:
         current = next(cluster for cluster in each["clusters"] if cluster["name"] == each["current"])
         nodes = f"{_joined(current)}/{current['wanted_nodes']}"
         health = "healthy" if each["healthy"] else f"NOT healthy: {each['causes'][0]}"
-        state = [current["state"], current["generation"] or "-", nodes, _age(current["created"])]
+        word = f"{current['state']}, holding {each['hold']['generation']}" if each["hold"] else current["state"]
+        state = [word, current["generation"] or "-", nodes, _gpus(each), _age(current["created"])]
         rows.append([each["namespace"], each["name"], each["kind"], *state, health])
-    heading = ["NAMESPACE", "NAME", "KIND", "STATE", "GENERATION", "NODES", "AGE", "HEALTH"]
+    heading = ["NAMESPACE", "NAME", "KIND", "STATE", "GENERATION", "NODES", "GPUS", "AGE", "HEALTH"]
     yield from _table(heading, rows)
     yield from dict.fromkeys(f"Not checked: {line}" for each in found for line in each["unchecked"])
+
+
+def _gpus(found: Overview) -> str:
+    """Such as "16 H100, 1 T4 (8 standby)"."""
+    held = sum((Counter(cluster["gpus"]) for cluster in found["clusters"]), Counter[str]())
+    spare = ", ".join(f"{count} {state}" for state, count in spare_gpus(found).items())
+    return (", ".join(f"{count} {kind}".strip() for kind, count in held.items()) or "0") + (
+        f" ({spare})" if spare else ""
+    )
 
 
 def _lines(found: Overview) -> Iterator[str]:
@@ -105,18 +114,36 @@ def _lines(found: Overview) -> Iterator[str]:
     yield from (f"  - {cause}" for cause in found["causes"])
     yield from found["notes"]
     yield from (f"Not checked: {line}" for line in found["unchecked"])
+    if found["hold"]:
+        yield ""
+        yield from _hold_lines(found["hold"])
     if found["runs"]:
         yield ""
         yield from _table(
-            ["RUN", "REVISION", "RESULT", "ATTEMPTS", "RESTARTS", "BEGAN", "DURATION", "CAUSE"],
+            ["RUN", "REVISION", "RESULT", "ATTEMPTS", "RESTARTS", "BEGAN", "DURATION", "GPU-HOURS", "CAUSE"],
             list(map(_run_row, found["runs"])),
         )
     for cluster in found["clusters"]:
         yield ""
         share = f" {cluster['share']:.0%} of the traffic" if cluster["share"] not in (None, 0, 1) else ""
+        share = f" on{share}" if share and cluster["state"] == "held" else share
         nodes = f"{_joined(cluster)} of {cluster['wanted_nodes']} nodes joined"
         yield f"{cluster['name']}: {cluster['state']}{share}, {nodes}"
         yield from map(indented, _cluster_lines(cluster, is_current=cluster["name"] == found["current"]))
+
+
+def _hold_lines(hold: HoldOverview) -> Iterator[str]:
+    share = f"on {hold['share'] * 100:g}% of the requests" if hold["share"] else "with no real traffic"
+    gpus = f"{hold['gpus']} GPU{'' if hold['gpus'] == 1 else 's'}"
+    share = "and has lost its share" if hold["failure"] else share
+    yield f"{hold['generation']} is held since {hold['since']} {share}. It takes {gpus}."
+    rows = []
+    for side in hold["sides"]:
+        times = ["-" if it is None else shown_seconds(it) for it in (side["median_seconds"], side["p95_seconds"])]
+        errors = f"{side['errors']} ({side['errors'] / max(side['requests'], 1):.1%})"
+        rows.append([side["name"], side["requests"], errors, *times])
+    heading = [f"SINCE {hold['counted_since']}", "REQUESTS", "ERRORS", "FIRST BYTE, MEDIAN", "95TH PERCENTILE"]
+    yield from map(indented, _table(heading, rows))
 
 
 def _cluster_lines(cluster: ClusterOverview, *, is_current: bool) -> Iterator[str]:
@@ -162,6 +189,7 @@ def _run_row(run: RunOverview) -> list[Any]:
         run["restarts"],
         run["began"],
         duration,
+        "-" if run["gpu_hours"] is None else f"{run['gpu_hours']:.2f}",
         run["cause"] or "",
     ]
 

@@ -3,14 +3,18 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
 
+from ..render.instance import Instance
 from ..spec.tree import Json
+from .cost import with_cost
 from .generations import NO_NEIGHBOURS, Entry, Neighbours
+from .models import fetches
 from .record import PlanRecord, assume_unchanged, restore, store
 from .revisions import next_revisions
 from .secrets import number_secrets
+from .summary import Summary
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,14 @@ class Pick:
     generation: int = 1
     generations: Sequence[Entry] = ()
     summary: str = ""
+
+
+class Seen(NamedTuple):
+    """What `up` has found in the cluster."""
+
+    #: The generation that has the traffic, or 0, and whether the wanted one is held behind it.
+    serving: int
+    holds: bool
 
 
 class Planner(ABC):
@@ -35,6 +47,31 @@ class Planner(ABC):
     @abstractmethod
     def summary_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         """The stored Summary of the way from what last passed the Gate to what is wanted, or a refusal."""
+
+    def at_gate(self, passed: PlanRecord | None, wanted: PlanRecord, seen: Seen | None = None) -> Json:
+        """The Gate's own properties. A preview has `seen` nothing, and takes the state for the truth."""
+        if passed and (passed["revision"], passed["spec"]) == (wanted["revision"], wanted["spec"]):
+            return {"summary": passed["summary"], "standby": passed["standby"]}
+        return {"summary": self.summary(passed, wanted), "standby": self.standby_at_gate(passed, wanted)}
+
+    def summary(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
+        """The kind's own, with what any kind fetches and costs."""
+        if not (stored := self.summary_at_gate(passed, wanted)):
+            return stored
+        before = json.loads(passed["spec"]) if passed else None
+        old = restore(self.kind, before) if before else None
+        new = restore(self.kind, assume_unchanged(self.kind, json.loads(wanted["spec"]), before))
+        summary = Summary.restored(stored)
+        return self.priced(
+            replace(summary, effects=[fetches(old, new), *summary.effects]), passed, wanted, new
+        ).stored()
+
+    def priced(self, summary: Summary, passed: PlanRecord | None, wanted: PlanRecord, new: Instance) -> Summary:
+        return with_cost(summary, restore(self.kind, json.loads(passed["spec"])) if passed else None, new)
+
+    def standing(self, gate: PlanRecord, plan: PlanRecord) -> str:
+        """What a preview with no edit should still say."""
+        return ""
 
     def standby_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         """The stored Standby once what is wanted has passed."""
@@ -68,4 +105,7 @@ class Planner(ABC):
             generations=store(choice.generations),
             summary=choice.summary,
             standby="",
+            previous="",
+            held_behind=0,
+            held_since="",
         )

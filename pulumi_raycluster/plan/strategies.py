@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import cast
+from typing import NamedTuple, cast
 
 from ..render.kinds.service import ServiceInstance
+from ..render.models import CACHE_VOLUME
 from ..render.shape import shape_of
 from ..render.versions import Feature
 from ..render.workloads import workloads
@@ -16,6 +17,7 @@ from ..spec.stepwise import step_obstacles
 from ..spec.tree import dig
 from .capacity import capacity, join, needs
 from .ladder import Ladder, Sizes, hosts_of, needs_of
+from .models import pulls
 from .steps import Move
 from .summary import Summary, clause, growth_note, hurdles
 
@@ -55,7 +57,7 @@ def _blue_green(old: ServiceInstance, new: ServiceInstance) -> Summary:
 
 def _recreate(old: ServiceInstance, new: ServiceInstance) -> Summary:
     cost = clause("{}" + growth_note(new), needs(capacity(new), capacity(old)))
-    effects = ["the service is DOWN until the new pods are ready", hurdles(new)]
+    effects = [pulls(old, new), "the service is DOWN until the new pods are ready", hurdles(new)]
     return Summary("recreate", effects=effects, needs=cost, downtime=True)
 
 
@@ -70,17 +72,35 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
     peak: dict[str, Fraction] = {}
     for step, falling in zip(rounds, [move.falling.whole, *(step.falling for step in rounds)], strict=False):
         parts = _requests(new, step.rising), _requests(old, falling)
-        peak = {unit: max(peak.get(unit, Fraction(0)), parts[0][unit] + parts[1][unit]) for unit in parts[0]}
+        both = {unit: sum(part.get(unit, Fraction(0)) for part in parts) for unit in parts[0] | parts[1]}
+        peak = {unit: max(peak.get(unit, Fraction(0)), Fraction(amount)) for unit, amount in both.items()}
     lowest = move.lowest_capacity(rounds)
     effects = [
         f"{len(rounds)} step{'' if len(rounds) == 1 else 's'}"
         + (" at the starting size, and autoscaling pauses meanwhile" if new.cluster.autoscaling else ""),
+        pulls(old, new),
         "both versions answer meanwhile",
         f"capacity falls to {float(lowest):.0%}" if lowest < 1 else "capacity stays at 100%",
         _shared_claims(old, new),
         hurdles(new) + (", at every step" if new.spec.canary else ""),
     ]
     return Summary("stepwise", effects=effects, needs=clause("{} until the end", needs(peak, capacity(old))))
+
+
+class FirstStep(NamedTuple):
+    requests: dict[str, Fraction]
+    #: Why it cannot be held.
+    obstacle: str | None
+
+
+def first_step(old: ServiceInstance, new: ServiceInstance) -> FirstStep | None:
+    """None unless the rollout is in steps."""
+    if new.spec.strategy != "stepwise" or _obstacle(old, new):
+        return None
+    move, share = _move(old, new), new.spec.canary.share if new.spec.canary else 0
+    if not any(move.falling.whole.values()):
+        return None
+    return FirstStep(_requests(new, move.first_step()), move.hold_obstacle(move.first_step(), share))
 
 
 def _requests(instance: ServiceInstance, workers: Sizes) -> dict[str, Fraction]:
@@ -139,7 +159,7 @@ def _lone_claims(instance: ServiceInstance) -> set[str]:
     """Those that one pod mounts. A preview cannot read a claim, but one that several pods share will take more."""
     pods = Counter[str]()
     for workload in workloads(instance).values():
-        volumes = workload["spec"]["template"]["spec"]["volumes"]
+        volumes = [each for each in workload["spec"]["template"]["spec"]["volumes"] if each["name"] != CACHE_VOLUME]
         claims = {dig(volume, "persistentVolumeClaim", "claimName") for volume in volumes}
         pods.update(dict.fromkeys(filter(None, claims), workload["spec"]["replicas"]))
     return {claim for claim, count in pods.items() if count == 1 and UNKNOWN not in claim}

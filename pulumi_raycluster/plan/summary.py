@@ -33,11 +33,16 @@ class Summary:
     downtime: bool = False
     #: The guards that the edit removes or loosens.
     weakens: Sequence[str] = ()
+    #: With `prices`: what it costs in words, the most that it adds to a month unless that has no bound or is not
+    #: known, and what it costs once.
+    cost: str = ""
+    most_monthly: float | None = 0
+    one_off: float = 0
 
     def __str__(self) -> str:
         first = f"{self.outcome}, because {self.reason}" if self.reason else self.outcome
         weakens = clause("WEAKENS SAFETY: {}", join(list(self.weakens)))
-        return "; ".join(filter(None, [first, *self.effects, weakens, clause("needs {}", self.needs)]))
+        return "; ".join(filter(None, [first, *self.effects, weakens, clause("needs {}", self.needs), self.cost]))
 
     def along_with(self, other: "Summary") -> "Summary":
         effects = [each for each in self.effects if each != NO_RESTART]
@@ -133,6 +138,8 @@ class Edit:
     def _may_restart(self, path: Path, given: Json) -> bool:
         if self.new.cluster.gang is not None and path[-1] in SIZES:
             return True
+        if self.new.cluster.model_cache and {"llm_configs", "model_loading_config", "revision"} & set(path):
+            return True
         if path[:2] == ("serve", "applications") and given.get("update_serve_in_place"):
             return False
         part = part_of(as_in_service(path))
@@ -160,7 +167,8 @@ def creation(kind: str, data: Json) -> Summary:
 def hurdles(new: ServiceInstance) -> str:
     checks, canary = new.spec.checks, new.spec.canary
     listed = [_count(len(checks), "check")] if checks else []
-    listed += [f"{canary.seconds:g} seconds on {canary.share * 100:g}% of the requests"] if canary else []
+    if canary and canary.share:
+        listed.append(f"{canary.seconds:g} seconds on {canary.share * 100:g}% of the requests")
     return clause("must first pass {}", join(listed))
 
 

@@ -4,16 +4,26 @@ import json
 from dataclasses import asdict
 from typing import cast
 
-from ..agent.protocol import AGENT_ROOT, CHECKS_KEY, CONFIG_KEY, SETTINGS_VARIABLE, Checks, Config, HttpCheck, Settings
+from ..agent.protocol import (
+    AGENT_ROOT,
+    CHECKS_KEY,
+    CONFIG_KEY,
+    METRICS_PORT,
+    SETTINGS_VARIABLE,
+    Checks,
+    Config,
+    HttpCheck,
+    Settings,
+)
 from ..spec.components import RayServiceSpec
 from ..spec.kinds.service import HeadFailover
 from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
-from ..spec.ports import AGENT_PORT
+from ..spec.ports import AGENT_METRICS, AGENT_PORT
 from ..spec.tree import Json, map_leaves, whole
 from .files import AGENT_MOUNT, AGENT_PACKAGE, encoded
 from .instance import Instance
-from .llm import with_llm_sizes
+from .llm import with_cached_models, with_llm_sizes
 from .own_secrets import own_secrets, reading_rules
 from .packed_code import with_zip_files
 from .pod import LEASE_MOUNT
@@ -43,6 +53,7 @@ def agent_container(instance: Instance, ray: Json, failover: HeadFailover | None
         serve_service=instance.stable("serve-svc"),
         lease_seconds=failover.lease_seconds if failover else 0,
     )
+    ports = [{"name": AGENT_METRICS, "containerPort": METRICS_PORT}]
     # A setting that is off is left out, as the heads of earlier releases never had it.
     given = {name: value for name, value in asdict(settings).items() if value}
     return {
@@ -55,6 +66,7 @@ def agent_container(instance: Instance, ray: Json, failover: HeadFailover | None
             *inherited_variables(ray),
         ],
         "volumeMounts": [AGENT_MOUNT, TOKEN_MOUNT, *([LEASE_MOUNT] if failover else [])],
+        **({"ports": ports} if instance.has(Feature.REPORTS_TO_OPERATORS) else {}),
     }
 
 
@@ -81,8 +93,9 @@ def agent_objects(instance: Instance, service: RayServiceSpec, account: str) -> 
 
 
 def _config(instance: Instance, service: RayServiceSpec) -> dict[str, str]:
-    serve = instance.with_secrets(with_zip_files(with_llm_sizes(service, instance.render_version)))
-    config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts)
+    serve = with_cached_models(service, with_llm_sizes(service, instance.render_version))
+    serve = instance.with_secrets(with_zip_files(serve))
+    config = Config(digest=config_digest(service), serve=serve, secrets=instance.secret_texts_for_pods)
     if _has_named_workers(instance):
         config["named_workers"] = True
     if references := own_secrets(instance):

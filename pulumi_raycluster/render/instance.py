@@ -11,6 +11,7 @@ from ..spec.components import Spec
 from ..spec.endpoints import Gateway, Ingress
 from ..spec.files import PackedCode, packed_code, text_files
 from ..spec.groups import Group, Head
+from ..spec.models import CachedModel
 from ..spec.owned import CLUSTER_LABEL, NODE_TYPE_LABEL, object_name_part
 from ..spec.placeholders import UNKNOWN, digest, secret_key
 from ..spec.serve import ServeConfig
@@ -100,6 +101,14 @@ class Instance(ABC):
     @abstractmethod
     def render_workloads(self) -> dict[str, Json]: ...
 
+    def render_preview(self) -> dict[str, Json]:
+        return {}
+
+    @property
+    def serving(self) -> "Instance":
+        """The cluster that clients are led to once this one has passed."""
+        return self
+
     @property
     def groups(self) -> dict[str, Group]:
         """The head and the worker groups that it runs pods for, by name."""
@@ -132,6 +141,16 @@ class Instance(ABC):
         return None
 
     @property
+    def runs_always(self) -> bool:
+        """Whether its pods run between runs of `up`, and not only during a job."""
+        return True
+
+    @property
+    def sleeps(self) -> bool:
+        """Whether it suspends itself when it is idle."""
+        return False
+
+    @property
     def longest_wait(self) -> float:
         """How many seconds `up` may take to pass this cluster."""
         return self.spec.timeout_seconds
@@ -147,6 +166,10 @@ class Instance(ABC):
     def as_pulumi_creates(self, workload: Json) -> Json:
         """Returns the workload as Pulumi creates it. `up` may be the one to give it its pods."""
         return self.at_rest(workload)
+
+    @abstractmethod
+    def alerts(self) -> list[Json]:
+        """Prometheus's rules for `monitoring`."""
 
     def sidecars(self, ray: Json) -> list[Json]:
         """The kind's own containers in the head pod, beside the container `ray`."""
@@ -190,9 +213,20 @@ class Instance(ABC):
         """What to blank out of any message."""
         return sorted({str(value) for value in self.secrets.values()})
 
+    @property
+    def secret_texts_for_pods(self) -> list[str]:
+        """Without those that only the download of the models gets."""
+        cache = self.cluster.model_cache
+        withheld = {secret_key(value) for value in cache.env.values()} if cache else set()
+        return sorted({str(value) for key, value in self.secrets.items() if key not in withheld})
+
     @cached_property
     def packed_code(self) -> PackedCode | None:
         return packed_code(self.spec.model_dump(include={"files", "runtime_env", "serve"}))
+
+    @cached_property
+    def models(self) -> list[CachedModel]:
+        return self.spec.cached_models
 
     @cached_property
     def text_files(self) -> dict[str, str]:
@@ -238,10 +272,7 @@ class Instance(ABC):
         return self.own(f"raycluster-{suffix}" if self.has(Feature.PREFIXED_NAMES) else suffix)
 
     def workload_name(self, group_name: str | None) -> str:
-        name = self.own(f"{object_name_part(group_name)}-worker" if group_name else "head")
-        if len(name) <= _MAX_WORKLOAD_NAME or UNKNOWN in name:
-            return name
-        return f"{name[: _MAX_WORKLOAD_NAME - 7].rstrip('-')}-{digest(name, 6)}"
+        return workload_name(self.name, group_name)
 
     def host(self, service_name: str) -> str:
         return f"{service_name}.{self.namespace}.svc.{self.cluster.cluster_domain}"
@@ -264,6 +295,13 @@ class Instance(ABC):
         labels = self.common_labels if stable else self.cluster_labels
         metadata = {"name": name, "namespace": self.namespace, "labels": {**labels, OWNER_LABEL: self.owner}}
         return {"apiVersion": API_VERSIONS[kind], "kind": kind.partition(".")[0], "metadata": metadata, **body}
+
+
+def workload_name(cluster: str, group_name: str | None) -> str:
+    name = f"{cluster}-{object_name_part(group_name)}-worker" if group_name else f"{cluster}-head"
+    if len(name) <= _MAX_WORKLOAD_NAME or UNKNOWN in name:
+        return name
+    return f"{name[: _MAX_WORKLOAD_NAME - 7].rstrip('-')}-{digest(name, 6)}"
 
 
 def rendered_once(render: Callable[[Instance], _Result]) -> Callable[[Instance], _Result]:

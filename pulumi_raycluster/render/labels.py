@@ -14,6 +14,7 @@ OWNER_LABEL = PREFIX + "owner"
 SERVICE_LABEL = PREFIX + "service"
 GENERATION_LABEL = PREFIX + "generation"
 WATCHDOG_LABEL = PREFIX + "watchdog"
+PREVIEW_LABEL = PREFIX + "preview"
 #: On a CronJob whose `schedule` and `suspend` belong to a job's runner.
 TIMED_BY_RUNS = PREFIX + "timed-by-runs"
 _GKE, _AZURE = "networking.gke.io", "alb.networking.azure.io"
@@ -26,13 +27,18 @@ API_VERSIONS = {
     "Ingress": "networking.k8s.io/v1",
     "Job": "batch/v1",
     "NetworkPolicy": "networking.k8s.io/v1",
+    "PersistentVolumeClaim": "v1",
     "PodDisruptionBudget": "policy/v1",
     "PodGroup.scheduling.run.ai": "scheduling.run.ai/v2alpha2",
     "PodGroup.scheduling.volcano.sh": "scheduling.volcano.sh/v1beta1",
     "PodGroup.scheduling.x-k8s.io": "scheduling.x-k8s.io/v1alpha1",
     "PodMonitor": "monitoring.coreos.com/v1",
+    "PodMonitor.azmonitoring.coreos.com": "azmonitoring.coreos.com/v1",
+    "PodMonitoring": "monitoring.googleapis.com/v1",
+    "PrometheusRule": "monitoring.coreos.com/v1",
     "Role": "rbac.authorization.k8s.io/v1",
     "RoleBinding": "rbac.authorization.k8s.io/v1",
+    "Rules": "monitoring.googleapis.com/v1",
     "Secret": "v1",
     "Service": "v1",
     "ServiceAccount": "v1",
@@ -51,7 +57,11 @@ WORKLOAD_KINDS = ("StatefulSet", "Deployment")
 #: On a route, the cloud whose policies `up` has made for it.
 POLICIES = PREFIX + "policies"
 AUTOSCALED = PREFIX + "autoscaled"
+#: On a workload whose group names the type of its GPUs.
+GPU_TYPE = PREFIX + "gpu-type"
 SHAPE = PREFIX + "shape"
+#: On a plain cluster's head, a digest of its image as rendered. It shows whether a transform changes images.
+RENDERED_IMAGE = PREFIX + "rendered-image"
 VOLCANO_KIND = "PodGroup.scheduling.volcano.sh"
 REVISION_ANNOTATION = PREFIX + "revision"
 
@@ -63,6 +73,11 @@ def key_of(manifest: Json) -> Key:
 def is_stable(manifest: Json) -> bool:
     """Whether the object outlives a service's generations. All of a plain cluster's do."""
     return GENERATION_LABEL not in manifest["metadata"]["labels"]
+
+
+def is_preview(service: Json) -> bool:
+    """Whether it is the Service that leads to a held generation. It carries no traffic of the service's clients."""
+    return PREVIEW_LABEL in service["metadata"]["labels"]
 
 
 def users_labels(live: Json) -> dict[str, str]:

@@ -3,12 +3,11 @@
 Each kind lists its own in `kinds/`, from parts that give no object where their feature is off.
 """
 
-from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL
 from ..spec.tree import Json
 from .auth import client_secret
 from .gateway import gateway_routes
 from .instance import Instance, rendered_once
-from .labels import WORKLOAD_KINDS
+from .labels import WORKLOAD_KINDS, is_preview
 from .pod import head_template
 from .redis import cleanup_job
 from .services import client_services, ingresses
@@ -32,6 +31,12 @@ def front_objects(instance: Instance) -> dict[str, Json]:
     return instance.render_front()
 
 
+@rendered_once
+def preview_objects(instance: Instance) -> dict[str, Json]:
+    """Returns what leads to the cluster once it has passed, even if it is held."""
+    return instance.render_preview()
+
+
 def cluster_objects_for_pulumi(instance: Instance) -> dict[str, Json]:
     objects = cluster_objects(instance)
     for key, manifest in objects.items():
@@ -41,17 +46,17 @@ def cluster_objects_for_pulumi(instance: Instance) -> dict[str, Json]:
 
 
 def all_objects(instance: Instance) -> list[Json]:
-    parts = (shared_objects, cluster_objects, front_objects)
+    parts = (shared_objects, cluster_objects, front_objects, preview_objects)
     return [manifest for part in parts for manifest in part(instance).values()]
 
 
 def objects_for_pulumi(instance: Instance) -> list[Json]:
-    parts = (shared_objects, cluster_objects_for_pulumi, front_objects)
+    parts = (shared_objects, cluster_objects_for_pulumi, front_objects, preview_objects)
     return [manifest for part in parts for manifest in part(instance).values()]
 
 
 def objects_for_kubectl(instance: Instance) -> list[Json]:
-    objects = all_objects(instance)
+    objects = [manifest for manifest in all_objects(instance) if not is_preview(manifest)]
     return [instance.at_rest(manifest) if manifest["kind"] in WORKLOAD_KINDS else manifest for manifest in objects]
 
 
@@ -71,20 +76,3 @@ def own_account(instance: Instance) -> dict[str, Json]:
     if instance.cluster.service_account:
         return {}
     return {"account": instance.object("ServiceAccount", instance.spec.name, stable=True)}
-
-
-def pod_monitor(instance: Instance) -> dict[str, Json]:
-    """Renders the PodMonitor, if one is wanted. It selects every generation, so a rollout leaves no gap."""
-    if not (options := instance.spec.pod_monitor):
-        return {}
-    component = instance.component_label
-    interval = {"interval": f"{options.interval_seconds}s"} if options.interval_seconds else {}
-    spec = {
-        "selector": {"matchLabels": {component: instance.spec.name, "ray.io/is-ray-node": "yes"}},
-        # Ray's Grafana dashboards filter by `ray_io_cluster`.
-        "podTargetLabels": sorted({component, CLUSTER_LABEL, GROUP_LABEL, NODE_TYPE_LABEL}),
-        "podMetricsEndpoints": [{"port": "metrics", **interval}],
-    }
-    monitor = instance.object("PodMonitor", instance.spec.name, stable=True, spec=spec)
-    monitor["metadata"]["labels"] |= options.labels
-    return {"monitor": monitor}

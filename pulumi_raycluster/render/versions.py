@@ -57,3 +57,11 @@ class Feature:
     INFORMS_BALANCERS = 3
     #: A job's runs outlast evictions, keep their logs, and can be started with arguments.
     DURABLE_RUNS = 3
+    #: A service has a preview Service, and its agent keeps a held generation on a share and judges it.
+    HOLDS = 3
+    #: A plain cluster's head says which image was rendered, so that an edit's images can be pulled before it.
+    RECORDS_IMAGE = 3
+    #: Sidecars leave Events, and a service's agent exports metrics.
+    REPORTS_TO_OPERATORS = 3
+    #: The autoscaler adds and removes the replicas of a multi-host group.
+    SCALES_HOSTS = 3

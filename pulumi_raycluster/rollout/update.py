@@ -6,11 +6,13 @@ The public methods are the same for every kind of component. `kinds/` has a subc
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 from ..errors import RolloutError, StillQueued
-from ..kube.rights import check_rights
+from ..kube.rights import Rights, check_rights
+from ..loop.events import note
 from ..loop.goal import Engine, Goal
 from ..loop.perform import converge
 from ..loop.readiness import Ready
@@ -19,14 +21,16 @@ from ..loop.session import Session
 from ..loop.state import State, observe
 from ..packing.code import Contents
 from ..render.instance import Instance
-from ..render.labels import WORKLOAD_KINDS, Key, key_of
+from ..render.labels import WORKLOAD_KINDS, Key, is_autoscaled, is_host, key_of
 from ..render.objects import all_objects, redis_cleanup
+from ..render.workloads import workloads
 from ..spec.groups import HEAD_GROUP
 from ..spec.tree import Json
 from . import packed_code
 from .admitted import hold_template
 from .image_check import ImageCheck
 from .inventory import check_names_are_free, owned, refuse_retained_address, remove_leftover, sweep
+from .model_cache import cache_rights, fill_cache, pins_name, remove_unused_claims
 from .named_removal import remove_named_workers
 from .other_policies import refuse_to_widen
 from .perform import UpPerformer, component_of
@@ -55,6 +59,9 @@ class Update(ABC, Generic[InstanceT]):
         self._request = uuid.uuid4().hex
         #: Whether the engine has reached the workloads of a generation that is to replace another.
         self.has_made_room = False
+        #: The workloads that the engine has been about to create or update, after the user's transforms.
+        self._announced: dict[Key, Json] = {}
+        self._pins: dict[str, str] = {}
 
     def prepare(
         self, namespaces: Iterable[str] = (), *, is_new: bool = False, providers: Providers | None = None
@@ -65,6 +72,7 @@ class Update(ABC, Generic[InstanceT]):
         """
         self._providers = providers
         self._check(namespaces, is_new=is_new)
+        self._pins = fill_cache(self.session, self.instance)
         if not is_new:
             self._routes.remember()
         self._make_way()
@@ -73,10 +81,11 @@ class Update(ABC, Generic[InstanceT]):
         """Packed code is no resource of the engine's, and must be there before the first pod."""
         packed_code.upload(self.session, self.instance, contents)
 
-    def before_create(self, kind: str, name: str) -> None:
+    def before_create(self, kind: str, name: str, manifest: Json | None = None) -> None:
         """An object of ours that is there before the engine creates it was left by a killed run."""
         self.session.check_turn()
         if kind in WORKLOAD_KINDS:
+            self._announced |= {(kind, name): manifest} if manifest else {}
             self._before_pods()
         if (kind, name) in self._existing:
             refuse_retained_address(self.session.api, kind, name)
@@ -87,6 +96,7 @@ class Update(ABC, Generic[InstanceT]):
         self.session.check_turn()
         key = key_of(manifest)
         if key[0] in WORKLOAD_KINDS:
+            self._announced[key] = manifest
             self._before_pods()
         # A kept workload may have expired since the inventory was taken.
         if self._existing and (key not in self._existing or key[0] in WORKLOAD_KINDS):
@@ -111,7 +121,7 @@ class Update(ABC, Generic[InstanceT]):
             self._before_pods()
             self._remove_changed_workloads()
             self._images.run()
-            return self._bring_up()
+            return replace(self._bring_up(), models=self._pins)
         except RolloutError as error:
             raise self.give_up(error) from None
 
@@ -123,10 +133,13 @@ class Update(ABC, Generic[InstanceT]):
         return error
 
     def finish(self, records: Mapping[Key, ReadRecord], ready: Ready) -> None:
-        """Once the engine has pointed the Services at this cluster."""
-        match_records(self.session, self.instance, records, front=True)
+        """Once the engine has pointed the Services at this cluster, unless that is held."""
+        kept = replace(self.instance, generation=ready.serving).name if ready.held_since else None
+        match_records(self.session, self.instance, records, front=True, kept=kept)
         self._switch(running=not self.instance.spec.suspend and not ready.queued)
         sweep(self.session, self.instance, self._existing, self._wanted)
+        if ("ConfigMap", pins_name(self.instance)) in self._existing:
+            remove_unused_claims(self.session, self.instance)
         self._routes.wait_for_nodes()
 
     @abstractmethod
@@ -136,6 +149,9 @@ class Update(ABC, Generic[InstanceT]):
     @abstractmethod
     def _switch(self, *, running: bool) -> None:
         """Waits until clients reach this cluster, and retires any other."""
+
+    def _note(self, reason: str, message: str, *, warning: bool = False) -> None:
+        note(self.session.api, component_of(self.instance), reason, message, warning=warning)
 
     def _observe(self) -> State:
         return observe(self.session.api, component_of(self.instance), [self.instance.name])
@@ -155,7 +171,7 @@ class Update(ABC, Generic[InstanceT]):
             target=instance.name,
             engine=engine,
             request=self._request if instance.cluster.autoscaling else None,
-            sizes=starting_sizes(instance, minimums),
+            sizes=starting_sizes(instance, minimums, state[instance.name].sizes),
             minimums=minimums,
             suspended=instance.spec.suspend,
         )
@@ -166,7 +182,14 @@ class Update(ABC, Generic[InstanceT]):
 
     @property
     def _needs_jobs(self) -> bool:
-        return bool(redis_cleanup(self.instance)) or ImageCheck(self.session, self.instance, self._awaited()).is_needed
+        has_helper = bool(redis_cleanup(self.instance) or self.instance.cluster.model_cache)
+        return has_helper or ImageCheck(self.session, self.instance, self._awaited()).is_needed
+
+    @property
+    def _more_rights(self) -> Rights:
+        """Those for other things than its objects."""
+        scales_hosts = any(is_host(each) and is_autoscaled(each) for each in workloads(self.instance).values())
+        return {**cache_rights(self.instance), **({"StatefulSet/scale": ("get", "patch")} if scales_hosts else {})}
 
     @property
     def _own_kinds(self) -> list[str]:
@@ -201,6 +224,7 @@ class Update(ABC, Generic[InstanceT]):
             kinds | {kind for kind, used in other_kinds.items() if used},
             picks_pods=picks_pods,
             more=self._own_kinds,
+            besides=self._more_rights,
         )
         refuse_to_widen(api, instance)
         if not is_new:

@@ -136,7 +136,7 @@ class Watchdog:
         )
 
     def _rules(self, state: State) -> list[Json]:
-        """It may change only this service's objects, by name, and create nothing."""
+        """It may change only this service's objects, by name, and create nothing but Events."""
         generations = sorted({*state.generations, self._instance.name})
         live = [each for generation in state.generations.values() for each in generation.snapshot.workloads.values()]
         keys = sorted({key_of(each) for each in (*live, *workloads(self._instance).values())})
@@ -145,7 +145,7 @@ class Watchdog:
             *((kind, "list", None) for kind in ("Deployment", "StatefulSet", "Service")),
             *((kind, "get patch", [name]) for kind, name in keys),
             ("Service", "patch", [each["metadata"]["name"] for each in client_services(self._instance).values()]),
-            *(("Service", "patch", [name]) for name in state.services),
+            *(("Service", "patch", [name]) for name in (*state.services, self._instance.stable("preview-svc"))),
             ("Service", "delete", list(map(share_service_name, generations))),
             ("ConfigMap", "get patch", settings),
             ("ConfigMap", "get delete", [self._name]),
@@ -158,6 +158,8 @@ class Watchdog:
         # Each of these is needed only where `up` needs it too, and a deployer can give only the rights that it has.
         optional += [
             ("Job", "get delete", [f"{name}-expiry" for name in generations]),
+            ("Event", "create", None),
+            ("Service", "get", [self._instance.stable("serve-svc")]),
             (VOLCANO_KIND, "get patch", list(map(volcano_group_name, generations))),
             ("Workload", "get", None),
         ]

@@ -21,8 +21,10 @@ _LABELS = (
 
 AGENT_CONTAINER = "agent"
 AUTOSCALER_CONTAINER = "autoscaler"
+IDLE_CONTAINER = "idle-watch"
 GUARD_CONTAINER = "guard"
 RUNNER_CONTAINER = "runner"
+FETCHER_CONTAINER = "fetcher"
 WAIT_CONTAINER = "wait-gcs-ready"
 CERTIFICATE_CONTAINER = "certificate"
 UNPACK_CONTAINER = "raycluster-unpack"

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from ...agent.protocol import timestamp
 from ...errors import DoesNotFit, Refused, RequestsFailed, RolloutError, StillQueued, Superseded, Unreachable
 from ...kube.rights import missing_rights
 from ...kube.snapshot import is_head
-from ...loop.goal import Engine, Goal, Keeping
+from ...loop.goal import Engine, Goal, Holding, Keeping
 from ...loop.readiness import Ready
 from ...loop.session import Session
 from ...loop.state import Generation, State, replica_counts
@@ -28,12 +29,16 @@ from ...spec.stepwise import step_obstacles
 from ...spec.tree import Json, dig
 from .. import fewer_workers
 from ..gateway_policies import apply_policies, check_policy_rights
+from ..image_pull import pull_for_generation
 from ..saved_logs import drop_saved_logs, has_saved_logs, holder_of, last_traceback, save_logs
 from ..update import Update
 from ..wait.gateway import try_changed_routes, try_transformed_route, wait_until_accepted
 from ..wait.queue import beside_old_generation
 from ..wait.serve import serve_warnings
 from ..watchdog import Watchdog
+
+#: For the promotion of a held generation that has failed, where the program asks for no trial.
+_RETRIAL_SHARE = 0.1
 
 
 class ServiceUpdate(Update[ServiceInstance]):
@@ -49,6 +54,11 @@ class ServiceUpdate(Update[ServiceInstance]):
         self._is_in_use = False
         self._overlap_seconds = 0.0
         self._is_first = False
+        self._has_failed_hold = False
+        #: Since when the wanted generation is held, if it is to be.
+        self._held_since = ""
+        #: Why no workload may be created. The engine asks once for each.
+        self._refusal: RolloutError | None = None
 
     def keep_alive(self) -> None:
         self._watchdog.renew()
@@ -68,12 +78,16 @@ class ServiceUpdate(Update[ServiceInstance]):
         state = None if self._previous or not self._has_served() else self._go_back(error)
         if not isinstance(error, StillQueued | Unreachable):
             self._save_logs(error)
-        return error.leaving(state or self._go_back(error))
+        state = state or self._go_back(error)
+        if not isinstance(error, Unreachable):
+            self._note("RolloutFailed", f"{error.cause} {state}", warning=True)
+        return error.leaving(state)
 
     @property
     def _needs_jobs(self) -> bool:
         spec = self.instance.spec
-        return super()._needs_jobs or bool(spec.keep_failed_seconds or spec.keep_previous_seconds)
+        pulls = self._strategy.stops_old_first or self._strategy.in_steps
+        return super()._needs_jobs or pulls or bool(spec.keep_failed_seconds or spec.keep_previous_seconds)
 
     @property
     def _own_kinds(self) -> list[str]:
@@ -90,17 +104,35 @@ class ServiceUpdate(Update[ServiceInstance]):
         self._is_first = not state.serving and not instance.spec.suspend
         if state.serving and state.serving.name != instance.name:
             self._previous = state.serving
+            self._follow_hold(state, state.serving)
             self._choose_way(state, state.serving)
-            self._overlap_seconds = self._possible_overlap(state)
-        self._is_in_use = bool(state.serving and state.serving.answers and not self._previous)
+            self._overlap_seconds = 0 if self._held_since else self._possible_overlap(state)
+        self._is_in_use = bool(state.serving and state.serving.answers and not self._previous) or bool(self._held_since)
         check_policy_rights(self.session.api, instance)
         try_changed_routes(self.session, instance)
         if self._previous or state.phase != "steady":
             self._watchdog.arm(state)
+        if self._previous and state.held != state[instance.name]:
+            self._note("RolloutStarted", f"{instance.name} is to replace {self._previous.name}.")
         state = self._advance(Engine.WAITING, state)
         if state.serving and not self._previous and not instance.spec.suspend:
             fewer_workers.note_sizes(self.session.api, instance, state.serving.snapshot, config_digest(instance.spec))
         super()._make_way()
+
+    def _follow_hold(self, state: State, old: Generation) -> None:
+        spec, is_held = self.instance.spec, state.held == state[self.instance.name]
+        if is_held and (failure := old.hold_failure):
+            lost = f"{self.instance.name} lost its share at {failure['at']}, as {failure['cause']}."
+            self.session.warn(f"{lost} It gets no traffic until it passes a trial again.")
+            self._has_failed_hold = True
+        if not spec.holds or not (old.has_head or is_held):
+            return
+        if spec.suspend:
+            raise RolloutError("A new version cannot be held while suspended.", "promote or revert it first.")
+        if spec.canary and spec.canary.share and old.snapshot.report and "hold" not in old.snapshot.report:
+            cause = f"{old.name} cannot hand on a lasting share, as an older release of this package made it."
+            raise RolloutError(cause, "set `promote` to True for this edit, or `share` to 0.")
+        self._held_since = old.hold["since"] if is_held and old.hold else timestamp()
 
     def _take_over(self) -> State:
         """From the watchdog of a cancelled run. This run's own is there first, in case it is cancelled too."""
@@ -123,9 +155,21 @@ class ServiceUpdate(Update[ServiceInstance]):
         with self._at_workloads:
             if self._is_first and not self._watchdog.is_armed:
                 self._watchdog.arm(self._observe())
+            if self._refusal:
+                raise self._refusal
             if self._previous and not self.has_made_room:
                 self.has_made_room = True
+                try:
+                    self._pull_images(self._previous)
+                except RolloutError as error:
+                    self._refusal = error
+                    raise
                 self._advance(Engine.AT_WORKLOADS)
+
+    def _pull_images(self, old: Generation) -> None:
+        stops_old = self._strategy.stops_old_first or self._in_steps
+        if stops_old and not self.instance.spec.suspend and not self._held_since:
+            pull_for_generation(self.session, self.instance, old.name, self._announced)
 
     def _bring_up(self) -> Ready:
         if self._is_first:
@@ -144,11 +188,14 @@ class ServiceUpdate(Update[ServiceInstance]):
         for warning in serve_warnings(snapshot):
             self.session.warn(warning)
         applications = dig(snapshot.report, "applications", default={})
-        return Ready({name: application["status"] for name, application in applications.items()})
+        statuses = {name: application["status"] for name, application in applications.items()}
+        serving = int(state.serving.name.rpartition("-")[2]) if state.serving else 0
+        return Ready(statuses, serving=serving, held_since=self._held_since)
 
     def _switch(self, *, running: bool) -> None:
         session, instance, state = self.session, self.instance, self._observe()
-        if not state.serving or state.serving.name != instance.name:
+        serving = self._previous.name if self._previous and self._held_since else instance.name
+        if not state.serving or state.serving.name != serving:
             raise RolloutError(
                 f"{instance.name} is ready, but the Services lead elsewhere: they were left out by --target, or edited "
                 "by hand.",
@@ -156,7 +203,7 @@ class ServiceUpdate(Update[ServiceInstance]):
             )
         if running:
             try:
-                self._routes.wait_for_endpoints()
+                self._routes.wait_for_endpoints(serving)
             except RolloutError as error:
                 raise error.leaving("No older generation was stopped.") from None
         try:
@@ -167,6 +214,10 @@ class ServiceUpdate(Update[ServiceInstance]):
             self._retire_the_rest()
             raise
         self._retire_the_rest()
+        if self._held_since:
+            self._routes.wait_for_preview()
+        elif self._previous or self._is_first:
+            self._note("RolloutSucceeded", f"{instance.name} has all the traffic.")
         if running:
             wait_until_accepted(session, instance)
 
@@ -178,11 +229,15 @@ class ServiceUpdate(Update[ServiceInstance]):
 
     def _goal(self, engine: Engine, state: State) -> Goal:
         spec, old, goal = self.instance.spec, self._previous, super()._goal(engine, state)
+        canary, is_retried = spec.canary, self._has_failed_hold and not self._held_since
+        if canary and self._held_since:
+            holding = Holding(canary.share, canary.seconds, canary.max_error_rate, canary.max_latency_ratio)
+            goal = replace(goal, holding=holding, held_since=self._held_since)
         goal = replace(
             goal,
             request=self._request,
             stops_old_first=self._strategy.stops_old_first,
-            canary_share=spec.canary.share if spec.canary else None,
+            canary_share=(canary.share if canary else None) or (_RETRIAL_SHARE if is_retried else None),
             overlap_seconds=self._overlap_seconds,
             standby_stays=bool(spec.keep_previous_seconds) and not spec.suspend and not old,
         )
@@ -212,6 +267,8 @@ class ServiceUpdate(Update[ServiceInstance]):
                 f"strategy 'none' forbids new pods, and this edit needs them: {old.name} cannot take it.",
                 "undo the edit, or set strategy to 'blue_green' or 'recreate'.",
             )
+        if self._strategy.stops_old_first and self._has_failed_hold:
+            raise RolloutError(f"{target.name} has failed, and 'recreate' cannot try it again.", "use 'blue_green'.")
         if self._strategy.stops_old_first:
             # If the engine cannot create a workload, no Gate runs to start the old generation again.
             if objections := list(filter(None, map(self.session.api.objection, workloads(self.instance).values()))):
