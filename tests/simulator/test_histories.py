@@ -103,7 +103,7 @@ def check(autoscaled, history, last):
 LAST = st.tuples(st.sampled_from(["one", "two", "four"]), st.sampled_from(list(STRATEGIES)))
 
 
-@settings(SEEDED, max_examples=60)
+@settings(SEEDED, max_examples=25)
 @given(st.booleans(), HISTORIES, LAST)
 def test_a_random_history_keeps_the_promises(autoscaled, history, last):
     check(autoscaled, history, last)

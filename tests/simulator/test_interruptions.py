@@ -9,11 +9,38 @@ from tests.simulator.ray import Head
 from tests.simulator.scenarios import MAIN, SCENARIOS, WAYS_ON, deployed, disturbed, writes_of
 from tests.simulator.world import Disturbance
 
+#: Of the main scenarios' writes, CI disturbs each, or only every so many. The soak leaves out none.
+KILLED_EVERY = dict.fromkeys(MAIN, 1) | {
+    "stepwise": 4,
+    "stepwise, with no surge": 7,
+    "stepwise, crashing later": 7,
+    "blue-green, crashing": 2,
+    "blue-green, failing its canary": 2,
+    "blue-green, autoscaled": 3,
+    "blue-green, behind a balancer": 3,
+    "back to pruned weights": 3,
+    "to another own claim": 3,
+    "recreate, with a slow pull": 3,
+}
+#: A refusal costs more, as the run must be played again up to it.
+REFUSED_EVERY = {
+    "first deploy, with an own claim": 1,
+    "blue-green": 3,
+    "recreate, to new weights": 2,
+    "recreate, to a wrong model": 1,
+    "recreate, to a wrong image": 1,
+    "stepwise, to a wrong image": 1,
+    "in place": 1,
+    "in place, crashing": 1,
+    "smaller": 1,
+}
+IN_CI = {"kill": KILLED_EVERY, "refuse": REFUSED_EVERY}
 
-def failures(name, kind, ways_at):
+
+def failures(name, kind, ways_at, every=1):
     """`ways_at` gives the ways on to try after the write of that number."""
     found = []
-    for number, write in enumerate(writes_of(name), 1):
+    for number, write in list(enumerate(writes_of(name), 1))[::every]:
         way_on = disturbed
         try:
             world = disturbed(name, kind, number)
@@ -24,12 +51,11 @@ def failures(name, kind, ways_at):
     return found
 
 
-@pytest.mark.parametrize("kind", ["kill", "refuse"])
-@pytest.mark.parametrize("name", MAIN)
+@pytest.mark.parametrize(("name", "kind"), [(name, kind) for kind, names in IN_CI.items() for name in names])
 def test_one_way_on_after_each_write_keeps_the_promises(name, kind):
     """The ways take turns, and neighbouring writes leave nearly the same state."""
     offset = 2 * (kind == "refuse")
-    assert not failures(name, kind, lambda number: [WAYS_ON[(number + offset) % len(WAYS_ON)]])
+    assert not failures(name, kind, lambda number: [WAYS_ON[(number + offset) % len(WAYS_ON)]], IN_CI[kind][name])
 
 
 @pytest.mark.soak

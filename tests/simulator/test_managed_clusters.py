@@ -95,7 +95,7 @@ def test_a_run_that_was_only_cut_off_changes_nothing_after_its_watchdog_has_been
     assert world.up(SCENARIOS[name].edit).green
 
 
-@pytest.mark.parametrize("later_run", [False, True])
+@pytest.mark.parametrize("later_run", [False, pytest.param(True, marks=pytest.mark.soak)])
 def test_a_watchdog_that_is_killed_at_any_write_is_followed_by_another_or_by_a_run(later_run):
     cancelled = disturbed("stepwise", "kill", last_write("stepwise", "patch Deployment api-2-cpu-worker"))
     undisturbed = cancelled.copy()
