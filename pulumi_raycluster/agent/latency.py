@@ -59,10 +59,10 @@ class _Comparison:
         return [(seconds * ratio + _MEASURES[self.measure][1], count) for seconds, count in self.old]
 
 
-def too_slow(tally: Tally, ratio: float, new: str, old: str, *, final: bool) -> str | None:
-    """Words the first measure that is over the limit. Before the end, it must be over it beyond chance."""
+def too_slow(tally: Tally, ratio: float, new: str, old: str, *, final: bool, sure: float = _SURELY_OVER) -> str | None:
+    """Words the first measure that is over the limit. Before the end, it must be over it by `sure` deviations."""
     for each in _comparisons(tally):
-        is_sure = each.deviations(1) > _SURELY_SLOWER if final else each.deviations(ratio) > _SURELY_OVER
+        is_sure = each.deviations(1) > _SURELY_SLOWER if final else each.deviations(ratio) > sure
         if is_sure and each.is_over(ratio):
             now, before = (_quantile(times, each.quantile) for times in (each.new, each.old))
             return (

@@ -66,7 +66,8 @@ class HoldJudge:
             self._look(hold, now)
             if not self._failure and (cause := self._sickness(hold, now) or self._breach(hold, tally, now)):
                 self._failure, self._failed_at = HoldFailure(hold=hold["id"], at=timestamp(), cause=cause), now
-                self._is_excused = now - self._lost_at < _NOTICE_SECONDS
+                # Even one that is excused pauses the share, so that the same errors are not judged again.
+                self._is_excused, self._short_at = now - self._lost_at < _NOTICE_SECONDS, now
         is_whole = now - self._short_at >= _SETTLE_SECONDS
         self._lifts = [at for at in self._lifts if now - at < _LIFT_SECONDS]
         if self._failure and self._is_excused and is_whole and len(self._lifts) < _MOST_LIFTS:
@@ -76,8 +77,9 @@ class HoldJudge:
         self._direct(hold, now, has_share=is_whole and not self._failure)
         if self._failure != self._saved:
             change = {HOLD_FAILURE_KEY: self._failure and json.dumps(self._failure)}
-            self._kubernetes.patch("configmaps", self._status, {"data": change})
-            self._saved = self._failure
+            with suppress(*NO_REPLY, ApiError):  # Serve must still be looked after, and the next step tries again.
+                self._kubernetes.patch("configmaps", self._status, {"data": change})
+                self._saved = self._failure
 
     def _direct(self, hold: Hold, now: float, *, has_share: bool) -> None:
         if not has_share:
@@ -116,7 +118,11 @@ class HoldJudge:
         return None
 
     def _breach(self, hold: Hold, tally: Tally | None, now: float) -> str | None:
-        if not self.split or not tally or tally["canary"] != self.split["id"]:
+        if not self.split or not tally:
+            return None
+        if tally["canary"] != self.split["id"]:
+            if self._tallies:  # A trial has come between, and the counts are gone.
+                self.split = None
             return None
         if not self._tallies:
             self._tallies.append((now, Tally(canary=tally["canary"], old=total([]), new=total([]))))
@@ -129,7 +135,8 @@ class HoldJudge:
                 numbers = f"{hold['generation']} had {failing(new)}, and {self._cluster} had {failing(old)}"
                 return f"in {now - began:.0f} seconds {numbers}"
             window = Tally(canary=tally["canary"], old=old, new=new)
-            if slowness := too_slow(window, hold["max_latency_ratio"], hold["generation"], self._cluster, final=False):
+            ratio, sure = hold["max_latency_ratio"], math.sqrt(2 * _EVIDENCE)
+            if slowness := too_slow(window, ratio, hold["generation"], self._cluster, final=False, sure=sure):
                 return slowness
         return None
 
@@ -140,12 +147,12 @@ def _fails_more(old: Counts, new: Counts, allowed: float) -> bool:
     def kinds(counts: Counts) -> list[int]:
         return [counts["errors"], counts["errors"] - counts.get("unmarked", 0), counts.get("rejected", 0)]
 
-    for index, count in enumerate(kinds(new)):
-        # With few requests of its own, the old generation's true rate may be well above what it has shown.
-        shown = (kinds(old)[index] + 1) / (old["requests"] + 2)
-        limit = shown + _DEVIATIONS * math.sqrt(shown * (1 - shown) / (old["requests"] + 2)) + allowed
+    for old_count, count in zip(kinds(old), kinds(new)):
         # A stream may fail in a later period than it began in.
-        requests = max(new["requests"], count)
+        old_requests, requests = max(old["requests"], old_count), max(new["requests"], count)
+        # With few requests of its own, the old generation's true rate may be well above what it has shown.
+        shown = (old_count + 1) / (old_requests + 2)
+        limit = shown + _DEVIATIONS * math.sqrt(shown * (1 - shown) / (old_requests + 2)) + allowed
         if count >= _FEWEST and count > limit * requests:
             sides = ((count, limit), (requests - count, 1 - limit))
             if sum(seen * math.log(seen / (requests * rate)) for seen, rate in sides if seen) > _EVIDENCE:
