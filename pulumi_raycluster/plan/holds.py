@@ -12,8 +12,10 @@ from ..spec.problems import Problem, SpecError
 from .capacity import capacity, join, needs
 from .record import PlanRecord
 from .standby import load_standby
-from .strategies import first_step
-from .summary import NO_RESTART, Summary, clause, hurdles
+from .strategies import first_step, shared_claims
+from .summary import NO_RESTART, Summary, clause, growth_note, hurdles
+
+MAY_ROLL = "may roll"
 
 
 def served_record(passed: PlanRecord, serving: int | None = None) -> PlanRecord | None:
@@ -67,42 +69,91 @@ def refuse_obstacles(old: ServiceInstance, new: ServiceInstance) -> None:
         raise SpecError(f"RayService {new.spec.name!r}", [problem])
 
 
-def standing(old: ServiceInstance, new: ServiceInstance, since: str) -> str:
+def standing(old: ServiceInstance, held: ServiceInstance, since: str) -> str:
     """Such as "generation 2 is held since 2026-01-05T17:00:00Z on 10% of the requests, and takes 4 GPUs"."""
-    cost = clause(", and takes {}", _cost(old, new).replace(" more", ""))
-    return f"generation {new.generation} is held{clause(' since {}', since)} {_share(new)}{cost}"
+    return f"generation {held.generation} is {_held(held, since)}{clause(', and takes {}', _taken(old, held))}"
 
 
-def holding(rollout: Summary, old: ServiceInstance, new: ServiceInstance) -> Summary:
-    """For a generation that is not held yet. What the switch would cost is told when it is promoted."""
+def holding(old: ServiceInstance, new: ServiceInstance, generation: int) -> Summary:
+    """Stands in for the strategy's own words. What the switch would cost is told when it is promoted."""
+    in_steps = first_step(old, new)
     return Summary(
-        f"holds generation {new.generation} {_share(new)}",
-        rollout.reason,
-        [f"generation {old.generation} keeps serving", hurdles(new)],
-        clause("{} until it is promoted or reverted", _cost(old, new)),
-        weakens=rollout.weakens,
+        f"holds generation {generation} {_share(new)}",
+        effects=["only the first step starts" if in_steps else "", shared_claims(old, new), hurdles(new)],
+        needs=clause("{} while it is held" + ("" if in_steps else growth_note(new)), _cost(old, new)),
     )
 
 
-def staying(edit: Summary, old: ServiceInstance, new: ServiceInstance, since: str) -> Summary:
-    """`edit` is from the held generation's spec, and is in place."""
-    effects = [standing(old, new, since), *edit.effects, f"generation {old.generation} keeps serving as it is"]
-    return replace(edit, outcome="changes the held generation", effects=effects)
+def might_hold(new: ServiceInstance) -> str:
+    return f"a new generation is held {_share(new)}"
 
 
-def promoting(rollout: Summary, held: str, new: ServiceInstance, *, in_steps: bool) -> Summary:
-    outcome = f"promotes generation {new.generation}"
-    if in_steps:
-        return replace(rollout, outcome=f"{outcome} stepwise", effects=[f"now {held}", *rollout.effects])
-    effects = [f"now {held}", "the same pods take all the traffic", NO_RESTART]
-    return replace(
-        rollout, outcome=outcome, effects=effects + [it for it in rollout.effects if it != hurdles(new)], needs=""
-    )
+def staying(edit: Summary, old: ServiceInstance, held: ServiceInstance, new: ServiceInstance, since: str) -> Summary:
+    """`edit` is from the held generation's spec, and needs no new pods as far as is known."""
+    name, moves = f"the held generation {new.generation}", _fraction(held) != _fraction(new)
+    outcome = f"moves {name} from {_percent(held)} to {_percent(new)} of the requests" if moves else f"changes {name}"
+    state = f"it is held{clause(' since {}', since)}" if moves else f"it is {_held(new, since)}"
+    effects = [*edit.effects, _first_trial(held, new), state + clause(", and takes {}", _taken(old, held))]
+    if edit.outcome == MAY_ROLL:
+        outcome, effects = f"may replace {name}", [*edit.effects, standing(old, held, since)]
+    return replace(edit, outcome=outcome, effects=[*effects, f"generation {old.generation} keeps serving as it is"])
+
+
+def promoting(
+    rollout: Summary, edit: Summary, old: ServiceInstance, held: ServiceInstance, new: ServiceInstance, since: str
+) -> Summary:
+    """`rollout` is from the spec that serves, and `edit` from the held generation's."""
+    outcome = f"{'may promote' if edit.outcome == MAY_ROLL else 'promotes'} generation {new.generation}"
+    was = f"it was {_held(held, since)}"
+    if first_step(old, new):
+        cost = clause("{}, counting what it takes already", rollout.needs)
+        found = replace(rollout, outcome=f"{outcome} stepwise", effects=[was, *rollout.effects], needs=cost)
+    else:
+        way, cost = "the same pods take all the traffic", edit.needs
+        if step := first_step(old, held):
+            way, cost = "the rest of its pods start", clause("{} until the switch", needs(capacity(new), step.requests))
+        own = edit.effects if edit.outcome == MAY_ROLL else [way, *edit.effects, _first_trial(held, new)]
+        rest = [it for it in rollout.effects if it not in (hurdles(new), shared_claims(old, new), *own)]
+        found = replace(rollout, outcome=outcome, effects=[was, *own, *rest], needs=cost)
+    weakens = list(dict.fromkeys([*rollout.weakens, *edit.weakens]))
+    return replace(found, reason=edit.reason, downtime=rollout.downtime or edit.downtime, weakens=weakens)
+
+
+def removing(summary: Summary, old: ServiceInstance, held: ServiceInstance, generation: int, since: str) -> Summary:
+    """Adds the end of the held generation to the way from the one that serves to another."""
+    effect = f"removes generation {held.generation}, which is {_held(held, since)}"
+    effect += clause(", and frees {}", _taken(old, held))
+    if generation != old.generation:
+        return replace(summary, effects=[f"first {effect}", *summary.effects])
+    kept = [it for it in summary.effects if it != NO_RESTART]
+    if summary.outcome == MAY_ROLL or summary.downtime:
+        return replace(summary, effects=[effect, *kept])
+    effects = [effect, clause("in place, {}", summary.reason), *kept]
+    return replace(summary, outcome=f"back to generation {generation}, which still serves", reason="", effects=effects)
+
+
+def _first_trial(held: ServiceInstance, new: ServiceInstance) -> str:
+    return hurdles(new) if _fraction(new) and not _fraction(held) else ""
+
+
+def _held(held: ServiceInstance, since: str) -> str:
+    return f"held{clause(' since {}', since)} {_share(held)}"
+
+
+def _fraction(instance: ServiceInstance) -> float:
+    return instance.spec.canary.share if instance.spec.canary else 0
+
+
+def _percent(instance: ServiceInstance) -> str:
+    return f"{_fraction(instance) * 100:g}%"
 
 
 def _share(new: ServiceInstance) -> str:
-    share = new.spec.canary.share if new.spec.canary else 0
-    return f"on {share * 100:g}% of the requests" if share else "with no real traffic"
+    return f"on {_percent(new)} of the requests" if _fraction(new) else "with no real traffic"
+
+
+def _taken(old: ServiceInstance, held: ServiceInstance) -> str:
+    return _cost(old, held).replace(" more", "")
 
 
 def _cost(old: ServiceInstance, new: ServiceInstance) -> str:

@@ -83,7 +83,7 @@ def _asks_as_much(new: Check, old: Check) -> bool:
 def _loosened(old: Canary, new: Canary) -> list[str]:
     looser = {
         "seconds": new.seconds < old.seconds,
-        "share": new.share < old.share and new.promote and old.promote,
+        "share": new.share < old.share and new.promote and (old.promote or not new.share),
         "max_error_rate": new.max_error_rate > old.max_error_rate,
         "max_latency_ratio": new.max_latency_ratio > old.max_latency_ratio,
         "min_requests": new.min_requests < old.min_requests,

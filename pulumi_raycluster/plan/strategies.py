@@ -44,7 +44,7 @@ class Strategy:
 
 def _blue_green(old: ServiceInstance, new: ServiceInstance) -> Summary:
     cost = clause("{} until the switch" + growth_note(new), needs(capacity(new)))
-    effects = [_shared_claims(old, new), hurdles(new)]
+    effects = [shared_claims(old, new), hurdles(new)]
     if (overlap := new.spec.balancer_seconds) and old.serve.http_port != new.serve.http_port:
         effects.append("requests through a load balancer FAIL until it has checked the new port")
     elif overlap:
@@ -80,7 +80,7 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
         pulls(old, new),
         "both versions answer meanwhile",
         f"capacity falls to {float(lowest):.0%}" if lowest < 1 else "capacity stays at 100%",
-        _shared_claims(old, new),
+        shared_claims(old, new),
         hurdles(new) + (", at every step" if new.spec.canary else ""),
     ]
     return Summary("stepwise", effects=effects, needs=clause("{} until the end", needs(peak, capacity(old))))
@@ -149,7 +149,7 @@ def _obstacle(old: ServiceInstance, new: ServiceInstance) -> str | None:
     return None if old.cluster.autoscaling or move.rounds({}, move.falling.whole) else move.obstacle
 
 
-def _shared_claims(old: ServiceInstance, new: ServiceInstance) -> str:
+def shared_claims(old: ServiceInstance, new: ServiceInstance) -> str:
     shared = join(sorted(_lone_claims(old) & _lone_claims(new)))
     return clause("both generations mount the claim {}, which fails if it attaches to one node only", shared)
 

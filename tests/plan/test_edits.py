@@ -41,6 +41,7 @@ LIVE_EDITS = {
     "autoscaling.idle_timeout_seconds": 5,
     "autoscaling.upscaling_mode": "conservative",
     "canary.seconds": 5,
+    "canary.promote": False,
     "checks.0.status": 204,
     "dashboard_agent_service": True,
     "dashboard_ingress.path_type": "Exact",

@@ -293,7 +293,7 @@ def test_a_revert_marks_what_it_takes_back_so_that_the_engine_applies_it_whateve
     assert marks(BASE) == {}
     assert marks(BASE, resized, BASE) == {"Deployment/api-1-cpu-worker": 3}
     assert marks(BASE, resized, edited(resized, "timeout_seconds", 5)) == {"Deployment/api-1-cpu-worker": 2}
-    assert marks(BASE, NEW_IMAGE, BASE) == {"Service/api-head-svc": 3, "Service/api-serve-svc": 3}
+    assert marks(BASE, NEW_IMAGE, BASE) == {f"Service/api-{name}-svc": 3 for name in ("head", "serve", "preview")}
 
 
 def test_the_starting_size_of_an_autoscaled_group_marks_nothing():

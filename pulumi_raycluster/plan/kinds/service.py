@@ -14,11 +14,14 @@ from ..capacity import capacity, join, needs
 from ..edits import APPLICATION, changed_paths
 from ..generations import Entry, Neighbours, pick
 from ..holds import (
+    MAY_ROLL,
     holding,
     is_held,
+    might_hold,
     promoting,
     refuse_obstacles,
     refuse_unknown_server,
+    removing,
     served_record,
     standing,
     staying,
@@ -26,12 +29,12 @@ from ..holds import (
 from ..llm import as_served, model_costs, resizes, with_sizes
 from ..planner import Pick, Planner, Seen
 from ..reasons import application_edits, field_names, named_parts, not_known, rolling_reasons
-from ..record import PlanRecord, restore, store
+from ..record import PlanRecord, assume_unchanged, restore, store
 from ..replica_restarts import listed_deployments, newly_listed, restarting_edits
 from ..safety import weaker_service
 from ..serve_losses import drain_gaps, outages, reductions
 from ..standby import Standby, load_standby
-from ..strategies import STRATEGIES, Strategy, first_step
+from ..strategies import STRATEGIES, Strategy
 from ..summary import NO_RESTART, Edit, Summary, clause, creation
 
 
@@ -59,7 +62,7 @@ class ServicePlanner(Planner):
 
     def at_gate(self, passed: PlanRecord | None, wanted: PlanRecord, seen: Seen | None = None) -> Json:
         served = served_record(passed, seen and seen.serving) if passed else None
-        new = self._generation(wanted, wanted)
+        new = self._generation(wanted, wanted, passed)
         if seen and seen.holds and not served:
             raise refuse_unknown_server(new, seen.serving)
         previous, held_behind = passed["previous"] if passed else "", 0
@@ -79,33 +82,31 @@ class ServicePlanner(Planner):
     def summary_at_gate(self, passed: PlanRecord | None, wanted: PlanRecord) -> str:
         if not passed or not (served := served_record(passed)):
             return self._switch_summary(None, wanted).stored()
-        old, new = self._generation(served, wanted), self._generation(wanted, wanted)
-        holds, held = is_held(served, wanted, new), self.standing(passed, wanted)
-        is_same = held and passed["generation"] == wanted["generation"]
-        summary = self._switch_summary(passed if is_same and holds else served, wanted)
-        was_tried_since = wanted["revision"] > passed["revision"] + 1
-        if is_same and holds and not was_tried_since:
-            return staying(summary, old, new, passed["held_since"]).stored()
-        if (
-            is_same
-            and not holds
-            and not was_tried_since
-            and not self._strategy(json.loads(wanted["spec"])).stops_old_first
-        ):
-            return promoting(summary, held, new, in_steps=bool(first_step(old, new))).stored()
-        summary = holding(summary, old, new) if holds else summary
-        gone = f"removes the held version first ({held})" if held and not is_same else ""
-        gone = gone or ("frees the standby if it is still warm" if holds and passed["standby"] else "")
-        return replace(summary, effects=[gone, *summary.effects]).stored()
+        if not passed["held_behind"]:
+            return self._switch_summary(served, wanted).stored()
+        old, held = self._generation(served, wanted), self._generation(passed, wanted)
+        new, since = self._generation(wanted, wanted, passed), passed["held_since"]
+        if new.generation != held.generation:
+            return removing(self._switch_summary(served, wanted), old, held, new.generation, since).stored()
+        # Another attempt may have removed the held pods.
+        is_there = wanted["revision"] <= passed["revision"] + 1
+        if not is_there or new.spec.suspend or STRATEGIES[new.spec.strategy].stops_old_first:
+            return self._switch_summary(served, wanted).stored()
+        edit = self._switch_summary(passed, wanted)
+        if new.spec.holds:
+            return staying(edit, old, held, new, since).stored()
+        return promoting(self._switch_summary(served, wanted), edit, old, held, new, since).stored()
 
-    def _generation(self, record: PlanRecord, plan: PlanRecord) -> ServiceInstance:
+    def _generation(self, record: PlanRecord, plan: PlanRecord, earlier: PlanRecord | None = None) -> ServiceInstance:
+        """What is not known yet is taken to be as in the `earlier` record."""
         versions = {entry["generation"]: entry["render_version"] for entry in json.loads(plan["generations"])}
-        number, data = record["generation"], json.loads(record["spec"])
+        data = assume_unchanged(self.kind, json.loads(record["spec"]), json.loads(earlier["spec"]) if earlier else None)
+        number = record["generation"]
         found = restore(self.kind, data, generation=number, render_version=versions.get(number, RENDER_VERSION))
         return cast(ServiceInstance, found)
 
     def _switch_summary(self, passed: PlanRecord | None, wanted: PlanRecord) -> Summary:
-        """`passed` is the record of what serves."""
+        """`passed` is the record of what serves, or of the held generation that takes the edit."""
         after, generation = json.loads(wanted["spec"]), wanted["generation"]
         if not passed:
             spec = self._restore(after).spec
@@ -117,8 +118,13 @@ class ServicePlanner(Planner):
         version = entries[serving]["render_version"] if serving in entries else RENDER_VERSION
         if serving != generation and not self._strategy(after).starts_pods:
             self._refuse_new_pods(before, after, version)
-        summary = self.describe(before, after, serving, generation, returns=tried_since, served_version=version)
-        standby, new = load_standby(passed["standby"]), self._restore(after)
+        of_held = bool(passed["held_behind"])
+        summary = self.describe(
+            before, after, serving, generation, returns=tried_since, served_version=version, of_held=of_held
+        )
+        standby, new = load_standby(passed["standby"]), self._generation(wanted, wanted, passed)
+        if is_held(passed, wanted, new):
+            summary = replace(summary, effects=[f"generation {serving} keeps serving", *summary.effects])
         if standby and standby["generation"] == generation and not tried_since and not new.spec.suspend:
             summary = _back_to(standby, summary, new)
         elif standby and self.standby_at_gate(passed, wanted) != passed["standby"]:
@@ -143,8 +149,12 @@ class ServicePlanner(Planner):
         *,
         returns: bool,
         served_version: int = RENDER_VERSION,
+        of_held: bool = False,
     ) -> Summary:
-        """`returns` says that another generation was tried since `serving` passed with that render version."""
+        """`returns` says that another generation was tried since `serving` passed with that render version.
+
+        With `of_held`, the edit starts from a held generation, and `serving` is that one.
+        """
         edit = Edit(self.kind, before, after)
         old, new = cast(ServiceInstance, edit.old), cast(ServiceInstance, edit.new)
         weakens = list(weaker_service(old.spec, new.spec))
@@ -162,10 +172,10 @@ class ServicePlanner(Planner):
             unsure = unsure or "replicas restart once if the last rollout raised a min_replicas that is set in code"
         effects = [replicas or unsure, *edit.resizing()]
         if new.spec.canary and any("user_config" in path for path in changed_paths(before, after)):
-            unguarded = ["a new user_config reaches every request at once, with no canary"]
-            weakens += unguarded if generation == serving else []
-        rollout = strategy.describe(served, new)
-        if not strategy.stops_old_first:
+            reach = "the held generation's requests" if of_held and new.spec.holds else "every request"
+            weakens += [f"a new user_config reaches {reach} at once, with no canary"] if generation == serving else []
+        rollout = holding(served, new, generation) if new.spec.holds else strategy.describe(served, new)
+        if not strategy.stops_old_first and not new.spec.holds:
             rollout = rollout.with_losses(drain_gaps(served, new.spec.drain))
         if generation != serving and (objection := strategy.objection(served, new)):
             raise SpecError(f"RayService {after['name']!r}", [Problem(("strategy",), objection)])
@@ -173,10 +183,11 @@ class ServicePlanner(Planner):
         if generation != serving:
             summary = replace(rollout, reason=self._rolling_reasons(before, after, served_version))
         elif edit.risky_unknowns:
-            otherwise = f"if that changes, it {'rolls' if strategy.starts_pods else 'is refused'}"
+            rolls = might_hold(new) if new.spec.holds else "it rolls"
+            otherwise = f"if that changes, {rolls if strategy.starts_pods else 'it is refused'}"
             effects = [otherwise, *rollout.effects, clause("in any case, {}", reasons), *effects]
             downtime = rollout.downtime or bool(replicas)
-            summary = Summary("may roll", not_known(edit.risky_unknowns), effects, rollout.needs, downtime)
+            summary = Summary(MAY_ROLL, not_known(edit.risky_unknowns), effects, rollout.needs, downtime)
         elif returns:
             state = "which starts again if it was stopped" if strategy.stops_old_first else "which still serves"
             effects = ["" if strategy.stops_old_first else NO_RESTART, reasons, *effects]
@@ -214,8 +225,10 @@ class ServicePlanner(Planner):
 
 def _back_to(standby: Standby, rollout: Summary, new: ServiceInstance) -> Summary:
     warm = f"no pod starts while it is warm, which is for {standby['seconds']:g} seconds from its drain"
-    effects = [warm, f"after that it is {rollout.outcome}", *rollout.effects]
     cost = clause("{} if it is no longer warm", needs(capacity(new)))
+    if new.spec.holds:
+        return replace(rollout, effects=[f"it is the standby, and {warm}", *rollout.effects], needs=cost)
+    effects = [warm, f"after that it is {rollout.outcome}", *rollout.effects]
     return replace(
         rollout, outcome=f"back to the standby, generation {standby['generation']}", effects=effects, needs=cost
     )
