@@ -110,7 +110,8 @@ def _lines(found: Overview) -> Iterator[str]:
     yield from (f"Not checked: {line}" for line in found["unchecked"])
     if found["hold"]:
         yield ""
-        yield from _hold_lines(found["hold"])
+        shares = {cluster["name"]: cluster["share"] for cluster in found["clusters"]}
+        yield from _hold_lines(found["hold"], has_traffic=bool(shares.get(found["hold"]["generation"])))
     if found["runs"]:
         yield ""
         yield from _table(
@@ -126,11 +127,14 @@ def _lines(found: Overview) -> Iterator[str]:
         yield from map(indented, _cluster_lines(cluster, is_current=cluster["name"] == found["current"]))
 
 
-def _hold_lines(hold: HoldOverview) -> Iterator[str]:
-    share = f"on {hold['share'] * 100:g}% of the requests" if hold["share"] else "with no real traffic"
+def _hold_lines(hold: HoldOverview, *, has_traffic: bool) -> Iterator[str]:
+    share = f" on {hold['share'] * 100:g}% of the requests" if hold["share"] else " with no real traffic"
+    if hold["failure"]:
+        share = ", and has lost its share"
+    elif hold["share"] and not has_traffic:
+        share += ", and gets none until it is whole again"
     gpus = f"{hold['gpus']} GPU{'' if hold['gpus'] == 1 else 's'}"
-    share = "and has lost its share" if hold["failure"] else share
-    yield f"{hold['generation']} is held since {hold['since']} {share}. It takes {gpus}."
+    yield f"{hold['generation']} is held since {hold['since']}{share}. It takes {gpus}."
     rows = []
     for side in hold["sides"]:
         times = ["-" if it is None else shown_seconds(it) for it in (side["median_seconds"], side["p95_seconds"])]
