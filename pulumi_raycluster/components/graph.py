@@ -120,7 +120,9 @@ class Graph:
         values = start(read_all())
 
         async def value(key: str) -> pulumi.Output[Any]:
-            return pulumi.Output.from_input(with_unknowns((await values)[key]))
+            found = with_unknowns((await values)[key])
+            added = [each.urn for stage in self.fronts[1:] for each in stage.resources]
+            return pulumi.Output.all(self._gate.urn, *added).apply(lambda _: pulumi.Output.from_input(found))
 
         anchor = pulumi.Output.all(self._gate.urn, *(each.urn for each in self.front.resources))
 

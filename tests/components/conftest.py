@@ -70,6 +70,11 @@ def own_kubeconfig_and_no_cluster(monkeypatch, tmp_path):
 
 
 @pytest.fixture
+def mocks():
+    return Echo
+
+
+@pytest.fixture
 def run():
     def run(program, *, preview=False, config=None):
         stack = Stack()

@@ -50,6 +50,7 @@ def test_a_service_holds_its_first_generation_as_a_ray_cluster(run):
         "api-gate",
         "api-head-svc",
         "api-plan",
+        "api-preview-svc",
         "api-serve-ingress",
         "api-serve-svc",
     ]

@@ -43,6 +43,7 @@ class FakeGraph:
         self.planning = SimpleNamespace(creating=False, connect=lambda *_: self.green.session, files=LocalFiles())
         self.planning.providers = lambda: None
         self.hooks, self.stages, self.front = SimpleNamespace(update=None), [FakeStage()], FakeStage()
+        self.fronts = [self.front]
         self.creates, self.runs_gate, self.outcome, self.failure = True, True, None, None
         self.steps, self.errors = [], []
 
