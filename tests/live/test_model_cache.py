@@ -170,7 +170,8 @@ def test_under_recreate_a_wrong_image_stops_nothing_and_a_right_one_is_pulled_wh
     with registry(seconds=12):
         with Load(service.address) as load:
             output = service.propose({"cluster.image": "localhost:5000/ray:typo"}).up().fails().output
-            assert (output.count("cannot be pulled"), "No pod was stopped." in output) == (1, True)
+            errors = output.partition("Diagnostics:")[2]
+            assert (errors.count("cannot be pulled"), "No pod was stopped." in errors) == (1, True)
             assert (
                 f"pulls {image} before any pod stops"
                 in service.propose({"cluster.image": image}).preview().wait().output
@@ -205,7 +206,8 @@ def test_a_language_model_in_a_config_file_is_read_from_the_cache(stack, hub):
         "model_loading_config": {"model_id": "chat", "model_source": repository},
         "accelerator_config": {"kind": "cpu"},
     }
-    changes = {MODEL: "chat.yaml", "cluster.model_cache": CACHE}
+    env = CACHE["env"] | {"HF_TOKEN": {"secret": "hub", "key": "token"}}
+    changes = {MODEL: "chat.yaml", "cluster.model_cache": CACHE | {"env": env}}
     changes["files"] = {"chat.yaml": str(config), "cpu_engine.py": (ROOT / "examples/llm/cpu_engine.py").read_text()}
     with serving(hub), shared_volume(stack):
         guide = Guide(stack, changes)

@@ -46,6 +46,7 @@ _ALERT_SECONDS = 30
 _HANDOVER_SECONDS = 60
 #: How often the user's own Secrets are read again, as they may be rotated.
 _OWN_SECRETS_SECONDS = 60
+_ABANDONED_TRIAL_SECONDS = 60
 _HOLD_TALLY_SECONDS = 10
 
 
@@ -85,7 +86,8 @@ class Supervisor:
         self._own_secrets_read: tuple[list[SecretReference], float] = [], 0
         self._min_available: int | None = None
         self._reports = ReportWriter(kubernetes, settings.status, protocol.REPORT_KEY)
-        self._changed_at = self._tallied_at = 0.0
+        self._changed_at = self._tallied_at = self._trial_changed_at = 0.0
+        self._trial: TrafficSplit | None = None
 
     def step(self) -> float:
         """Returns how long the next may wait if there is no news."""
@@ -158,13 +160,17 @@ class Supervisor:
         )
 
     def _split(self) -> TrafficSplit | None:
+        """A run's trial comes first, unless the run was killed and has left it behind."""
         trial: TrafficSplit | None = self._status.entry(protocol.CANARY_KEY)
-        return trial or self._hold.split
+        if trial != self._trial:
+            self._trial, self._trial_changed_at = trial, self._now()
+        is_renewed = trial and self._now() - self._trial_changed_at < _ABANDONED_TRIAL_SECONDS
+        return trial if is_renewed else self._hold.split or trial
 
     def _reported_tally(self) -> Tally | None:
         """A hold lasts for days, and each change of the report is a write."""
         written, tally = self._reports.written.get("tally"), self._proxies.tally()
-        is_lasting = self._hold.split and not self._status.entry(protocol.CANARY_KEY)
+        is_lasting = self._hold.split and self._split() == self._hold.split
         if is_lasting and self._now() - self._tallied_at < _HOLD_TALLY_SECONDS:
             return cast("Tally | None", written)
         self._tallied_at = self._now()

@@ -36,7 +36,7 @@ from ..replica_restarts import listed_deployments, newly_listed, restarting_edit
 from ..safety import weaker_service
 from ..serve_losses import drain_gaps, outages, reductions
 from ..standby import Standby, load_standby
-from ..strategies import STRATEGIES, Strategy
+from ..strategies import STRATEGIES, Strategy, first_step
 from ..summary import NO_RESTART, Edit, Summary, clause, creation
 
 

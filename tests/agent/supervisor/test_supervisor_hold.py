@@ -66,6 +66,12 @@ def test_a_trial_takes_the_place_of_the_hold(head):
     assert [tick(head) for _ in range(3)][-1]["share"] == 0.1
 
 
+def test_the_hold_gets_its_share_back_from_a_trial_that_a_killed_run_has_left(head):
+    head.put_status("canary", {"id": "trial", "beat": 1, "share": 0.5, "urls": []})
+    assert tick(head) is None
+    assert [tick(head) for _ in range(40)][-1]["share"] == 0.1
+
+
 def test_the_split_ends_with_the_hold(head):
     assert tick(head)
     head.put_status("hold", None)
