@@ -46,10 +46,17 @@ def test_a_pages_program_is_valid_and_its_preview_line_is_the_real_one(monkeypat
     assert f"{given['name']}: {describe_service(before, after, 1, 2, returns=False)}" in lines
 
 
-def test_the_preview_line_of_a_hold_is_the_real_one(monkeypatch):
-    lines, given = first_program(monkeypatch, "docs/holds.md")
+@pytest.mark.parametrize(
+    ("page", "field", "value"),
+    [
+        ("docs/holds.md", "cluster.image", "example/chat:2"),
+        ("docs/pull-requests.md", "cluster.workers.gpu.replicas", 3),
+    ],
+)
+def test_the_preview_line_of_a_hold_or_a_cost_is_the_real_one(monkeypatch, page, field, value):
+    lines, given = first_program(monkeypatch, page)
     planner, plan, gate = PLANNERS["RayService"], None, None
-    for each in (given, edited(given, "cluster.image", "example/chat:2")):
+    for each in (given, edited(given, field, value)):
         plan = planner.decide(plan, store(parsed(each).dump()), {})
         gate = plan | planner.at_gate(gate, plan)
     assert f"api: {Summary.restored(gate['summary'])}" in lines
