@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ..spec.tree import Json
 
-_REPORTED = ("spec", "generation", "revision")
+_REPORTED = ("kind", "spec", "generation", "revision", "previous", "held_behind", "held_since")
 
 
 def new_prior_state_file() -> str:
