@@ -43,9 +43,15 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]
     verbs: *manage
-  # Only with `monitoring` or `pod_monitor`.
-  - apiGroups: [monitoring.coreos.com, azmonitoring.coreos.com, monitoring.googleapis.com]
-    resources: [podmonitors, prometheusrules, podmonitorings, rules]
+  # Only with `monitoring` or `pod_monitor`. Each kind of Prometheus needs one of these three rules.
+  - apiGroups: [monitoring.coreos.com]
+    resources: [podmonitors, prometheusrules]
+    verbs: *manage
+  - apiGroups: [monitoring.googleapis.com]
+    resources: [podmonitorings, rules]
+    verbs: *manage
+  - apiGroups: [azmonitoring.coreos.com]
+    resources: [podmonitors]
     verbs: *manage
   # Only with `model_cache`. For a claim of your own, `get` is enough.
   - apiGroups: [""]

@@ -80,7 +80,7 @@ class PricesArgs(TypedDict, total=False):
 
     gpu: pulumi.Input[Mapping[str, pulumi.Input[float]] | float]
     """The price of one GPU by its type, such as `{"H100": 4.2, "T4": 0.35}`, or one price for all. `H100` also matches
-    `H100-80GB`, and `*` matches any other GPU."""
+    `H100-80GB`, and `*` matches any other GPU. The key `TPU` prices a TPU chip."""
     cpu: pulumi.Input[float]
     """The price of one CPU. The default is `0`."""
     memory: pulumi.Input[float]

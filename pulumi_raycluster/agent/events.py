@@ -23,7 +23,7 @@ def event(namespace: str, subject: Subject, reason: str, message: str, *, warnin
         "apiVersion": "v1",
         "kind": "Event",
         "metadata": {"name": f"{subject.name}.{uuid.uuid4().hex[:16]}"},
-        "involvedObject": {"apiVersion": _VERSIONS[subject.kind], "namespace": namespace, **subject._asdict()},
+        "involvedObject": {"apiVersion": _VERSIONS.get(subject.kind, ""), "namespace": namespace, **subject._asdict()},
         "type": "Warning" if warning else "Normal",
         "reason": reason,
         "message": message[:_MOST_CHARACTERS],

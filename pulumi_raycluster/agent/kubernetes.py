@@ -94,7 +94,7 @@ class Kubernetes:
     def note(self, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
         """Leaves an Event, if it can. A pod of an older release has no right to."""
         body = json.dumps(event(self._namespace, subject, reason, message, warning=warning))
-        with suppress(*NO_REPLY, ApiError), self._send("POST", "events", "", body) as response:
+        with suppress(*NO_REPLY, ValueError, ApiError), self._send("POST", "events", "", body) as response:
             response.read()
 
     def watch(self, resource: str, name: str, changed: threading.Event) -> Watch:

@@ -130,6 +130,11 @@ NAMES = (
     ),
     Name(f"{SCHEDULING_NODE}._compute_score", (AUTOSCALING,), f"{SCHEDULING_NODE}.try_schedule"),
     Name("im_instance_id", (AUTOSCALING,), f"{SCHEDULING_NODE}.__init__"),
+    Name("node_type", (AUTOSCALING,), f"{SCHEDULING_NODE}.__init__"),
+    Name("idle_duration_ms", (AUTOSCALING,), f"{SCHEDULING_NODE}.new"),
+    Name("cloud_instance_id", (AUTOSCALING,), f"{RECONCILER}._handle_stuck_instances"),
+    Name("node_states", (AUTOSCALING,), f"{RECONCILER}.reconcile"),
+    Name("instance_id", (AUTOSCALING,), f"{RECONCILER}._handle_extra_cloud_instances_from_ray_nodes"),
     Name(f"{NODE_STATUS}.DEAD", (AUTOSCALING,)),
     Name(RUN_AUTOSCALER, (AUTOSCALING,), parameters=("cluster_name", "cluster_namespace", ...)),
     # The Job of render/redis.py has none of this code. Its own import fails it, and `up` or `destroy` says so.

@@ -30,7 +30,9 @@ class Slices:
                 self._whole.get(name),
             )
             if before and any(before.get(pod, life) != life for pod, life in now.items()):
-                found += [pod for pod in members if before.get(pod.name) == now[pod.name]]
+                if left := [pod for pod in members if before.get(pod.name) == now[pod.name]]:
+                    found += left
+                    whole[name] = before  # Until they are gone, as a deletion may fail.
             elif all(pod.ray.get("started") for pod in members):
                 whole[name] = (before or {}) | now
             elif before:

@@ -88,11 +88,12 @@ def _show(found: list[Overview], options: argparse.Namespace) -> None:
 def _listing(found: list[Overview]) -> Iterator[str]:
     rows = []
     for each in found:
-        current = next(cluster for cluster in each["clusters"] if cluster["name"] == each["current"])
-        nodes = f"{_joined(current)}/{current['wanted_nodes']}"
         health = "healthy" if each["healthy"] else f"NOT healthy: {each['causes'][0]}"
-        word = f"{current['state']}, holding {each['hold']['generation']}" if each["hold"] else current["state"]
-        state = [word, current["generation"] or "-", nodes, _gpus(each), _age(current["created"])]
+        state: list[Any] = ["unknown", "-", "-", "-", "-"]
+        for current in (cluster for cluster in each["clusters"] if cluster["name"] == each["current"]):
+            nodes = f"{_joined(current)}/{current['wanted_nodes']}"
+            word = f"{current['state']}, holding {each['hold']['generation']}" if each["hold"] else current["state"]
+            state = [word, current["generation"] or "-", nodes, _gpus(each), _age(current["created"])]
         rows.append([each["namespace"], each["name"], each["kind"], *state, health])
     heading = ["NAMESPACE", "NAME", "KIND", "STATE", "GENERATION", "NODES", "GPUS", "AGE", "HEALTH"]
     yield from _table(heading, rows)
@@ -103,9 +104,10 @@ def _gpus(found: Overview) -> str:
     """Such as "16 H100, 1 T4 (8 standby)"."""
     held = sum((Counter(cluster["gpus"]) for cluster in found["clusters"]), Counter[str]())
     spare = ", ".join(f"{count} {state}" for state, count in spare_gpus(found).items())
-    return (", ".join(f"{count} {kind}".strip() for kind, count in held.items()) or "0") + (
-        f" ({spare})" if spare else ""
-    )
+    untyped = held.pop("", 0)
+    counts = [f"{count} {kind}" for kind, count in held.most_common()]
+    counts += [f"{untyped} other"] if counts and untyped else []
+    return (", ".join(counts) or str(untyped)) + (f" ({spare})" if spare else "")
 
 
 def _lines(found: Overview) -> Iterator[str]:

@@ -2,17 +2,20 @@
 
 import argparse
 import json
+import math
 import re
 import sys
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..errors import RolloutError
 from ..plan.capacity import join
-from ..plan.cost import money
+from ..plan.cost import money, with_saving
+from ..plan.record import load_record, restore
 from ..plan.summary import Summary
 from ..plan.unplanned import UNTOLD, EngineSteps
 from ..render.labels import GENERATION_LABEL
@@ -47,8 +50,15 @@ def add_command(commands: Any) -> None:
     parser.add_argument("file", nargs="?", default="-", help="by default, standard input")
     parser.add_argument("--strict", action="store_true", help="exit with 4 if it only weakens safety")
     limit = "exit with 5 if it may cost more than that in its first month, by the components' `prices`"
-    parser.add_argument("--max-cost", type=float, metavar="AMOUNT", help=limit)
+    parser.add_argument("--max-cost", type=_amount, metavar="AMOUNT", help=limit)
     parser.set_defaults(run=run)
+
+
+def _amount(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(amount := float(text)):
+            return amount
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 5000")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -72,6 +82,9 @@ def run(options: argparse.Namespace) -> int:
         if summary.weakens:
             cells[1] += f"; **weakens safety:** {_text(join(list(summary.weakens)))}"
         write(f"| {' | '.join(cells)} | {'**yes**' if summary.downtime else 'no'} |\n")
+    uncounted = [f"{summary.open_ended} of {name}" for name, summary in changes if summary.open_ended]
+    if options.max_cost is not None and uncounted:
+        write(f"\nThe limit on cost leaves out {_text(join(uncounted))}, whose length is not known.\n")
     if options.max_cost is not None and (excess := _excess(changes, options.max_cost)):
         write(f"\n**{_text(excess)}**\n")
         return _TOO_DEAR
@@ -83,7 +96,8 @@ def run(options: argparse.Namespace) -> int:
 def _excess(changes: list[tuple[str, Summary]], limit: float) -> str | None:
     """What cannot be priced does not pass."""
     if unknown := [name for name, summary in changes if summary.most_monthly is None]:
-        return f"The cost of {join(unknown)} has no known bound: set `prices` for all of it, and each `max_replicas`."
+        needed = "prices for all that it adds, a max_replicas for each autoscaled group, and sizes that are known"
+        return f"The cost of {join(unknown)} has no known bound. That takes {needed}."
     most = sum((summary.most_monthly or 0) + summary.one_off for _, summary in changes)
     return (
         f"It may cost {money(most)} more in its first month, and the limit is {money(limit)}." if most > limit else None
@@ -125,7 +139,7 @@ def _changes(steps: list[Any]) -> Iterator[tuple[str, Summary]]:
     for component, children in _by_component(steps).items():
         gates = {step["op"]: step for kind, step in children if kind == "Gate"}
         if "delete" in gates:
-            yield _name(component), _REMOVED
+            yield _name(component), _removal(dig(gates["delete"], "oldState", "inputs"))
             continue
         # A component's Gate changes whenever its arguments do.
         gate = gates.get("create") or gates.get("update")
@@ -135,6 +149,13 @@ def _changes(steps: list[Any]) -> Iterator[tuple[str, Summary]]:
         unplanned = _engine_steps(children).unplanned(planned)
         if summary := planned.along_with(unplanned) if planned and unplanned else planned or unplanned:
             yield _name(component), summary
+
+
+def _removal(gate: Any) -> Summary:
+    with suppress(AttributeError, KeyError, TypeError, ValueError, RecursionError):  # Then no saving is counted.
+        if dig(spec := _stored(gate["spec"]), "prices") is not None:
+            return with_saving(_REMOVED, restore(load_record(gate)["kind"], spec))
+    return _REMOVED
 
 
 def _changes_revision(step: Json) -> bool:

@@ -35,7 +35,7 @@ from ..spec.components import Spec
 from ..spec.marks import arguments_of
 from ..spec.parse import Parsed, parse
 from ..spec.placeholders import UNKNOWN, digest
-from ..spec.problems import Path, SpecError
+from ..spec.problems import Path, Problem, SpecError
 from ..spec.security import TOKEN_KEY
 from ..spec.tree import Json
 from .background import Reporter, in_thread, pending, start
@@ -111,7 +111,8 @@ class Planning:
         """Raises at once for every mistake that does not hide behind an Output."""
         self._model, self._name, self._title = model, name, f"{model.kind} {name!r}"
         self.files = LocalFiles()
-        self._arguments = Arguments(model, {**given, "name": given.get("name") or name, **_prices(given)}, self.files)
+        self._configured = _prices(given)
+        self._arguments = Arguments(model, {**given, "name": given.get("name") or name, **self._configured}, self.files)
         outline = self._arguments.outline()
         outline.problems += counts_that_must_be_plain(outline.data)
         self._outlined = self._parse(outline)
@@ -191,7 +192,12 @@ class Planning:
         try:
             return parse(self._model, resolved.data, self._title, resolved.problems)
         except SpecError as error:
-            raise pulumi.RunError(str(error)) from None
+            raise pulumi.RunError(str(SpecError(self._title, list(map(self._with_origin, error.problems))))) from None
+
+    def _with_origin(self, problem: Problem) -> Problem:
+        if problem.path[:1] != ("prices",) or not self._configured:
+            return problem
+        return replace(problem, path=("the stack's config raycluster:prices", *problem.path[1:]))
 
     async def _inputs(self) -> Json:
         parsed = self._outlined

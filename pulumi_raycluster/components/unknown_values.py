@@ -33,7 +33,12 @@ def hide_unknown_outputs(outputs: Json, defaulted: list[Path]) -> Json:
     if MOVES_PORTS in marks or SELECTS_PORTS in marks:
         hidden += [key for key in outputs if key.endswith(("url", "_address", "ports"))]
     hidden += [key for key in outputs if "external" in key and any(path[0] in _WAYS_IN for path in defaulted)]
+    hidden += ["alert_rules"] if "alert_rules" in outputs and any(map(_shapes_alerts, defaulted)) else []
     return outputs | dict.fromkeys(hidden, UNKNOWN)
+
+
+def _shapes_alerts(path: Path) -> bool:
+    return path in (("suspend",), ("schedule",), ("canary",), ("canary", "max_error_rate"))
 
 
 def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
@@ -51,6 +56,7 @@ def _affected(path: Path, key: str, manifest: Json, in_gang: bool) -> list[str]:
     if kind in WORKLOAD_KINDS:
         return ["template"] if part_of(path) else []
     affected, moves_ports = affects(key) in marks, MOVES_PORTS in marks
+    affected = affected or (key == "alerts" and _shapes_alerts(path)) or (key == "idle" and SIZE in marks)
     if kind == "Service" and "ports" in manifest["spec"] and (moves_ports or (affected and SELECTS_PORTS in marks)):
         return ["ports"]
     if affected or (kind in ("NetworkPolicy", *ROUTE_KINDS) and moves_ports):

@@ -8,11 +8,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from ..errors import RolloutError
+from ..errors import Forbidden, RolloutError
 from ..render.labels import API_VERSIONS, OWNER_LABEL
 from ..spec.owned import GROUP_LABEL
 from ..spec.tree import Json, dig
 from .client import Api
+from .rights import missing_rights
 
 T = TypeVar("T")
 _SELECTORS = {"Pod": GROUP_LABEL, "EndpointSlice": OWNER_LABEL, **dict.fromkeys(API_VERSIONS, OWNER_LABEL)}
@@ -31,9 +32,12 @@ class ListedApi(Api):
         self._lock = threading.Lock()
 
     def prefetch(self, kinds: Iterable[str]) -> None:
+        """It leaves out what may not be read, as a refused request is tried again for two seconds."""
+
         def fetch(kind: str) -> None:
             with suppress(RolloutError):  # Whoever needs the list gets the error.
-                self._objects(kind)
+                if not missing_rights(self, {kind: ("list",)}):
+                    self._objects(kind)
 
         with ThreadPoolExecutor(8) as threads:
             list(threads.map(fetch, kinds))
@@ -44,7 +48,9 @@ class ListedApi(Api):
         return view
 
     def get(self, kind: str, name: str) -> Json | None:
-        return self._objects(kind).get(self.namespace, {}).get(name)
+        with suppress(Forbidden):  # A Role may let one get what it does not let one list.
+            return self._objects(kind).get(self.namespace, {}).get(name)
+        return self._api.within(self.namespace).get(kind, name)
 
     def find(
         self, kind: str, labels: Mapping[str, str], *, fields: str = "", metadata_only: bool = False

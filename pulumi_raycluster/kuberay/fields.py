@@ -36,11 +36,8 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "gcsFaultToleranceOptions": part("GcsFaultToleranceOptions"),
         "suspend": kept(bool, "`suspend`."),
         "idleSuspend": kept(bool, "`suspend`."),
-        "idleTerminationOptions": Field(
-            dict,
-            REFUSED,
-            "An idle cluster would keep its head running. Remove it, and set `suspend` when the cluster is not needed, "
-            "or deploy a RayJob, whose cluster goes when the job ends.",
+        "idleTerminationOptions": kept(
+            "IdleTerminationOptions", "See IdleTerminationOptions. It is refused in a RayService and in a RayJob."
         ),
         "managedBy": MANAGED_BY,
         "upgradeStrategy": part("ClusterUpgradeStrategy"),
@@ -48,6 +45,10 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "tlsOptions": part("TlsOptions"),
         "networkPolicy": part("NetworkPolicy"),
         "historyServerOptions": part("HistoryServerOptions"),
+    },
+    "IdleTerminationOptions": {
+        "timeoutSeconds": kept(int, "`idle_suspend_seconds`. An actor keeps the cluster awake too.", required=True),
+        "policy": kept(("Suspend", "Delete"), "The cluster is always suspended. `Delete` gets a notice."),
     },
     "AuthOptions": {
         "mode": kept(("token", "disabled"), "`auth`. Without `token` it is off, as in KubeRay."),
@@ -92,7 +93,7 @@ SECTIONS: dict[str, dict[str, Field]] = {
         "replicas": kept(int, "`replicas`; 0 if it is absent, as in KubeRay. It is kept within the bounds."),
         "minReplicas": to("min_replicas", int, 0),
         "maxReplicas": to("max_replicas", int, 2**31 - 1),
-        "numOfHosts": to("hosts", int, 1, "Under autoscaling a multi-host group needs equal bounds."),
+        "numOfHosts": to("hosts", int, 1, "Under autoscaling a multi-host group needs `maxReplicas`."),
         "suspend": to("suspend", bool, False),
         "idleTimeoutSeconds": to("idle_timeout_seconds", int),
         "priority": to("priority", int, 0),

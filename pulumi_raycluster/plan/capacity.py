@@ -1,5 +1,6 @@
 """What a cluster's pods ask of the nodes."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 
 from ..render.instance import Instance
@@ -8,6 +9,7 @@ from ..render.pools import pod_requests, pools
 from ..render.start_command import gpu_count, gpu_resources
 from ..render.workloads import part_of_group, workloads
 from ..spec import owned
+from ..spec.groups import HEAD_GROUP, Group
 from ..spec.prices import gpu_type
 from ..spec.tree import Json
 
@@ -21,27 +23,37 @@ _UNITS = ("GPU", "TPU", "CPU", "memory")
 
 
 def capacity(
-    instance: Instance, *, assured: bool = False, workers: dict[str, int] | None = None
+    instance: Instance,
+    *,
+    assured: bool = False,
+    workers: Mapping[str, float] | None = None,
+    today: Instance | None = None,
 ) -> dict[str, Fraction]:
     """At the start, or if `assured`, at the minimums that an autoscaler keeps to, or with that many `workers`.
 
-    A GPU of a known type has a unit of its own, such as "H100 GPU".
+    A GPU of a known type has a unit of its own, such as "H100 GPU". Where `today` only names it anew, it has that name.
     """
     cluster = instance.cluster
     size_of = cluster.least_pods if assured else cluster.pods_of
     sizes = {pool.name: size_of(pool.group) for pool in pools(cluster)}
     total = dict.fromkeys(_UNITS, Fraction(0))
+    groups, renamed = _groups(instance), _groups(today or instance)
     for workload in workloads(instance).values():
         size = part_of_group(workload, sizes) if is_autoscaled(workload) else workload["spec"]["replicas"]
-        size = (workers or {}).get(group_of(workload), size)
-        for unit, amount in pod_capacity(instance, workload).items():
-            total[unit] = total.get(unit, Fraction(0)) + size * amount
+        size, group = (workers or {}).get(name := group_of(workload), size), groups[name]
+        if name in renamed and renamed[name].pod_template == group.pod_template:
+            group = group.model_copy(update={"gpu_type": renamed[name].gpu_type})
+        for unit, amount in _pod_capacity(instance, workload, group).items():
+            total[unit] = total.get(unit, Fraction(0)) + (size * amount if amount else 0)
     return total
 
 
-def pod_capacity(instance: Instance, workload: Json) -> dict[str, Fraction]:
+def _groups(instance: Instance) -> dict[str, Group]:
+    return {HEAD_GROUP: instance.cluster.head, **{pool.name: pool.group for pool in pools(instance.cluster)}}
+
+
+def _pod_capacity(instance: Instance, workload: Json, group: Group) -> dict[str, Fraction]:
     pod, cluster = workload["spec"]["template"]["spec"], instance.cluster
-    group = {pool.name: pool.group for pool in pools(cluster)}.get(group_of(workload), cluster.head)
     asked = pod_requests({key: [each for each in pod.get(key, []) if each["name"] not in _OURS] for key in _CONTAINERS})
     declared = {name for _, each in cluster.groups() for name in gpu_resources(each)}
     gpus = gpu_count({name: int(amount) for name, amount in asked.items()}, declared)

@@ -67,7 +67,8 @@ class Planner(ABC):
         ).stored()
 
     def priced(self, summary: Summary, passed: PlanRecord | None, wanted: PlanRecord, new: Instance) -> Summary:
-        return with_cost(summary, restore(self.kind, json.loads(passed["spec"])) if passed else None, new)
+        old = restore(self.kind, json.loads(passed["spec"])) if passed else None
+        return with_cost(summary, old, new, json.loads(wanted["spec"]))
 
     def standing(self, gate: PlanRecord, plan: PlanRecord) -> str:
         """What a preview with no edit should still say."""

@@ -38,6 +38,8 @@ class Summary:
     cost: str = ""
     most_monthly: float | None = 0
     one_off: float = 0
+    #: What those amounts leave out, as nothing tells how long it lasts.
+    open_ended: str = ""
 
     def __str__(self) -> str:
         first = f"{self.outcome}, because {self.reason}" if self.reason else self.outcome
@@ -88,7 +90,7 @@ class Edit:
         return Summary("may change in place", not_known(unknown), [NO_RESTART]) if unknown else None
 
     def growth(self) -> str:
-        return needs(capacity(self.new, assured=True), capacity(self.old, assured=True))
+        return needs(capacity(self.new, assured=True), capacity(self.old, assured=True, today=self.new))
 
     def resizing(self) -> list[str]:
         old, new = self.old.cluster, self.new.cluster

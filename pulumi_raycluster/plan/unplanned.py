@@ -16,7 +16,7 @@ Key = tuple[str, str]
 REPLACED_BY_EDITS = ("ConfigMap", "Secret")
 
 #: For an edit whose Gate is replaced, and so has forgotten what serves.
-UNTOLD = Summary("changes in a way that the preview does not tell", downtime=True)
+UNTOLD = Summary("changes in a way that the preview does not tell", downtime=True, most_monthly=None)
 
 #: Their deletion changes nothing in the cluster while the component stays in the program.
 _RECORDS = ("Gate", "Hold")

@@ -91,7 +91,8 @@ def job_alerts(instance: Instance, *, is_scheduled: bool) -> list[Json]:
 
 
 def _unused_gpus(instance: Instance, expression: str) -> Json:
-    step = "Lower the number of workers, or let `autoscaling` or `idle_suspend_seconds` free them"
+    ways = "`autoscaling` or `idle_suspend_seconds`" if instance.runs_always and not instance.service else "`autoscaling`"
+    step = f"Lower the number of workers, or let {ways} free them"
     return _alert(instance, "RayGpusUnused", expression, "1h", "holds {{ $value }} GPUs that nothing uses", step)
 
 
@@ -100,11 +101,13 @@ def _alert(
 ) -> Json:
     spec = instance.spec
     status = f"pulumi-raycluster status {spec.name} -n {instance.namespace}"
+    # Alertmanager routes by the namespace, which a sum loses. GKE sets this label itself.
+    place = {} if spec.monitoring and spec.monitoring.prometheus == "gke" else {"namespace": instance.namespace}
     return {
         "alert": name,
         "expr": expression,
         "for": wait,
-        "labels": {"severity": severity, "component": spec.name},
+        "labels": {"severity": severity, "component": spec.name, **place},
         "annotations": {
             "summary": f"{spec.kind} {spec.name} in {instance.namespace} {what}.",
             "description": f"{step}. `{status}` has the details.",

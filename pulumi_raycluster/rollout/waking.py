@@ -5,9 +5,22 @@ from functools import partial
 from ..agent.idle_protocol import Sleep, want
 from ..errors import RolloutError
 from ..kube.client import Api
-from ..kube.snapshot import find_pods, take_snapshot
+from ..kube.snapshot import Snapshot, find_pods, take_snapshot
 from ..loop.readiness import missing_pods
 from ..loop.session import Session
+
+#: `up` ends a sleep a moment before it gives the cluster its pods.
+_STOPPED_SECONDS = 30
+
+
+def is_waking(snapshot: Snapshot) -> bool:
+    """Whether a cluster that fell asleep has been given a head again, which has yet to end the sleep."""
+    sleep = snapshot.orders.sleep
+    return bool(sleep and _wants_head(snapshot) and not any(pod.uid == sleep["head_uid"] for pod in snapshot.pods))
+
+
+def _wants_head(snapshot: Snapshot) -> bool:
+    return bool(snapshot.head_workload and snapshot.head_workload["spec"]["replicas"])
 
 
 def keep_awake(api: Api, cluster: str) -> Sleep | None:
@@ -19,15 +32,20 @@ def keep_awake(api: Api, cluster: str) -> Sleep | None:
 def wake(session: Session, cluster: str, seconds: float) -> None:
     """Waits until it has its pods back. A cluster that is awake only has its idle time started afresh."""
     api, was_asleep, lacking = session.api, False, None
+    headed_at = session.clock.now()
     for _ in session.clock.ticks(seconds):
         if sleep := keep_awake(api, cluster):
-            was_asleep, lacking = True, "starting the head"
+            was_asleep, lacking, headed_at = True, "starting the head", session.clock.now()
             # Its sidecar may be about to stop that head, which would undo this.
             if not any(pod.uid == sleep["head_uid"] for pod in find_pods(api, cluster)):
                 api.patch("StatefulSet", f"{sleep['head']}/scale", {"spec": {"replicas": 1}})
+        elif not _wants_head(snapshot := take_snapshot(api, cluster)):
+            lacking = "it has no head"
+            if session.clock.now() - headed_at >= _STOPPED_SECONDS:
+                step = "set `suspend` to False, and run `pulumi up`."
+                raise RolloutError(f"{cluster} is suspended by its program.", step)
         else:
-            snapshot = take_snapshot(api, cluster)
-            lacking = missing_pods(snapshot)
+            lacking, headed_at = missing_pods(snapshot), session.clock.now()
             if not lacking or (not was_asleep and snapshot.head and snapshot.head.ready):
                 return
         session.progress(f"waking {cluster}: {lacking}")

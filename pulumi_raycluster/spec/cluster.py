@@ -166,6 +166,11 @@ class Cluster(Model):
         wanted = max(default if group.replicas is None else group.replicas, group.min_replicas)
         return wanted if group.max_replicas is None else min(wanted, group.max_replicas)
 
+    @property
+    def sleeps(self) -> bool:
+        """Whether it suspends itself when it is idle, which only a plain cluster can."""
+        return False
+
     def scales_hosts(self, group: WorkerGroup) -> bool:
         """Whether it is a multi-host group whose replicas the autoscaler adds and removes."""
         return bool(self.autoscaling) and group.hosts > 1 and group.min_replicas != group.max_replicas

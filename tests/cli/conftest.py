@@ -1,7 +1,7 @@
 import pytest
 
 from pulumi_raycluster.kube.login import Login
-from tests.rollout.fake_kubernetes import FakeKubernetes
+from tests.rollout.health.fake_fleet import FakeNamespace
 
 KUBECONFIG = """\
 current-context: work
@@ -11,7 +11,7 @@ contexts: [{name: work, context: {namespace: ml}}, {name: home, context: {namesp
 
 @pytest.fixture
 def kubernetes(monkeypatch, tmp_path):
-    kubernetes = FakeKubernetes()
+    kubernetes = FakeNamespace()
     (tmp_path / "kubeconfig").write_text(KUBECONFIG)
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kubeconfig"))
     monkeypatch.setattr(Login, "connect", lambda _: kubernetes.client)

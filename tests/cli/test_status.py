@@ -11,6 +11,7 @@ from pulumi_raycluster.kube.sidecar_status import send
 from pulumi_raycluster.loop.scaling import park
 from pulumi_raycluster.spec.placeholders import secret_placeholder
 from tests.rollout.fake_cluster import FakeCluster
+from tests.rollout.health.fake_fleet import just_started
 from tests.specs import cluster, parsed, service
 
 VIEWABLE = ["configmaps", "deployments", "endpointslices", "events", "pods", "services", "statefulsets"]
@@ -76,6 +77,7 @@ def test_json_lists_generations_in_order_and_a_parked_one_keeps_its_reason(kuber
     park(parked.session, "rendered", "api-10")
     send(draining.session.api, "api-2", {"request": draining.status("request") | {"revision": 0}})
     starting.report(running=False)
+    just_started(api, starting)
     code, found = status("api", "--json")
     assert (code, found["kind"], found["healthy"]) == (0, "RayService", True)
     assert [(each["generation"], each["state"], each["problems"]) for each in found["clusters"]] == [
@@ -124,7 +126,7 @@ def test_an_unknown_context_is_an_error_without_a_traceback(status):
 
 
 def test_a_ready_generation_that_never_served_is_not_draining(api, status):
-    FakeCluster(service(), api.kubernetes, generation=2)
+    just_started(FakeCluster(service(), api.kubernetes, generation=2))
     assert status("api", "--json")[1]["clusters"][1]["state"] == "candidate"
 
 
@@ -241,10 +243,10 @@ def test_with_no_name_all_are_listed_and_one_that_is_not_healthy_sets_the_code(k
     assert (code, [re.sub(r" +", " ", re.sub(r"\d+d ", "", line)) for line in lines]) == (
         1,
         [
-            "NAMESPACE NAME KIND STATE GENERATION NODES AGE HEALTH",
-            "ml api RayService serving 1 2/2 healthy",
-            "ml batch RayCluster running - 1/2 NOT healthy: "
+            "NAMESPACE NAME KIND STATE GENERATION NODES GPUS AGE HEALTH",
+            "ml batch RayCluster running - 1/2 0 NOT healthy: "
             "batch is not ready: 0/1 workers joined (cpu: starting Ray).",
+            "ml api RayService serving 1 2/2 0 healthy",
         ],
     )
 

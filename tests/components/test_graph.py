@@ -67,7 +67,7 @@ def test_pods_follow_what_they_need_the_hold_follows_its_generation_and_traffic_
 def test_a_clusters_outputs_give_its_addresses(run):
     def program():
         batch = RayCluster("batch", **cluster({"replicas": 4}))
-        return {key: getattr(batch, key) for key in RayCluster.__annotations__}
+        return {key: getattr(batch, key) for key in RayCluster.__annotations__ if key != "alert_rules"}
 
     assert run(program).outputs == {
         "namespace": "ml",

@@ -18,7 +18,7 @@ for module, names in (
 import pulumi_raycluster
 
 for each in pkgutil.walk_packages(pulumi_raycluster.__path__, "pulumi_raycluster."):
-    if ".agent." not in each.name and not each.name.endswith("__main__"):
+    if ".agent." not in each.name and each.name.split(".")[1] != "fetcher" and not each.name.endswith("__main__"):
         importlib.import_module(each.name)
 
 

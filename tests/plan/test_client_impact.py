@@ -223,7 +223,7 @@ REVIEWED = """
     update_serve_in_place wait wait_for_head workers
     driver entrypoint existing_cluster keep_succeeded_seconds metadata replace_lost_head retries run_deadline_seconds
     run_token runner runtime_env schedule start_deadline_seconds stop_on_edit time_zone log_storage max_restarts
-    on_demand models model_cache
+    on_demand models model_cache idle_suspend_seconds monitoring prices
 """
 
 

@@ -40,6 +40,7 @@ SERVICE = service(cluster=POD_SETTINGS, serve=GRPC, canary={}, checks=[{"path": 
 
 #: For each live field, an edit of it or of something inside it.
 LIVE_EDITS = {
+    "autoscaling.fallback_seconds": 60,
     "autoscaling.idle_timeout_seconds": 5,
     "autoscaling.upscaling_mode": "conservative",
     "canary.seconds": 5,
@@ -54,6 +55,7 @@ LIVE_EDITS = {
     "gateway.path_type": "Exact",
     "existing_cluster.secrets": ["token"],
     "go_back_after_seconds": 60,
+    "head.gpu_type": "T4",
     "head_service.type": "NodePort",
     "ingress.path_type": "Exact",
     "log_storage.claim": "logs",
@@ -62,8 +64,10 @@ LIVE_EDITS = {
     "model_cache.env.HF_TOKEN": "new",
     "model_cache.pod_template.spec.nodeSelector.pool": "cpu",
     "model_cache.size": "20Gi",
+    "monitoring.interval_seconds": 5,
     "network_policy.allow_from": [{"podSelector": {}}],
     "pod_monitor.interval_seconds": 5,
+    "prices.cpu": 0.04,
     "ray_version": "2.61.0",
     "keep_succeeded_seconds": 5,
     "replace_lost_head": True,
@@ -81,6 +85,7 @@ LIVE_EDITS = {
     "unschedulable_timeout_seconds": 5,
     "update_serve_in_place": True,
     "wait": False,
+    "workers.cpu.gpu_type": "T4",
     "workers.cpu.idle_timeout_seconds": 5,
     "workers.cpu.max_replicas": 9,
     "workers.cpu.min_replicas": 2,
@@ -161,7 +166,8 @@ def test_a_path_means_the_same_in_every_kind_that_has_it():
 def test_every_object_that_a_mark_names_exists():
     marks = {mark for model in MODELS.values() for path in field_paths(model) for mark in marks_at(model, path)}
     named = {mark for mark in marks if mark.name.startswith("affects")}
-    assert named <= set(map(affects, objects(MODELS["RayService"], SERVICE) | objects(MODELS["RayJob"], job())))
+    found = objects(MODELS["RayService"], SERVICE) | objects(MODELS["RayJob"], job(monitoring=True))
+    assert named <= set(map(affects, found | objects(MODELS["RayCluster"], cluster(idle_suspend_seconds=60))))
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,8 @@ def test_an_unknown_language_model_may_roll_even_where_serve_is_updated_in_place
 def test_an_unknown_value_is_taken_to_be_unchanged(path, outcome):
     before = changed(SERVICE, "models.chat", {"source": "hf://acme/chat", "include": ["*.json", "*.bin"]})
     line = told(before, changed(before, path, UNKNOWN))
-    assert (line.startswith(f"{outcome}, because {path} is not known yet"), "fetches" in line) == (True, False)
+    named = "models.chat.source" if path == "models.chat" else path
+    assert (line.startswith(f"{outcome}, because {named} is not known yet"), "fetches" in line) == (True, False)
 
 
 @pytest.mark.parametrize(

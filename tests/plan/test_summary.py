@@ -137,7 +137,8 @@ def test_the_revert_of_an_appended_group_explains_why_it_rolls():
         (
             "image",
             "rayproject/ray:2.61.0-gpu",
-            "restarts the head and all workers, because image changed; running work is lost",
+            "restarts the head and all workers, because image changed; "
+            "pulls rayproject/ray:2.61.0-gpu before any pod stops; running work is lost",
         ),
         ("namespace", "other", "restarts the head and all workers, because namespace changed; running work is lost"),
         ("workers.io.cpu", 1, "restarts the workers of io, because workers.io.cpu changed; needs 1 more CPU"),

@@ -10,7 +10,8 @@ SECRET = secret_placeholder("token")
 
 
 def test_the_agents_role_names_each_object_that_it_may_touch():
-    rules = rendered(service(), generation=2)["Role/api-2-agent"]["rules"]
+    *rules, events = rendered(service(), generation=2)["Role/api-2-agent"]["rules"]
+    assert events == {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]}
     assert {(rule["resources"][0], *rule["resourceNames"]): " ".join(rule["verbs"]) for rule in rules} == {
         ("configmaps", "api-2-status"): "get watch patch",
         ("secrets", "api-2-serve-config"): "get watch",

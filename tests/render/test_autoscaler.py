@@ -86,13 +86,14 @@ def test_only_a_services_workers_share_the_account_that_the_package_makes():
     assert "autoscaler's rights" in warning
 
 
-def test_the_sidecar_may_scale_its_own_deployments_and_create_nothing():
+def test_the_sidecar_may_scale_its_own_deployments_and_create_only_events():
     rules = rendered(scaled())["Role/batch-autoscaler"]["rules"]
     assert [(each["resources"], each.get("resourceNames"), each["verbs"]) for each in rules] == [
         (["configmaps"], ["batch-status"], ["get", "watch", "patch"]),
         (["configmaps"], ["batch-scaling"], ["get", "watch"]),
         (["pods"], None, ["list", "patch", "delete"]),
         (["deployments/scale"], ["batch-cpu-worker"], ["get", "patch"]),
+        (["events"], None, ["create"]),
     ]
 
 
@@ -109,7 +110,7 @@ def test_an_own_command_runs_behind_the_guard_against_a_second_start():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (scaled({"hosts": 2, "max_replicas": 4}), "workers.cpu.hosts: cannot be autoscaled"),
+        (scaled({"hosts": 2}), "workers.cpu.max_replicas: is required for a multi-host group"),
         (scaled({"cpu": None}), "workers.cpu.cpu: is required under `autoscaling`"),
         (scaled({"resources": {"slot": 0.5}}), "workers.cpu.resources.slot: 0.5 must be a whole number"),
         (scaled({"ray_start_params": {"num-cpus": "$N"}}), "workers.cpu.ray_start_params.num-cpus: must be a number"),

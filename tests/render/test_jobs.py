@@ -41,9 +41,9 @@ def test_every_workload_waits_at_zero_and_the_runner_knows_its_size_with_the_hea
     assert found["PodGroup/ray-train-pg"]["spec"]["minResources"] == {}
 
 
-def test_no_pod_may_create_anything_or_edit_more_than_it_tends():
+def test_no_pod_may_create_anything_but_events_or_edit_more_than_it_tends():
     rules = [rule for each in objects(job()).values() for rule in each.get("rules", [])]
-    assert "create" not in {verb for rule in rules for verb in rule["verbs"]}
+    assert {name for rule in rules if "create" in rule["verbs"] for name in rule["resources"]} == {"events"}
     patched = {rule["resources"][0]: bool(rule.get("resourceNames")) for rule in rules if "patch" in rule["verbs"]}
     named = dict.fromkeys(("configmaps", "secrets", "deployments/scale", "statefulsets/scale", "cronjobs"), True)
     assert patched == named | {"jobs": False}  # The name of a run's Job is not known in advance.

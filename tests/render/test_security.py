@@ -79,7 +79,7 @@ def test_a_network_policy_opens_serve_to_all_and_metrics_to_those_listed():
     assert rendered(data)["NetworkPolicy/api-1"]["spec"]["ingress"] == [
         {"from": [{"podSelector": {"matchLabels": {"ray.io/cluster": "api-1"}}}, ci]},
         {"ports": [{"protocol": "TCP", "port": 8000}]},
-        {"from": [monitor], "ports": [{"protocol": "TCP", "port": 8080}]},
+        {"from": [monitor], "ports": [{"protocol": "TCP", "port": 52401}, {"protocol": "TCP", "port": 8080}]},
     ]
 
 

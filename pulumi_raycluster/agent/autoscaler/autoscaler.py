@@ -32,7 +32,7 @@ from ..ray_names import (
     unavailable,
 )
 from ..scaler_protocol import ScalerReport, ScalerRequest, ScalerSettings, Scaling
-from .advice import Advice
+from .hosts import pod_name
 from .workers import Workers
 
 _GCS_PORT = 6379
@@ -189,7 +189,7 @@ def _redirect(runner: UpdateRunner, workers: Workers) -> Any:
         runner.wait_out_steps(workers.replace_dead)
         return runner.run(lambda: update(self))
 
-    _advise(workers.advice)
+    _advise(workers)
     update = autoscaler.update_autoscaling_state
     client.get, client.patch = get, patch
     autoscaler.update_autoscaling_state = update_unless_paused
@@ -198,7 +198,7 @@ def _redirect(runner: UpdateRunner, workers: Workers) -> Any:
     return resolve(RUN_AUTOSCALER)
 
 
-def _advise(advice: Advice) -> None:
+def _advise(workers: Workers) -> None:
     """Ray gives a pod an hour whether or not it has a node, ranks groups by their fit first, and idles single pods."""
     module, reconciler, node = importlib.import_module(AUTOSCALER_MODULE), resolve(RECONCILER), resolve(SCHEDULING_NODE)
     read_state, handle_stuck, score = (
@@ -206,15 +206,15 @@ def _advise(advice: Advice) -> None:
         reconciler._handle_stuck_instance,
         node._compute_score,
     )
-    dead = resolve(NODE_STATUS).DEAD
+    dead, advice = resolve(NODE_STATUS).DEAD, workers.advice
 
     def read_joined_state(*arguments: Any, **options: Any) -> Any:
         state = read_state(*arguments, **options)
-        advice.join_idle_times(each for each in state.node_states if each.status != dead)
+        workers.adjust_nodes(list(state.node_states), dead)
         return state
 
     def give_up_hopeless(instance: Any, timeout_s: int, *arguments: Any, **options: Any) -> Any:
-        is_hopeless = instance.cloud_instance_id in advice.hopeless and instance.status == instance.ALLOCATED
+        is_hopeless = pod_name(instance.cloud_instance_id) in advice.hopeless and instance.status == instance.ALLOCATED
         return handle_stuck(instance, 0 if is_hopeless else timeout_s, *arguments, **options)
 
     def score_with_stock(self: Any, *arguments: Any, **options: Any) -> Any:

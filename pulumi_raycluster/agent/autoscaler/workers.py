@@ -11,7 +11,7 @@ from typing import Any
 from ..events import Subject
 from ..kubernetes import Kubernetes
 from ..pods import LostPods, Pod
-from ..scaler_protocol import ScaledGroup, Scaling
+from ..scaler_protocol import DEFAULT_FALLBACK_SECONDS, FALLBACK_OPTION, ScaledGroup, Scaling
 from ..slices import Slices, slices
 from .advice import Advice
 from .hosts import HostGroup
@@ -38,19 +38,35 @@ class Workers:
         #: For each pod of a fixed group, its uid, and until when it is hidden from Ray.
         self._seen: dict[str, tuple[str, float]] = {}
         self._listed_at: dict[str, float] = {}
+        self._hosts: dict[str, HostGroup] = {}
         self._slices, self._lost = Slices(), LostPods()
         self.advice = Advice(lambda pod: self._note(pod, "SoldOut", f"{pod.name} fits on no node. {_FALLS_BACK}"))
 
     def reconcile(self, scaling: Scaling, minimums: dict[str, int]) -> dict[str, Any]:
         """Replaces dead workers, raises groups to their minimums, and returns the RayCluster."""
-        self.advice.follow(scaling, self.replace_dead())
-        self._groups = scaling["groups"]
-        spec = {
-            "autoscalerOptions": scaling["options"],
-            "headGroupSpec": scaling["head"],
-            "workerGroupSpecs": [self._reconcile_group(group, minimums) for group in self._groups],
-        }
+        pods = self.replace_dead()
+        self._follow_groups(scaling["groups"])
+        groups = [self._reconcile_group(group, minimums) for group in self._groups]
+        self.advice.follow(groups, pods, scaling["options"].get(FALLBACK_OPTION, DEFAULT_FALLBACK_SECONDS))
+        spec = {"autoscalerOptions": scaling["options"], "headGroupSpec": scaling["head"], "workerGroupSpecs": groups}
         return {"metadata": {"name": self._cluster, "namespace": self._namespace}, "spec": spec}
+
+    def _follow_groups(self, groups: list[ScaledGroup]) -> None:
+        named = {group["spec"]["groupName"]: "hosts" in group for group in groups}
+        if any(named.get(it["spec"]["groupName"], "hosts" in it) != ("hosts" in it) for it in self._groups):
+            # Ray would know the nodes that stay by other ids than it is shown.
+            raise SystemExit("A multi-host group has begun or ceased to be autoscaled, so the autoscaler starts afresh.")
+        self._groups = groups
+        self._hosts = {
+            name: self._hosts.get(name) or HostGroup(self._kubernetes, self._cluster) for name in named if named[name]
+        }
+
+    def adjust_nodes(self, nodes: list[Any], dead: int) -> None:
+        """Changes Ray's account of its nodes before the autoscaler reads it. `dead` is the status of a dead one."""
+        self.advice.join_idle_times(node for node in nodes if node.status != dead)
+        pods = self._all_pods() if self._hosts else []
+        for hosts in self._hosts.values():
+            hosts.rename(nodes, dead, pods)
 
     def replace_dead(self) -> list[Pod]:
         """Returns the pods as they were before."""
@@ -73,14 +89,15 @@ class Workers:
     def pods(self) -> dict[str, Any]:
         """Lists the pods for Ray, without those of a removed group, which it would not know what to do with."""
         listed = self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")
-        known = {"headgroup", *(group["spec"]["groupName"] for group in self._groups)}
+        known = {"headgroup", *(group["spec"]["groupName"] for group in self._groups)} - self._hosts.keys()
         pods = [pod for pod in map(Pod, listed["items"]) if pod.group in known]
         # Ray has long forgotten a pod whose name has been free for a while.
         names, now = {pod.name for pod in pods}, time.monotonic()
         self._listed_at = {name: at for name, at in self._listed_at.items() if name in self._seen}
         self._listed_at |= dict.fromkeys(names, now)
         self._seen = {name: it for name, it in self._seen.items() if now - self._listed_at[name] < _HIDDEN_SECONDS}
-        return {**listed, "items": [pod.data for pod in pods if not self._hide_if_recreated(pod)]}
+        claimed = [pod for hosts in self._hosts.values() for pod in hosts.pods()]
+        return {**listed, "items": [pod.data for pod in pods if not self._hide_if_recreated(pod)] + claimed}
 
     def _hide_if_recreated(self, pod: Pod) -> bool:
         """A StatefulSet reuses a name at once. Ray must see the old pod gone, or it keeps deleting the new one."""
@@ -111,9 +128,8 @@ class Workers:
 
     def _reconcile_group(self, group: ScaledGroup, minimums: dict[str, int]) -> dict[str, Any]:
         spec = group["spec"]
-        if "hosts" in group:
-            hosts = HostGroup(self._kubernetes, self._cluster, group)
-            return hosts.reconcile(minimums.get(spec["groupName"], 0), self._all_pods())
+        if hosts := self._hosts.get(spec["groupName"]):
+            return hosts.reconcile(group, minimums.get(spec["groupName"], 0), self._all_pods())
         if not group["deployment"]:
             return {**spec, "replicas": spec["minReplicas"]}
         least = min(max(spec["minReplicas"], minimums.get(spec["groupName"], 0)), spec["maxReplicas"])
@@ -132,10 +148,11 @@ class Workers:
         def own() -> list[Pod]:
             return [pod for pod in self._live_pods() if pod.group == group["spec"]["groupName"]]
 
-        if "hosts" in group and to_delete:
-            to_delete = HostGroup(self._kubernetes, self._cluster, group).remove(to_delete)
-        elif "hosts" in group and replicas is not None:
-            HostGroup(self._kubernetes, self._cluster, group).grow(replicas, self._all_pods())
+        hosts = self._hosts.get(group["spec"]["groupName"])
+        if hosts and to_delete:
+            to_delete = hosts.remove(to_delete, self.advice.busy)
+        elif hosts and replicas is not None:
+            hosts.grow(replicas, self._all_pods())
         if replicas is not None and group["deployment"]:
             if present := [pod.name for pod in own() if pod.name in to_delete]:
                 for name in present:
@@ -152,8 +169,10 @@ class Workers:
             self._kubernetes.delete("pods", name, _GRACE_SECONDS)
 
     def _note(self, pod: Pod, reason: str, message: str) -> None:
-        owner = pod.data["metadata"]["ownerReferences"][0]
-        self._kubernetes.note(Subject(owner["kind"], owner["name"], owner["uid"]), reason, message, warning=True)
+        """On its controller, which outlasts it."""
+        owners = [it for it in pod.data["metadata"].get("ownerReferences", []) if it.get("controller")]
+        for owner in owners:
+            self._kubernetes.note(Subject(owner["kind"], owner["name"], owner["uid"]), reason, message, warning=True)
 
     def _live_pods(self) -> list[Pod]:
         return [pod for pod in self._all_pods() if pod.alive]

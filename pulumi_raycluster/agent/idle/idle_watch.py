@@ -36,10 +36,11 @@ class IdleWatch:
         self._dashboard, self._now, self._status = dashboard, now, f"{settings.cluster}-status"
         #: What has last happened, and since when nothing more has. None while the cluster works or cannot be read.
         self._history: object = None
-        self._quiet_since = now()
+        self._quiet_since = self._asked_at = now()
 
     def step(self) -> float:
         """Returns how long to wait for the next."""
+        is_due = False
         try:
             status = self._kubernetes.get("configmaps", self._status) or {}
             idleness: Idleness | None = _entry(
@@ -50,17 +51,22 @@ class IdleWatch:
             elif sleep := _entry(status, SLEEP_KEY):
                 self._go_on(status, sleep, idleness)
                 return 0.5
-            elif self._idle_seconds(status) >= idleness["seconds"]:
-                sleep = Sleep(since=timestamp(), head=idleness["head"], head_uid=self._head_uid, pods=idleness["pods"])
-                self._kubernetes.patch(
-                    "configmaps", self._status, compare_and_swap(status, SLEEP_KEY, json.dumps(sleep))
-                )
-                self._quiet_since = self._now()
-                return 0
+            else:
+                # A pause that is reported already would pass for the answer to this sleep.
+                is_due = self._idle_seconds(status) >= idleness["seconds"] and not self._is_paused(status, idleness)
         except BaseException:
             self._history = None
             raise
-        return _LOOK_SECONDS
+        if not (idleness and is_due):
+            return _LOOK_SECONDS
+        # The autoscaler's heartbeat may come between, which must not start the idle time afresh.
+        sleep = Sleep(since=timestamp(), head=idleness["head"], head_uid=self._head_uid, pods=idleness["pods"])
+        self._asked_at = self._now()
+        self._kubernetes.patch("configmaps", self._status, compare_and_swap(status, SLEEP_KEY, json.dumps(sleep)))
+        return 0
+
+    def _is_paused(self, status: dict[str, Any], idleness: Idleness) -> bool:
+        return idleness["has_autoscaler"] and bool((_entry(status, SCALER_REPORT_KEY) or {}).get("paused"))
 
     def _idle_seconds(self, status: dict[str, Any]) -> float:
         history = self._read_history(status)
@@ -77,13 +83,14 @@ class IdleWatch:
 
     def _go_on(self, status: dict[str, Any], sleep: Sleep, idleness: Idleness) -> None:
         """A sidecar that restarts has no history, and so wakes the cluster again."""
-        if sleep["head_uid"] == self._head_uid and self._is_stopping(sleep):
+        if self._is_stopping(sleep):
             return
         if sleep["head_uid"] != self._head_uid or not self._is_still_idle(status):
             self._wake(sleep, idleness)
-        elif idleness["has_autoscaler"] and not (_entry(status, SCALER_REPORT_KEY) or {}).get("paused"):
+        elif idleness["has_autoscaler"] and not self._is_paused(status, idleness):
             # It would bring back the workers of its minimums.
-            if self._now() - self._quiet_since > _PAUSE_SECONDS:
+            if self._now() - self._asked_at > _PAUSE_SECONDS:
+                logging.warning("the autoscaler does not pause, so the cluster stays awake")
                 self._wake(sleep, idleness)
         else:
             for workload in idleness["workers"]:

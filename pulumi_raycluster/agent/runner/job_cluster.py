@@ -103,9 +103,16 @@ class JobCluster:
             return None
         kubernetes, status = self._kubernetes, f"{name}-status"
         patch = partial(kubernetes.patch, "configmaps", status, missing_ok=True)
-        if asleep := persistently(partial(want, patch, partial(kubernetes.get, "configmaps", status))):
-            if not any(pod.uid == asleep["head_uid"] for pod in self.watched_pods()):
-                persistently(partial(kubernetes.scale, "statefulsets", asleep["head"], 1))
+
+        def once() -> Sleep | None:
+            """After an outage it reads again, as the program may have suspended the cluster meanwhile."""
+            if found := want(patch, partial(kubernetes.get, "configmaps", status)):
+                pods = map(Pod, kubernetes.find("pods", f"ray.io/cluster={name}")["items"])
+                if not any(pod.uid == found["head_uid"] for pod in pods):
+                    kubernetes.scale("statefulsets", found["head"], 1)
+            return found
+
+        if asleep := persistently(once):
             return asleep
         return sleep if sleep and sum(pod.ready for pod in self.watched_pods()) < sleep["pods"] else None
 

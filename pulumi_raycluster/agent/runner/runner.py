@@ -99,7 +99,7 @@ class Runner:
         ray = RayJobs(config["dashboard"], _token())
         self._cluster = cluster
         self._open_log(cluster)
-        if not lease.run["submission"]:
+        if (lease.run["attempt"], lease.run["state"]) == (1, "clearing"):
             self._note("RunStarted", f"Run {self._name} has its turn.")
         while not lease.run["ended"]:
             attempt = Attempt(

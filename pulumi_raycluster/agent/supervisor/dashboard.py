@@ -22,6 +22,9 @@ _BOOKKEEPERS = (
     *("_StatsActor", "_StatsSummaryActor", "_MemActor", "_AutoscalingCoordinatorActor", "AutoscalingRequester"),
     *("ActorLocationTracker", "TrainStateActor"),
 )
+#: Ray applies `!=` only to the first 10,000 actors, which may all be dead. An actor passes through these in order.
+_LIVE_ACTORS = ("DEPENDENCIES_UNREADY", "PENDING_CREATION", "RESTARTING", "ALIVE")
+_ENDED_JOBS = ("SUCCEEDED", "FAILED", "STOPPED")
 
 
 class Unavailable(Exception):
@@ -81,20 +84,23 @@ class Dashboard:
         return {actor["actor_id"]: groups.get(actor.get("placement_group_id"), set()) for actor in actors}
 
     def resources(self) -> tuple[Counter[str], Counter[str]]:
-        """What the nodes have in all, and what the placement groups ask for."""
+        """What the nodes have in all, and what the placement groups hold of it."""
         offered, bundled = Counter[str](), Counter[str]()
         for node in self._list("nodes", "state=ALIVE"):
             offered.update(node["resources_total"])
         for bundle in self._bundles():
-            bundled.update(bundle["unit_resources"])
+            bundled.update(bundle["unit_resources"] if bundle.get("node_id") else {})
         return offered, bundled
 
     def last_work(self) -> list[object] | None:
         """None while there is a job, a driver, a client or an actor. Otherwise it changes whenever one has ended."""
         driver = json.loads(self._call("GET", "/api/component_activities"))["driver"]
-        jobs = [job for job in json.loads(self._call("GET", "/api/jobs/")) if job["type"] == "SUBMISSION"]
-        actors = [actor for actor in self._list("actors", "state!=DEAD") if not _only_keeps_books(actor)]
-        if driver["is_active"] != "INACTIVE" or actors or any(job["status"] in ("PENDING", "RUNNING") for job in jobs):
+        if driver["is_active"] != "INACTIVE":
+            return None
+        listed = json.loads(self._call("GET", "/api/jobs/"), object_hook=_brief_job)
+        jobs = [job for job in listed if job["type"] == "SUBMISSION"]
+        actors = (actor for state in _LIVE_ACTORS for actor in self._list("actors", f"state={state}"))
+        if any(job["status"] not in _ENDED_JOBS for job in jobs) or not all(map(_only_keeps_books, actors)):
             return None
         return [driver.get("last_activity_at"), max((job.get("end_time") or 0 for job in jobs), default=0)]
 
@@ -139,6 +145,11 @@ class Dashboard:
         if response.status != 200:
             raise Unavailable(f"Ray's dashboard answers {response.status}: {text}")
         return text
+
+
+def _brief_job(job: dict[str, Any]) -> dict[str, Any]:
+    """Ray forgets no job, and a sidecar has little memory."""
+    return {key: job[key] for key in ("type", "status", "end_time") if key in job}
 
 
 def _only_keeps_books(actor: dict[str, Any]) -> bool:

@@ -14,7 +14,7 @@ from ..events import Subject
 from ..kubernetes import Kubernetes
 from ..protocol import METRICS_PORT, HoldFailure, Report
 from .applications import is_whole
-from .dashboard import Dashboard, Unavailable
+from .dashboard import Dashboard, Rejected, Unavailable
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class Observer:
 
     def _changes(self, before: Sight | None, now: Sight) -> Iterator[tuple[str, str, bool]]:
         name, report = self._cluster, now.report
-        was_whole = before and is_whole(before.report) and before.report["request"] == report["request"]
+        # An edit or a step of `pulumi up` takes replicas away on purpose.
+        is_left_alone = before and not before.pending and not now.pending and _orders(before.report) == _orders(report)
+        was_whole = before and is_left_alone and is_whole(before.report)
         if self.is_new_head:
             self.is_new_head, self._is_ailing = False, True
             yield "HeadReplaced", f"{name} has a new head, and starts its applications again.", True
@@ -74,23 +76,28 @@ class Observer:
         if not (sight := self._sight):
             return ""
         is_stuck = sight.pending and self._now() - self._pending_since > sight.patience
-        lines = [
-            f"raycluster_healthy {is_whole(sight.report):d}",
-            f"raycluster_serving {sight.serving == self._cluster:d}",
-            f"raycluster_rollout_stuck {bool(is_stuck):d}",
-            f"raycluster_canary_share {sight.share}",
-            f"raycluster_held_version_failed {bool(sight.hold_failure):d}",
-        ]
+        gauges: dict[str, float] = {
+            "healthy": is_whole(sight.report),
+            "serving": sight.serving == self._cluster,
+            "rollout_stuck": bool(is_stuck),
+            "canary_share": sight.share,
+            "held_version_failed": bool(sight.hold_failure),
+        }
         if sight.serving and (number := sight.serving.rpartition("-")[2]).isdecimal():
-            lines.append(f'raycluster_serving_generation{{serving="{sight.serving}"}} {number}')
+            gauges[f'serving_generation{{serving="{sight.serving}"}}'] = int(number)
+        # To wait for a dashboard that hangs would cost the scrape that says so.
+        if sight.report["nodes"]:
+            with suppress(Unavailable, Rejected, LookupError, TypeError, ValueError):
+                held, used = self._gpus(sight)
+                gauges |= {"gpus": held, "gpus_unused": max(0, held - used)}
+        lines = []
+        for name, value in gauges.items():
+            lines += [f"# TYPE raycluster_{name.partition('{')[0]} gauge", f"raycluster_{name} {value:g}"]
         if tally := sight.report["tally"]:
             for key in ("requests", "errors"):
                 lines.append(f"# TYPE raycluster_canary_{key}_total counter")
                 counts = {"old": tally["old"], "new": tally["new"]}
                 lines += [f'raycluster_canary_{key}_total{{version="{it}"}} {counts[it].get(key)}' for it in counts]
-        with suppress(Unavailable):
-            held, used = self._gpus(sight)
-            lines += [f"raycluster_gpus {held:g}", f"raycluster_gpus_unused {max(0, held - used):g}"]
         return "".join(f"{line}\n" for line in lines)
 
     def _gpus(self, sight: Sight) -> tuple[float, float]:
@@ -120,3 +127,7 @@ class Observer:
 
         with suppress(OSError):  # Serve must be looked after even if the port is taken.
             threading.Thread(target=Server(("", METRICS_PORT), Handler).serve_forever, args=(30,), daemon=True).start()
+
+
+def _orders(report: Report) -> tuple[str | None, str | None]:
+    return report["request"], report["config"]

@@ -218,7 +218,10 @@ class Supervisor:
         self._saved = _secret_entry(self._kubernetes.get("secrets", self._settings.last_good), protocol.CONFIG_KEY)
         earlier = self._status.entry(protocol.REPORT_KEY) or {}
         self._checker.verdict = earlier.get("verdict")
-        self.observer.is_new_head = earlier.get("head_uid") not in (None, self._head_uid)
+        # With a new request, it is `pulumi up` that has started the head.
+        request = (self._status.entry(protocol.REQUEST_KEY) or {}).get("id")
+        is_new_head = earlier.get("head_uid") not in (None, self._head_uid)
+        self.observer.is_new_head = is_new_head and earlier.get("request") == request
         # No sooner, or a proxy would be told that it has no share to forward.
         self._proxies.listen(self._settings.agent_port, partial(stop_if_replaced, self._dashboard, self._head_uid))
         tell_old_head(earlier, self._head_uid, self._settings.agent_port)

@@ -23,7 +23,6 @@ def check_cluster(spec: Node) -> None:
     for group in groups_of(spec):
         check_template(group)
     refuse_multikueue(spec)
-    refuse(spec, "RayClusterSpec", "idleTerminationOptions")
     for group in spec["workerGroupSpecs"]:
         refuse(group, "WorkerGroupSpec", "labelRefs")
     if (standby := spec["gcsFaultToleranceOptions"]["activePassiveHeadOptions"]["enabled"]).value:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...agent.job_protocol import JOB_LABEL
 from ...render.labels import SERVICE_LABEL
-from ...spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, GUARD_CONTAINER
+from ...spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, GUARD_CONTAINER, IDLE_CONTAINER
 from ...spec.serve import ServeConfig
 from ..files import JOB_KINDS
 from ..objects import Object
@@ -19,9 +19,15 @@ from .network_policy import default_policy, network_policies
 from .scheduling import drop_scheduling
 from .security import take_tls
 from .services import dashboard_ingress, head_service, serve_service
+from .template import make_room_for_containers
 
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _DURATION_PART = r"(\d{1,9}(?:\.\d{1,9})?)(h|ms|m|s)"
+_NEVER_IDLE = {
+    SERVICE_LABEL: "A service is never suspended for being idle, as no request could wake it. Remove it, and let "
+    "autoscaling take its workers to zero.",
+    JOB_LABEL: "A job's cluster has pods only during a run, so it is never idle. Remove it.",
+}
 
 
 def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Node, list[Object]]:
@@ -46,6 +52,7 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
     check_cluster(cluster)
     check_metadata(metadata)
 
+    idle_seconds = _idle_seconds(cluster, label)
     claim = add_embedded_storage(cluster, name, in_service=is_service)
     policy = default_policy(cluster, alone=not sidecar)
     policies = network_policies(cluster, name, label)
@@ -78,7 +85,7 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
             if cluster["workerGroupSpecs"].value:
                 switch.notice("the Service leads to the head alone; to spread the traffic, deploy a RayService")
             enabled = front if front.given else switch.becomes(True)
-        arguments = {**cluster_arguments, "serve_service": enabled}
+        arguments = {**cluster_arguments, "serve_service": enabled, "idle_suspend_seconds": idle_seconds}
 
     ingress = dashboard_ingress(cluster, metadata)
     suspensions = (spec["suspend"], cluster["suspend"], cluster["idleSuspend"])
@@ -95,6 +102,19 @@ def map_component(manifest: Node, name: str, heads: dict[str, str]) -> tuple[Nod
     retained = cluster["gcsFaultToleranceOptions"]["storage"]["deletionPolicy"].value == "Retain"
     claims = [Object(claim.plain, retained)] if claim.given else []
     return spec.becomes(arguments), [*claims, *policies, *authority]
+
+
+def _idle_seconds(cluster: Node, label: str) -> Node:
+    options = cluster["idleTerminationOptions"]
+    if options.given and label in _NEVER_IDLE:
+        options.error(_NEVER_IDLE[label])
+    elif options.given:
+        make_room_for_containers(cluster, IDLE_CONTAINER)
+        if options["policy"].value == "Delete":
+            options["policy"].notice(
+                "an idle cluster is suspended instead, and only Pulumi deletes it; write Suspend if that will do"
+            )
+    return options["timeoutSeconds"]
 
 
 def _serve_config(text: Node) -> Node:

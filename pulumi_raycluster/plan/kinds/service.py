@@ -12,7 +12,7 @@ from ...spec.placeholders import has_unknown
 from ...spec.problems import Problem, SpecError
 from ...spec.tree import Json, dig
 from ..capacity import capacity, join, needs
-from ..cost import cost_of, money
+from ..cost import Use, use_of, with_cost
 from ..edits import APPLICATION, changed_paths
 from ..generations import Entry, Neighbours, pick
 from ..holds import (
@@ -102,19 +102,14 @@ class ServicePlanner(Planner):
 
     def priced(self, summary: Summary, passed: PlanRecord | None, wanted: PlanRecord, new: Instance) -> Summary:
         """Against what serves, and with what a hold or a standby costs."""
-        served, prices = passed and served_record(passed), new.spec.prices
-        summary = super().priced(summary, served, wanted, new)
-        if not prices or not served or served["generation"] == wanted["generation"] or new.spec.suspend:
-            return summary
-        old, wants = self._generation(served, wanted), self._generation(wanted, wanted)
+        served = passed and served_record(passed)
+        if not served or served["generation"] == wanted["generation"] or new.spec.suspend:
+            return super().priced(summary, served, wanted, new)
+        old, wants, held = self._generation(served, wanted), self._generation(wanted, wanted), None
         if is_held(served, wanted, wants):
-            daily = cost_of(step.requests if (step := first_step(old, wants)) else capacity(wants), prices, 24)
-            costs = [f"the hold costs {money(daily)} a day", clause("once promoted, it {}", summary.cost)]
-            return replace(summary, cost="; ".join(filter(None, costs)))
-        if once := cost_of(capacity(old), prices, wants.spec.keep_previous_seconds / 3600):
-            costs = [summary.cost, f"the standby costs {money(once)} once"]
-            return replace(summary, cost="; ".join(filter(None, costs)), one_off=round(once, 2))
-        return summary
+            held = Use(step.requests, step.requests) if (step := first_step(old, wants)) else use_of(wants)
+        given, seconds = json.loads(wanted["spec"]), wants.spec.keep_previous_seconds
+        return with_cost(summary, old, new, given, held=held, standby_seconds=seconds)
 
     def _generation(self, record: PlanRecord, plan: PlanRecord) -> ServiceInstance:
         versions = {entry["generation"]: entry["render_version"] for entry in json.loads(plan["generations"])}

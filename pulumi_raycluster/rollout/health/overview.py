@@ -4,6 +4,7 @@ from collections import Counter
 from typing import TypedDict
 
 from ...agent.protocol import Application
+from ...errors import RolloutError, Unreachable
 from ...kube.client import Api
 from ...kube.listed import ListedApi
 from ...kube.snapshot import Pod, Snapshot
@@ -108,23 +109,47 @@ def fleet(api: Api) -> list[Overview]:
     """Every component of the namespace, or of all, with the worst first. It leaves out the logs of crashes."""
     listed = ListedApi(api)
     listed.prefetch(_USUAL_KINDS)
-    return sorted((overview(listed.within(each.namespace), each) for each in find_components(listed)), key=_rank)
+    for kind in ("Pod", "Deployment", "Event"):
+        listed.find(kind, {})  # Without these nothing can be told of any component.
+    return sorted((_row(listed.within(each.namespace), each) for each in find_components(listed)), key=_rank)
+
+
+def _row(api: Api, component: FoundComponent) -> Overview:
+    """One that cannot be read hides no other. It has no clusters."""
+    try:
+        return overview(api, component)
+    except Unreachable:
+        raise
+    except RolloutError as error:
+        return Overview(
+            name=component.name,
+            namespace=api.namespace,
+            kind=component.kind,
+            healthy=False,
+            causes=[f"It cannot be read: {error.cause}"],
+            notes=[],
+            unchecked=[],
+            phase="steady",
+            current=component.current,
+            clusters=[],
+            hold=None,
+            runs=[],
+        )
 
 
 def spare_gpus(found: Overview) -> dict[str, int]:
     """Those of the generations that do not serve, by their states."""
     spare = Counter[str]()
     for cluster in found["clusters"]:
-        spare[cluster["state"]] += sum(cluster["gpus"].values()) if cluster["name"] != found["current"] else 0
+        if cluster["name"] != found["current"] and cluster["state"] != "serving":
+            spare[cluster["state"]] += sum(cluster["gpus"].values())
     return dict(+spare)
 
 
 def _rank(found: Overview) -> tuple[object, ...]:
     """What answers nobody comes before what is only not whole, and then the most GPUs that do not serve."""
-    current = next(cluster for cluster in found["clusters"] if cluster["name"] == found["current"])
-    is_down = (
-        not found["healthy"] and found["kind"] != "RayJob" and not any(node["joined"] for node in current["nodes"])
-    )
+    nodes = [node for cluster in found["clusters"] if cluster["name"] == found["current"] for node in cluster["nodes"]]
+    is_down = not found["healthy"] and found["kind"] != "RayJob" and not any(node["joined"] for node in nodes)
     spare, held = spare_gpus(found), sum(sum(cluster["gpus"].values()) for cluster in found["clusters"])
     order = is_down, not found["healthy"], spare.get("stray", 0), sum(spare.values()), held
     return *(-each for each in order), found["namespace"], found["name"]

@@ -26,7 +26,9 @@ def service_verdict(inspection: Inspection) -> Verdict:
         role = state.role(generation)
         if role == "serving" or is_queued(generation) or (role == "stepping" and state.share(generation)):
             return inspection.state_of(generation, "serving")
-        if role in ("candidate", "draining") and _is_overdue(generation, inspection):
+        # One that drains is as old as it has served, so its time counts from its successor's start.
+        timed = state.serving if role == "draining" and state.serving else generation
+        if role in ("candidate", "draining") and _is_overdue(timed, inspection):
             return "stray"
         if role in ("candidate", "stepping"):
             return "starting" if missing[generation.name] else "candidate"
@@ -40,7 +42,7 @@ def service_verdict(inspection: Inspection) -> Verdict:
 
 
 def _is_overdue(generation: Generation, inspection: Inspection) -> bool:
-    """Whether it has had its time to start, and no run has a watchdog, so that nobody is going to remove it."""
+    """Whether it has had its time to start, and no run has a watchdog, so that no `up` is at work on it."""
     request = generation.snapshot.orders.request
     pods = [pod.data["metadata"]["creationTimestamp"] for pod in generation.snapshot.live_pods]
     if not pods or not request:

@@ -6,7 +6,7 @@ from ...agent.idle_protocol import SLEEP_KEY, WANTED_SECONDS
 from ...errors import RolloutError, StillQueued, Unreachable
 from ...kube.rights import Rights
 from ...kube.sidecar_status import PASSED_KEY, read_status, send
-from ...kube.snapshot import find_pods
+from ...kube.snapshot import find_pods, take_snapshot
 from ...loop.goal import Engine
 from ...loop.readiness import Ready
 from ...render.kinds.cluster import ClusterInstance
@@ -16,7 +16,7 @@ from ...spec.tree import Json
 from ..health.verdict import Inspection, Verdict
 from ..image_pull import pull_for_edit
 from ..update import Update
-from ..waking import keep_awake
+from ..waking import is_waking, keep_awake
 
 _FALLING_SECONDS = 60
 
@@ -56,12 +56,17 @@ class ClusterUpdate(Update[ClusterInstance]):
         super()._make_way()
 
     def _bring_up(self) -> Ready:
+        api, name = self.session.api, self.instance.name
         if self.instance.sleeps:
-            orders = read_status(self.session.api, self.instance.name).orders
-            self._stays_asleep = bool(orders.sleep) and orders.passed == self._passing
+            snapshot = take_snapshot(api, name)
+            is_asleep = bool(snapshot.orders.sleep) and not is_waking(snapshot) and not self.instance.spec.suspend
+            self._stays_asleep = is_asleep and snapshot.orders.passed == self._passing
             if self._stays_asleep:
                 return Ready()
             self._is_waking = True
+            self._end_sleep()
+        elif ("ConfigMap", f"{name}-status") in self._existing and read_status(api, name).orders.sleep:
+            # The edit has removed the sidecar that would end the sleep, for which an autoscaler would wait for ever.
             self._end_sleep()
         try:
             self._advance(Engine.APPLIED)
@@ -98,8 +103,11 @@ def cluster_verdict(inspection: Inspection) -> Verdict:
     if sleep := cluster.snapshot.orders.sleep:
         command = f"pulumi-raycluster wake {cluster.name} -n {inspection.api.namespace}"
         notes = [f"It has been asleep since {sleep['since']}, as it was idle. `{command}` or a job on it wakes it."]
-        is_waking = cluster.snapshot.head and cluster.snapshot.head.uid != sleep["head_uid"]
-        return Verdict(list(inspection.drift()), {cluster.name: "waking" if is_waking else "asleep"}, notes=notes)
+        if not is_waking(cluster.snapshot):
+            return Verdict(list(inspection.drift()), {cluster.name: "asleep"}, notes=notes)
+        # Its head may never start.
+        missing = inspection.missing(cluster)
+        return Verdict([*inspection.drift(), *missing], {cluster.name: "waking"}, {cluster.name: missing})
     missing = inspection.missing(cluster)
     causes = [*inspection.drift(), *missing, *inspection.closed_ways("head-svc")]
     return Verdict(causes, {cluster.name: inspection.state_of(cluster, "running")}, {cluster.name: missing})

@@ -12,6 +12,7 @@ from ..owned import (
     AUTOSCALER_CONTAINER,
     CERTIFICATE_CONTAINER,
     FAULT_TOLERANCE_VARIABLES,
+    IDLE_CONTAINER,
     START_COMMAND_VARIABLE,
     TLS_VARIABLES,
     WAIT_CONTAINER,
@@ -207,7 +208,7 @@ def splits_start_command(command: list[str]) -> bool:
 
 
 def _check_containers(cluster: Cluster, group: Group, serve: ServeConfig | None, path: Path) -> Iterator[Problem]:
-    has_sidecar = {AGENT_CONTAINER: serve, AUTOSCALER_CONTAINER: cluster.autoscaling}
+    has_sidecar = {AGENT_CONTAINER: serve, AUTOSCALER_CONTAINER: cluster.autoscaling, IDLE_CONTAINER: cluster.sleeps}
     sidecars = [name for name, present in has_sidecar.items() if present and isinstance(group, Head)]
     if group.ray_container_name in sidecars:
         yield Problem((*path, "container_name"), f"{group.ray_container_name!r} is the sidecar's name; choose another")

@@ -34,6 +34,10 @@ class RayClusterSpec(Cluster, Component):
     def cluster(self) -> Cluster:
         return self
 
+    @property
+    def sleeps(self) -> bool:
+        return bool(self.idle_suspend_seconds)
+
     def check_rules(self) -> Iterator[Problem]:
         yield from check_cluster(self)
         yield from check_labels_and_files(self)

@@ -2,12 +2,39 @@
 
 import pytest
 
-from tests.kuberay.manifests import arguments, cluster, errors, notices, objects, pod_of, service, worker
+from tests.kuberay.manifests import arguments, cluster, errors, head, job, notices, objects, pod_of, service, worker
 
 
 def attached(**reference):
     options = {"gatewayRef": {"name": "edge", **reference}}
     return service(upgradeStrategy={"type": "NewClusterWithIncrementalUpgrade", "clusterUpgradeOptions": options})
+
+
+def idle(first=None, **options):
+    return cluster(first, idleTerminationOptions={"timeoutSeconds": 2700, **options})
+
+
+def scaled_hosts(**bounds):
+    sized = {"resources": {"limits": {"cpu": "1", "memory": "4Gi"}}}
+    return cluster(head(sized), worker(sized, numOfHosts=2, replicas=1, **bounds), enableInTreeAutoscaling=True)
+
+
+@pytest.mark.parametrize(("policy", "is_noticed"), [(None, False), ("Suspend", False), ("Delete", True)])
+def test_an_idle_cluster_is_suspended_whatever_the_policy(policy, is_noticed):
+    assert arguments(idle(policy=policy))["idle_suspend_seconds"] == 2700
+    assert ("policy: an idle cluster is suspended instead" in notices(idle(policy=policy))) == is_noticed
+
+
+def test_a_sidecar_with_the_name_of_the_idle_watch_stays_a_container_of_its_own():
+    manifest = idle(head(sidecars=[{"name": "idle-watch", "image": "mine"}]))
+    containers = pod_of(objects(manifest)["StatefulSet/demo-head"])["containers"]
+    assert [each["name"] for each in containers if each["image"] == "mine"] == ["own-idle-watch"]
+    assert "idle-watch" in [each["name"] for each in containers]
+
+
+def test_an_autoscaled_multi_host_group_keeps_its_bounds():
+    found = arguments(scaled_hosts(minReplicas=1, maxReplicas=3))["workers"]["cpu"]
+    assert found.items() >= {"hosts": 2, "min_replicas": 1, "max_replicas": 3}.items()
 
 
 def test_a_service_is_attached_to_the_gateway_that_it_names():
@@ -29,7 +56,12 @@ def test_the_collector_gets_its_security_context():
 @pytest.mark.parametrize(
     ("manifest", "error"),
     [
-        (cluster(idleTerminationOptions={"timeoutSeconds": 60}), "idleTerminationOptions: An idle cluster would keep"),
+        (service(idle()), "rayClusterConfig.idleTerminationOptions: A service is never suspended for being idle"),
+        (job(rayClusterSpec=idle()["spec"]), "rayClusterSpec.idleTerminationOptions: A job's cluster has pods only"),
+        (idle(timeoutSeconds=5), "idleTerminationOptions.timeoutSeconds: 5 must be 20 or more"),
+        (idle(timeoutSeconds=None), "idleTerminationOptions.timeoutSeconds: is required"),
+        (idle(policy="Stop"), "idleTerminationOptions.policy: "),
+        (scaled_hosts(), "is required for a multi-host group"),
         (cluster(None, worker(labelRefs=[{"name": "rack"}])), "labelRefs: A node's labels do not reach Ray"),
         (attached(port=443), "port: cannot choose the listener"),
     ],
