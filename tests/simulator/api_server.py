@@ -2,7 +2,9 @@
 
 import copy
 import json
+from contextlib import suppress
 
+from pulumi_raycluster.agent.events import event
 from pulumi_raycluster.agent.kubernetes import ApiError
 from pulumi_raycluster.errors import Refused
 from pulumi_raycluster.kube.client import Api, plural
@@ -28,6 +30,8 @@ class ApiServer:
         self.raises_requests = False
         #: The last line that each pod has printed.
         self.logs = {}
+        #: The Events of this package. Nothing reads them, so they are no part of the state, and no run ends at one.
+        self.events, self.refuses_events = (), False
 
     def __deepcopy__(self, _memo):
         twin = copy.copy(self)
@@ -60,6 +64,11 @@ class ApiServer:
         if kind == "Service" and "clusterIP" not in created["spec"]:
             created = merged(created, {"spec": {"clusterIP": f"10.96.{self.version // 256}.{self.version % 256}"}})
         return self._store(kind, name, created)
+
+    def note(self, manifest):
+        if self.refuses_events:
+            raise Refused("Kubernetes answered 403: events is forbidden")
+        self.events += (manifest,)
 
     def patch(self, kind, name, change):
         """A merge patch. Returns None if there is no such object."""
@@ -145,7 +154,9 @@ class DeployerApi(Api):
 
     def create(self, manifest, field_manager=""):
         kind, name = kind_of(manifest), manifest["metadata"]["name"]
-        if not self.get(kind, name):
+        if kind == "Event":
+            self._server.note(manifest)
+        elif not self.get(kind, name):
             self._write(f"create {kind} {name}", self._server.create, manifest)
 
     def delete(self, kind, name, grace_seconds=None):
@@ -183,13 +194,21 @@ class RestrictedApi(DeployerApi):
         self._authorize("list", kind, None)
         return super().find(kind, labels, **options)
 
+    def create(self, manifest, field_manager=""):
+        if manifest["kind"] == "Event" and not self._is_granted("create", "Event", None):
+            raise Refused("Kubernetes answered 403: events is forbidden")
+        super().create(manifest)
+
     def _write(self, description, action, *arguments):
         self._authorize(*description.split())
         return super()._write(description, action, *arguments)
 
     def _authorize(self, verb, kind, name):
+        assert self._is_granted(verb, kind, name), f"no right to {verb} {kind} {name}"
+
+    def _is_granted(self, verb, kind, name):
         rules = [rule for rule in self._rules if verb in rule["verbs"] and plural(kind) in rule["resources"]]
-        assert any(name in rule.get("resourceNames", [name]) for rule in rules), f"no right to {verb} {kind} {name}"
+        return any(name in rule.get("resourceNames", [name]) for rule in rules)
 
 
 class LaggingWatches:
@@ -236,6 +255,10 @@ class SidecarApi:
 
     def find(self, resource, selector):
         return {"items": self._server.find(_KINDS[resource], dict(part.split("=") for part in selector.split(",")))}
+
+    def note(self, subject, reason, message, *, warning=False):
+        with suppress(Refused):
+            self._server.note(event(NAMESPACE, subject, reason, message, warning=warning))
 
     def watch(self, resource, name, _changed):
         return SidecarWatch(self, resource, name)

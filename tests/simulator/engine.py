@@ -9,18 +9,21 @@ from types import SimpleNamespace
 
 from pulumi_raycluster.components import run
 from pulumi_raycluster.components.children import _kept_as_created, _stage
+from pulumi_raycluster.components.lifecycle import GateProvider
 from pulumi_raycluster.components.planning import Mode, Planned
 from pulumi_raycluster.errors import RolloutError
+from pulumi_raycluster.plan.planner import Seen
 from pulumi_raycluster.plan.record import load_record, read_spec, store
 from pulumi_raycluster.plan.revisions import marked
 from pulumi_raycluster.plan.standby import load_standby
 from pulumi_raycluster.plan.unplanned import REPLACED_BY_EDITS
 from pulumi_raycluster.render.kinds import instance_of
 from pulumi_raycluster.render.labels import API_VERSIONS, key_of
-from pulumi_raycluster.render.objects import cluster_objects_for_pulumi, front_objects, shared_objects
+from pulumi_raycluster.render.objects import cluster_objects_for_pulumi, front_objects, preview_objects, shared_objects
 from pulumi_raycluster.rollout.cleanup import StillServing, announce_destroy, remove_leftovers, shut_down
 from pulumi_raycluster.rollout.kinds import PLANNERS
 from pulumi_raycluster.rollout.recorded import Record
+from pulumi_raycluster.spec.problems import SpecError
 from pulumi_raycluster.spec.tree import dig
 from tests.simulator.api_server import merged
 from tests.specs import parsed
@@ -55,12 +58,16 @@ def _plan(earlier, program):
 
 
 @cache
-def _gate(passed, plan):
-    passed, wanted = passed and json.loads(passed), json.loads(plan)
-    if passed and (passed["revision"], passed["spec"]) == (wanted["revision"], wanted["spec"]):
-        return store(passed)
-    PLANNER.summary(passed, wanted)
-    return store({**wanted, "standby": PLANNER.standby_at_gate(passed, wanted)})
+def _checked_gate(passed, plan, seen):
+    wanted = load_record(json.loads(plan))
+    return {**wanted, **PLANNER.at_gate(passed and load_record(json.loads(passed)), wanted, seen)}
+
+
+def _gate(passed, plan, ready):
+    """The Gate's outputs, which stay as they are unless its provider sees a difference."""
+    seen = Seen(ready.serving, holds=bool(ready.held_since))
+    news = {**_checked_gate(passed, plan, seen), "held_since": ready.held_since, "queued": ready.queued}
+    return store(news) if not passed or GateProvider().diff("", json.loads(passed), news).changes else passed
 
 
 @cache
@@ -73,9 +80,10 @@ def _planned(plan):
 
 
 @cache
-def _rendered(plan, render):
+def _rendered(plan, render, held_behind):
     planned = _planned(plan)
-    objects = sorted(render(planned.instance).items(), key=lambda item: _stage(*item))
+    objects = render(replace(planned.instance, held_behind=held_behind))
+    objects = sorted(objects.items(), key=lambda item: _stage(*item))
     return {key: marked(manifest, json.loads(planned.record["objects"])) for key, manifest in objects}
 
 
@@ -105,8 +113,10 @@ class Engine:
 
     def __init__(self, state, session, write, *, continue_on_error):
         self._state, self._session, self._write, self._continues = state, session, write, continue_on_error
-        self.errors, self._standby = [], None
-        self.hooks, self.stages, self.front = SimpleNamespace(update=None), [], Stage(state, "front")
+        #: The other generation that stays registered: the standby, or the one that serves during a hold.
+        self.errors, self._kept = [], None
+        self.hooks, self.stages = SimpleNamespace(update=None), []
+        self.fronts = [Stage(state, "front"), Stage(state, "front")]
 
     def up(self, program):
         state, plan = self._state, _plan(self._state.plan, store(program))
@@ -160,23 +170,28 @@ class Engine:
     async def apply_gate(self, planned, outcome):
         if not outcome.ready:
             return replace(planned, mode=Mode.SKIPPED)
-        self._record("gate", _gate(self._state.gate, self._state.plan))
-        self._state.models = outcome.ready.models
-        standby = load_standby(json.loads(self._state.gate)["standby"])
-        self._standby = standby and f"{SERVICE}-{standby['generation']}"
-        return planned
+        try:
+            self._record("gate", _gate(self._state.gate, self._state.plan, outcome.ready))
+        except (RolloutError, SpecError) as error:
+            self.errors.append(str(error))
+            return replace(planned, mode=Mode.SKIPPED)
+        self._state.models, gate = outcome.ready.models, json.loads(self._state.gate)
+        kept = load_standby(gate["previous" if gate["held_behind"] else "standby"])
+        self._kept = kept and f"{SERVICE}-{kept['generation']}"
+        return replace(planned, instance=replace(planned.instance, held_behind=gate["held_behind"]))
 
     def apply_front(self, passed):
-        if passed.mode is Mode.UP:
-            self._apply(self.front, front_objects)
+        """The two stages do not wait for each other, so one goes on although the other has failed."""
+        for stage, render in zip(self.fronts, (front_objects, preview_objects)) if passed.mode is Mode.UP else ():
+            self._apply(stage, render, passed.instance.held_behind)
 
     def _record(self, part, value):
         if getattr(self._state, part) != value:
             self._write(f"record the {part}", setattr, self._state, part, value, may_fail=False)
 
-    def _apply(self, stage, render):
+    def _apply(self, stage, render, held_behind=0):
         try:
-            for key, manifest in _rendered(self._state.plan, render).items():
+            for key, manifest in _rendered(self._state.plan, render, held_behind).items():
                 stage.keys.append(key)
                 transform = self._state.transform
                 self._apply_object((stage.parent, key), transform(manifest) if transform else manifest)
@@ -213,7 +228,7 @@ class Engine:
 
     def _delete_the_rest(self, wanted):
         generations = {parent for parent, _ in self._state.objects} | self._state.holds
-        for generation in sorted(generations - {"front", "shared", wanted, self._standby}):
+        for generation in sorted(generations - {"front", "shared", wanted, self._kept}):
             if generation not in self._state.holds or self._delete_hold(generation, guarded=SERVICE):
                 self._delete_objects(generation)
 

@@ -1,15 +1,17 @@
 """The ways in which a job's pods and `pulumi-raycluster run` reach the API server, each under its rendered Role."""
 
+from contextlib import suppress
 from datetime import datetime, timezone
 
+from pulumi_raycluster.agent.events import event
 from pulumi_raycluster.agent.kubernetes import ApiError
 from pulumi_raycluster.errors import Refused
 from pulumi_raycluster.kube.client import plural
-from tests.simulator.api_server import ApiServer, DeployerApi, RestrictedApi
+from tests.simulator.api_server import NAMESPACE, ApiServer, DeployerApi, RestrictedApi
 from tests.simulator.job_processes import EPOCH, current, sleep
 
 _GROUPS = {"Deployment": "apps", "StatefulSet": "apps", "Job": "batch", "CronJob": "batch"}
-_KINDS = {plural(kind): kind for kind in (*_GROUPS, "ConfigMap", "Pod", "Secret")}
+_KINDS = {plural(kind): kind for kind in (*_GROUPS, "ConfigMap", "Event", "Pod", "Secret")}
 
 
 class DatedServer(ApiServer):
@@ -55,6 +57,11 @@ class PodApi:
     def delete(self, resource, name, grace_seconds):
         self._server.delete(self._authorize("delete", resource, name), name, grace_seconds)
         self._wrote(f"delete {resource} {name}")
+
+    def note(self, subject, reason, message, *, warning=False):
+        self._authorize("create", "events", None)
+        with suppress(Refused):
+            self._server.note(event(NAMESPACE, subject, reason, message, warning=warning))
 
     def _authorize(self, verb, resource, name):
         """Returns the kind."""
