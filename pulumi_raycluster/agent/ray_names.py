@@ -69,6 +69,8 @@ AUTOSCALER_MODULE = f"{_V2}.autoscaler"
 AUTOSCALER = f"{AUTOSCALER_MODULE}:Autoscaler"
 RECONCILER, SCHEDULING_NODE = f"{_V2}.instance_manager.reconciler:Reconciler", f"{_V2}.scheduler:SchedulingNode"
 NODE_STATUS = "ray.core.generated.autoscaler_pb2:NodeStatus"
+GROUP_RESOURCES = f"{_KUBERAY}.autoscaling_config:_get_ray_resources_from_group_spec"
+COMBINE_REQUESTS = f"{_V2}.utils:ResourceRequestUtil.combine_requests_with_affinity"
 RUN_AUTOSCALER = f"{_KUBERAY}.run_autoscaler:run_kuberay_autoscaler"
 HAPROXY_IS_ON = f"{CONSTANTS}:RAY_SERVE_ENABLE_HA_PROXY"
 GRPC_OPTIONS = f"{CONSTANTS}:DEFAULT_GRPC_SERVER_OPTIONS"
@@ -137,6 +139,12 @@ NAMES = (
     Name("instance_id", (AUTOSCALING,), f"{RECONCILER}._handle_extra_cloud_instances_from_ray_nodes"),
     Name(f"{NODE_STATUS}.DEAD", (AUTOSCALING,)),
     Name(RUN_AUTOSCALER, (AUTOSCALING,), parameters=("cluster_name", "cluster_namespace", ...)),
+    # autoscaler/demand.py.
+    Name(GROUP_RESOURCES, (AUTOSCALING,), f"{_KUBERAY}.autoscaling_config", ("group_spec", "is_head", ...)),
+    Name(COMBINE_REQUESTS, (AUTOSCALING,), f"{_V2}.scheduler"),
+    Name("pending_resource_requests", (AUTOSCALING,), f"{_V2}.instance_manager.reconciler"),
+    Name("pending_gang_resource_requests", (AUTOSCALING,), f"{_V2}.instance_manager.reconciler"),
+    Name("cluster_resource_constraints", (AUTOSCALING,), f"{_V2}.instance_manager.reconciler"),
     # The Job of render/redis.py has none of this code. Its own import fails it, and `up` or `destroy` says so.
     Name("ray._private.gcs_utils:cleanup_redis_storage", (REDIS_CLEANUP,)),
 )

@@ -26,6 +26,8 @@ class Advice:
         #: The pods that do some work, and those that Ray is to give up at once.
         self.busy: set[str] = set()
         self.hopeless: set[str] = set()
+        #: For each piece of work that waits, those of the given groups that could do it.
+        self.takers: Callable[[list[dict[str, Any]]], list[set[str]]] = lambda _: []
 
     def follow(self, groups: list[dict[str, Any]], pods: list[Pod], patience: float) -> None:
         """It takes the groups as Ray sees them, with their temporary minimums."""
@@ -36,22 +38,29 @@ class Advice:
         # A group's minimum has nowhere to fall back to.
         spare, has_room = {}, set()
         for spec in groups:
-            count = sum(pod.group == spec["groupName"] for pod in self._pods)
-            spare[spec["groupName"]] = count - self._least[spec["groupName"]]
-            has_room |= {spec["groupName"]} if count < spec["maxReplicas"] * spec["numOfHosts"] else set()
+            name = spec["groupName"]
+            count = sum(pod.group == name for pod in self._pods)
+            spare[name] = count - self._least[name]
+            if max(count, self._least[name]) < spec["maxReplicas"] * spec["numOfHosts"]:
+                has_room.add(name)
         replicas = {pod.name: {it.name for it in members} for members in slices(self._pods).values() for pod in members}
         earlier, self.hopeless = self.hopeless, set()
         for pod in stuck:
             going = replicas.get(pod.name, {pod.name})
             if now - self._unschedulable_since[pod.uid] < patience or going & (self.busy | self.hopeless):
                 continue
-            if spare.get(pod.group, 0) >= len(going) and has_room - {pod.group}:
+            if spare.get(pod.group, 0) >= len(going) and self._can_do_without(pod.group, groups, has_room):
                 spare[pod.group] -= len(going)
                 self.hopeless |= going
                 if pod.name not in earlier:
                     logging.info("%s fits on no node, so other groups are tried first", pod.name)
                     self._sold_out_at[pod.group] = now
                     self._on_sold_out(pod)
+
+    def _can_do_without(self, group: str, groups: list[dict[str, Any]], has_room: set[str]) -> bool:
+        """Ray does not say which work a pod is for, so others must be able to take all that it could be for."""
+        work = [takers - {group} for takers in self.takers(groups) if group in takers]
+        return bool(work) and all(others & has_room for others in work)
 
     def preference(self, group: str) -> float:
         """The higher the better. Among groups that are all sold out, the one that was tried longest ago comes first."""

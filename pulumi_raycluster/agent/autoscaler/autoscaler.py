@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .. import protocol, scaler_protocol
@@ -32,6 +33,7 @@ from ..ray_names import (
     unavailable,
 )
 from ..scaler_protocol import ScalerReport, ScalerRequest, ScalerSettings, Scaling
+from .demand import takers
 from .hosts import pod_name
 from .workers import Workers
 
@@ -211,6 +213,7 @@ def _advise(workers: Workers) -> None:
     def read_joined_state(*arguments: Any, **options: Any) -> Any:
         state = read_state(*arguments, **options)
         workers.adjust_nodes(list(state.node_states), dead)
+        advice.takers = partial(takers, state)
         return state
 
     def give_up_hopeless(instance: Any, timeout_s: int, *arguments: Any, **options: Any) -> Any:

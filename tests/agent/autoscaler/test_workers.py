@@ -56,7 +56,8 @@ class Kubernetes:
 
 def look(kubernetes, minimums=None, deployment="workers", **bounds):
     workers = Workers(kubernetes, "ml", "batch", kubernetes.sleep)
-    group = {"deployment": deployment, "spec": {"groupName": "cpu", "minReplicas": 0, "maxReplicas": 4, **bounds}}
+    spec = {"groupName": "cpu", "minReplicas": 0, "maxReplicas": 4, "numOfHosts": 1, **bounds}
+    group = {"deployment": deployment, "spec": spec}
     view = workers.reconcile({"options": {}, "head": {}, "groups": [group]}, minimums or {})
     seen = view["spec"]["workerGroupSpecs"][0]
     return workers, (seen["minReplicas"], seen["replicas"], seen["maxReplicas"])
