@@ -45,7 +45,8 @@ def add_command(commands: Any) -> None:
         "summary",
         help="turn the output of `pulumi preview --json` into a Markdown table",
         epilog="The exit code is 0 if the update loses no request and no running work, 3 if it may, 1 if the preview "
-        "failed, and 2 if the input cannot be read.",
+        "failed, and 2 if the input cannot be read. It is 4 with --strict if safety is weakened, and 5 with --max-cost "
+        "if that may be exceeded. Of 3, 4 and 5, the lowest that applies is given.",
     )
     parser.add_argument("file", nargs="?", default="-", help="by default, standard input")
     parser.add_argument("--strict", action="store_true", help="exit with 4 if it only weakens safety")
@@ -85,12 +86,14 @@ def run(options: argparse.Namespace) -> int:
     uncounted = [f"{summary.open_ended} of {name}" for name, summary in changes if summary.open_ended]
     if options.max_cost is not None and uncounted:
         write(f"\nThe limit on cost leaves out {_text(join(uncounted))}, whose length is not known.\n")
-    if options.max_cost is not None and (excess := _excess(changes, options.max_cost)):
+    if excess := options.max_cost is not None and _excess(changes, options.max_cost):
         write(f"\n**{_text(excess)}**\n")
-        return _TOO_DEAR
+    # The cost comes last, so that whoever approves only that has not let downtime through.
     if any(summary.downtime for _, summary in changes):
         return _DOWNTIME
-    return _WEAKER if options.strict and any(summary.weakens for _, summary in changes) else 0
+    if options.strict and any(summary.weakens for _, summary in changes):
+        return _WEAKER
+    return _TOO_DEAR if excess else 0
 
 
 def _excess(changes: list[tuple[str, Summary]], limit: float) -> str | None:

@@ -44,10 +44,29 @@ def test_the_limit_is_on_the_sum_of_what_is_added_saved_and_paid_once(summary):
     assert (code, lines[-1]) == (5, "**It may cost 1,000 more in its first month, and the limit is 999.**")
 
 
-@pytest.mark.parametrize("change", [costing("a", None), step("a")], ids=["no bound", "untold"])
-def test_what_cannot_be_priced_passes_no_limit(summary, change):
+@pytest.mark.parametrize(
+    ("fields", "flags", "expected"),
+    [
+        ({"downtime": True, "weakens": ("turns auth off",)}, ["--strict"], 3),
+        ({"weakens": ("turns auth off",)}, ["--strict"], 4),
+        ({"weakens": ("turns auth off",)}, [], 5),
+    ],
+)
+def test_the_cost_hides_neither_downtime_nor_weakened_safety_and_is_still_told(summary, fields, flags, expected):
+    code, lines = summary([costing("a", 9), costing("b", 0, **fields)], "--max-cost", "1", *flags)
+    assert (code, lines[-1]) == (expected, "**It may cost 9.00 more in its first month, and the limit is 1.00.**")
+
+
+def test_the_help_names_every_exit_code(summary, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        summary([], "--help")
+    assert set("012345") <= set(capsys.readouterr().out.partition("The exit code")[2].split())
+
+
+@pytest.mark.parametrize(("change", "expected"), [(costing("a", None), 5), (step("a"), 3)], ids=["no bound", "untold"])
+def test_what_cannot_be_priced_passes_no_limit(summary, change, expected):
     code, lines = summary([change], "--max-cost", "1e9")
-    assert (code, lines[-1].startswith("**The cost of a has no known bound.")) == (5, True)
+    assert (code, lines[-1].startswith("**The cost of a has no known bound.")) == (expected, True)
     assert summary([change])[0] != 5
 
 
@@ -59,7 +78,8 @@ def test_a_deletion_saves_what_the_component_surely_cost(summary):
 
 @pytest.mark.parametrize("spec", [store(parsed(service()).dump()), "[secret]", None, '{"prices": {}, "cluster": 1}'])
 def test_a_deletion_that_cannot_be_priced_saves_nothing(summary, spec):
-    assert [summary([deleted(spec), costing("new", 1)], "--max-cost", limit)[0] for limit in "01"] == [5, 3]
+    told = [summary([deleted(spec), costing("new", 1)], "--max-cost", limit) for limit in "01"]
+    assert [(code, lines[-1].startswith("**It may cost 1.00 more")) for code, lines in told] == [(3, True), (3, False)]
 
 
 def test_the_limit_says_what_it_leaves_out(summary):
