@@ -9,6 +9,7 @@ from typing import Any
 from .protocol import RayNode
 
 GPU_RESOURCE = re.compile(r"gpu$|nvidia\.com/mig-\d+g\.\d+gb")
+_OFFERED_GPUS = re.compile(r"\bray start .*--num-gpus=(\d+)")
 _ADMISSION_GATE = {"name": "kueue.x-k8s.io/admission"}
 #: How long past its grace period a kubelet that works may take to stop a pod.
 _OVERDUE_SECONDS = 30
@@ -129,7 +130,14 @@ class Pod:
         """Those that it holds, which it does from when it has a node until it has ended."""
         limits = [(each.get("resources") or {}).get("limits") or {} for each in self.data["spec"]["containers"]]
         asked = sum(int(amount) for each in limits for name, amount in each.items() if GPU_RESOURCE.search(name))
-        return asked if self.node and not self.ended else 0
+        return (asked or self._other_gpus()) if self.node and not self.ended else 0
+
+    def _other_gpus(self) -> int:
+        """A `gpu_resource` may have any name, so it is known as the device whose count Ray is given as GPUs."""
+        ray = self.ray_container
+        offered = {count for each in ray.get("env", []) for count in _OFFERED_GPUS.findall(each.get("value") or "")}
+        limits = (ray.get("resources") or {}).get("limits") or {}
+        return next((int(amount) for name, amount in limits.items() if "/" in name and str(amount) in offered), 0)
 
     def label(self, key: str) -> str:
         return str(self._field("metadata", "labels", {}).get(key, ""))
