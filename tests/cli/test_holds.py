@@ -27,6 +27,8 @@ def hold(kubernetes):
     data = service({"gpu": 2, "replicas": 2}, canary={"promote": False})
     old = FakeCluster(data, kubernetes).select().route().match()
     new = FakeCluster(data, kubernetes, generation=2)
+    for pod in new.pods:
+        pod["spec"] = pod["spec"] | {"nodeName": "node"}  # Only then does it hold its GPUs.
 
     def hold(share=0.1, *, gets=0.1, failure=None, counted=COUNTED):
         send(old.session.api, "api-1", {"hold": HOLD | {"since": SINCE, "share": share}, "hold-failure": failure})

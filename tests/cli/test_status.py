@@ -11,6 +11,7 @@ from pulumi_raycluster.kube.sidecar_status import send
 from pulumi_raycluster.loop.scaling import park
 from pulumi_raycluster.spec.placeholders import secret_placeholder
 from tests.rollout.fake_cluster import FakeCluster
+from tests.rollout.fake_kubernetes import ROUTES
 from tests.rollout.health.fake_fleet import just_started
 from tests.specs import cluster, parsed, service
 
@@ -236,6 +237,8 @@ def test_a_missing_right_is_named(kubernetes, api, status):
 
 @pytest.mark.parametrize("flags", [(), ("-A",)])
 def test_with_no_name_all_are_listed_and_one_that_is_not_healthy_sets_the_code(kubernetes, api, status, flags):
+    # Rights in all namespaces cannot be listed, so each is asked about.
+    kubernetes.unlisted_rights = {("list", resource) for _, resource in ROUTES}
     batch = FakeCluster(cluster(), kubernetes).route().match()
     assert status(*flags)[0] == 0
     batch.unready(batch.worker)

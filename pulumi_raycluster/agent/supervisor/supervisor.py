@@ -98,6 +98,7 @@ class Supervisor:
             self._follow_hold()
             self._reconciler = self._reconciler or self._resume()
             report, details = self._reconcile_and_observe(self._reconciler)
+            self.observer.follow(self._sight(report))  # Before any write, whose failure must not freeze the metrics.
             self._save_last_good(self._reconciler.last_good)
             self._save_stream_error()
             if report != self._reports.written:
@@ -106,7 +107,6 @@ class Supervisor:
             self._logs.answer(self._status.entry(protocol.LOGS_REQUEST_KEY), report["nodes"], list(self._secrets))
             self._direct_proxies(report, details)
             self._follow_named_workers(report["nodes"])
-            self.observer.follow(self._sight(report))
         settled = self._reports.written.get("running") and not self._reports.written["drain"]
         settled = settled and not self._status.entry(protocol.CANARY_KEY) and not self._proxies.step
         settled = settled and not self._proxies.leaving()

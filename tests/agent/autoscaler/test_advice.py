@@ -114,16 +114,22 @@ def hosts(*names):
 
 def test_the_hosts_of_a_replica_are_as_idle_as_its_busiest(rounds):
     rounds.look(*hosts("a0", "a1", "b0", "b1"), pod("single", "cpu"))
-    assert rounds.idle_times(a0=0, a1=90, b0=70, b1=80, single=60) == dict(a0=0, a1=0, b0=70, b1=70, single=60)
+    assert rounds.idle_times(a0=0, a1=90, b0=70, b1=80, single=60) == {
+        "a0": 0,
+        "a1": 0,
+        "b0": 70,
+        "b1": 70,
+        "single": 60,
+    }
     assert rounds.advice.busy == {"a0"}
 
 
 @pytest.mark.parametrize(
     ("idle", "kept"),
     [
-        (dict(a0=70, a1=70, b0=90, b1=0), {"b0", "b1"}),
-        (dict(a0=90, a1=90, b0=70, b1=70), {"b0", "b1"}),
-        (dict(a0=90, a1=90, b0=70), {"a0", "a1"}),
+        ({"a0": 70, "a1": 70, "b0": 90, "b1": 0}, {"b0", "b1"}),
+        ({"a0": 90, "a1": 90, "b0": 70, "b1": 70}, {"b0", "b1"}),
+        ({"a0": 90, "a1": 90, "b0": 70}, {"a0", "a1"}),
     ],
     ids=["the one that works", "the one that has worked last", "the one that is whole"],
 )

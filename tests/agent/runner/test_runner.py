@@ -6,11 +6,12 @@ import time
 
 import pytest
 
-from pulumi_raycluster.agent.job_protocol import RECORD_KEY, JobSettings, change_record, load_record
+from pulumi_raycluster.agent.job_protocol import RECORD_KEY, RENEWAL_SECONDS, JobSettings, change_record, load_record
 from pulumi_raycluster.agent.runner import attempt, runner
 from pulumi_raycluster.agent.runner.ray_jobs import Away
 from pulumi_raycluster.agent.runner.run_lease import new_run
 from pulumi_raycluster.agent.runner.runner import Runner
+from tests.agent.pods import pod
 
 SETTINGS = JobSettings("ml", "train", "record", "config", "logs")
 CONFIG = {"revision": 1, "dashboard": "head.invalid", "files": None, "workloads": [], "secrets": [], "retries": 0}
@@ -22,14 +23,16 @@ class World:
     def __init__(self):
         self.config, self.seconds, self.calls, self.sizes = dict(CONFIG), 1, [], {}
         self.objects = {name: {"metadata": {"resourceVersion": "1"}, "data": {}} for name in ("record", "logs")}
+        self.events = []
         #: What Ray says of each job, by the order of their submission.
         self.statuses, self.jobs, self.address = ["SUCCEEDED"] * 3, [], "head"
 
     def get(self, _resource, name):
         return self.objects.get(name) or {"data": {"job.json": base64.b64encode(json.dumps(self.config).encode())}}
 
-    def patch(self, _resource, name, change):
-        self.objects[name]["data"].update(change["data"])
+    def patch(self, _resource, name, change, *, missing_ok=False):
+        if name in self.objects or not missing_ok:
+            self.objects[name]["data"].update(change["data"])
 
     def scale(self, _resource, name, size):
         self.sizes[name] = size
@@ -51,6 +54,9 @@ class World:
         if self.statuses[index := self.jobs.index(submission)] in ("RUNNING", "silent"):
             self.statuses[index] = "STOPPED"
             self.calls.append(f"stop {index + 1}")
+
+    def note(self, subject, reason, _message, *, warning):
+        self.events.append((subject.uid, reason, warning))
 
     def lost_addresses(self, _since):
         return set()
@@ -128,3 +134,42 @@ def test_a_run_that_ends_beside_ten_that_go_on_is_not_forgotten():
     config_map, written = {"metadata": {"resourceVersion": "1"}, "data": {RECORD_KEY: json.dumps({"runs": runs})}}, []
     change_record(config_map, lambda record: record["runs"][0].pop("holder"), written.append)
     assert "short" in [run["name"] for run in load_record(written[0])["runs"]]
+
+
+def test_a_run_leaves_an_event_for_its_start_each_restart_and_its_end_and_a_replacement_adds_none(world):
+    world.config["retries"], world.statuses[:2] = 1, ["FAILED", "FAILED"]
+    for uid in "aab":
+        world.run(uid=uid)
+    failed = [("a", "RunStarted", False), ("a", "RunRestarted", True), ("a", "RunFailed", True)]
+    assert world.events == [*failed, ("b", "RunStarted", False), ("b", "RunSucceeded", False)]
+
+
+def test_gpu_hours_count_every_attempt_and_the_time_that_the_cluster_is_kept(world, monkeypatch):
+    worker = pod("worker")
+    worker.data["spec"]["containers"][0]["resources"] = {"limits": {"nvidia.com/gpu": "4"}}
+    monkeypatch.setattr(runner.JobCluster, "pods", lambda _: [worker] * world.sizes.get("gpu", 0))
+    monkeypatch.setattr(runner.JobCluster, "clear", lambda *_, **__: world.sizes.clear())
+    world.config["workloads"] = [{"resource": "", "name": "gpu", "size": 2, "least": 2, "selector": {}}]
+    world.config |= {"retries": 1, "keep_seconds": {"succeeded": 30}}
+    world.statuses[:2], sleep = ["RUNNING", "RUNNING"], world.sleep
+
+    def pass_time(seconds):
+        sleep(seconds)
+        world.statuses[:2] = [("FAILED", "SUCCEEDED")[n] if world.seconds > 50 * (n + 1) else "RUNNING" for n in (0, 1)]
+
+    monkeypatch.setattr(time, "sleep", pass_time)
+    run = world.run()
+    # It began at second 1, and the last reading is less than a renewal before the end.
+    assert (run["attempt"], round(world.seconds, -1)) == (2, 130)
+    assert 0 <= world.seconds - 1 - run["gpu_seconds"] / 8 <= RENEWAL_SECONDS + 1
+
+
+def test_a_run_on_an_existing_cluster_is_charged_no_gpu_hours(world):
+    world.config["existing_cluster"] = "batch"
+    assert "gpu_seconds" not in world.run()
+
+
+def test_nothing_is_submitted_to_an_existing_cluster_until_it_is_awake(world, monkeypatch):
+    world.config["existing_cluster"] = "batch"
+    monkeypatch.setattr(runner.JobCluster, "wake", lambda *_: {"pods": 3} if world.seconds < 40 else None)
+    assert 40 <= world.run()["submitted"] <= 41

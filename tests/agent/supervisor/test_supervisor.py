@@ -26,7 +26,7 @@ class Head(FakeDashboard):
 
     def __init__(self):
         super().__init__()
-        self.seconds, self.sleeps = 1000, []
+        self.seconds, self.sleeps, self.events = 1000, [], []
         self.ray_nodes = [{"id": "head", "pod": "head", "ip": "10.0.0.1"}]
         self.occupied, self.pods, self.options = set(), [], {}
         self.objects = {name: {"data": {}} for name in ("status", "config", "last-good", "budget")}
@@ -60,7 +60,11 @@ class Head(FakeDashboard):
             self.objects[name].setdefault(key, {}).update(fields)
 
     def select(self, cluster):
-        self.objects["service"] = {"spec": {"selector": {"ray.io/cluster": cluster}}}
+        metadata = {"name": "service", "uid": "service-uid"}
+        self.objects["service"] = {"metadata": metadata, "spec": {"selector": {"ray.io/cluster": cluster}}}
+
+    def note(self, _subject, reason, _message, *, warning):
+        self.events.append(reason)
 
     def put_status(self, key, value):
         self.objects["status"]["data"][key] = json.dumps(value)
