@@ -24,7 +24,6 @@ TOKEN_PATH = "/var/run/secrets/pulumi-raycluster"
 CERTIFICATES_PATH = "/var/run/pulumi-raycluster-tls"
 POD_NODE_LABEL = "pulumi-raycluster/pod"
 GANG_LABEL = "kueue.x-k8s.io/pod-group-name"
-METRICS_PORT = 52401
 HEARTBEAT_SECONDS = 20
 #: A canary that is not renewed for this long has ended.
 LEASE_SECONDS = 10
@@ -66,6 +65,8 @@ class Settings:
     serve_service: str
     #: Above 0, the head runs only while it holds a lease of this length.
     lease_seconds: float = 0
+    #: Without one, it exports no metrics.
+    metrics_port: int = 0
 
 
 class SecretReference(TypedDict):
@@ -381,8 +382,13 @@ def within_size(logs: list[LogEnd], size: int) -> list[LogEnd]:
     return kept
 
 
+def given_token() -> str:
+    """A job's own containers are not told Ray's mode."""
+    return os.environ.get("RAY_AUTH_TOKEN", "").strip()
+
+
 def ray_token() -> str:
-    return os.environ.get("RAY_AUTH_TOKEN", "").strip() if os.environ.get("RAY_AUTH_MODE") == "token" else ""
+    return given_token() if os.environ.get("RAY_AUTH_MODE") == "token" else ""
 
 
 def host_and_port(ip: str, port: int | str) -> str:

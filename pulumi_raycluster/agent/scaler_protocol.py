@@ -10,8 +10,8 @@ SCALER_SETTINGS_VARIABLE = "RAYCLUSTER_AUTOSCALER_SETTINGS"
 SCALER_REQUEST_KEY = "autoscaler-request"
 SCALER_REPORT_KEY = "autoscaler-report"
 SCALING_KEY = "scaling.json"
-#: Among the Scaling's options, unless it has its default.
-FALLBACK_OPTION, DEFAULT_FALLBACK_SECONDS = "fallbackSeconds", 300
+#: Among the Scaling's options, if its render version falls back at all.
+FALLBACK_OPTION = "fallbackSeconds"
 
 
 @dataclass(frozen=True)

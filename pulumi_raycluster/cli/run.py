@@ -12,9 +12,7 @@ from ..errors import Forbidden, RolloutError
 from ..kube.clock import Clock
 from ..rollout.runs.on_request import RequestedRun, RunResult
 from .manifest import write
-from .target import add_login_flags, connect, note
-
-_NOT_RUN = 125
+from .target import NOT_RUN, add_login_flags, connect, note
 
 
 def add_command(commands: Any) -> None:
@@ -22,14 +20,14 @@ def add_command(commands: Any) -> None:
         "run",
         usage="%(prog)s NAME [options] [-- ARGUMENT...]",
         help="start a run of a RayJob, print its log, and exit with its result",
-        epilog=f"The exit code is the entrypoint's own, 1 if the run failed otherwise, and {_NOT_RUN} if it could not "
+        epilog=f"The exit code is the entrypoint's own, 1 if the run failed otherwise, and {NOT_RUN} if it could not "
         "be started or followed. SIGTERM and Ctrl-C cancel the run.",
     )
     parser.add_argument("name", help="the job's Kubernetes name")
     add_login_flags(parser)
     parser.add_argument("--id", help="the same id joins that run, or reports its result; by default, a new one")
     parser.add_argument("--retry-failed", action="store_true", help="repeat the run of that id if it did not succeed")
-    parser.set_defaults(run=run, error_code=_NOT_RUN, command=[])
+    parser.set_defaults(run=run, error_code=NOT_RUN, command=[])
 
 
 def run(options: argparse.Namespace) -> int:

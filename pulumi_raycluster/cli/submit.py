@@ -12,10 +12,11 @@ from ..agent.runner.ray_jobs import ENDED, Away, LogCopy, RayJobs, Refusal
 from ..errors import RolloutError
 from ..kube.secrets import secret_texts
 from ..kube.snapshot import find_pods
+from ..rollout.runs.on_request import shell_code
 from ..spec.documents import decode, load_document
 from ..spec.tree import Json
 from .manifest import write
-from .target import add_cluster_arguments, choose_cluster, connect, note
+from .target import NOT_RUN, add_cluster_arguments, choose_cluster, connect, note
 from .tunnel import check_rights, find_head, tunnel
 from .wake import wake_if_it_sleeps
 from .working_dir import pack
@@ -25,7 +26,6 @@ _PATIENCE_SECONDS = 60
 _CALL_SECONDS = 120
 #: For the working directory or the whole log, over a slow link.
 _TRANSFER_SECONDS = 3600
-_NOT_RUN = 125
 
 
 def add_command(commands: Any) -> None:
@@ -33,7 +33,7 @@ def add_command(commands: Any) -> None:
         "submit",
         usage="%(prog)s NAME [options] -- COMMAND...",
         help="run a job with a working directory, print its log, and exit with its result",
-        epilog=f"The exit code is the command's own, 1 if the job failed otherwise, and {_NOT_RUN} if it could not be "
+        epilog=f"The exit code is the command's own, 1 if the job failed otherwise, and {NOT_RUN} if it could not be "
         "submitted or followed.",
     )
     add_cluster_arguments(parser)
@@ -44,7 +44,7 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--entrypoint-num-gpus", type=float, metavar="N", help="GPUs to reserve for the command")
     parser.add_argument("--submission-id", help="the job's id; by default, Ray picks one")
     parser.add_argument("--no-wait", action="store_true", help="print the job's id, and end once it is submitted")
-    parser.set_defaults(run=run, error_code=_NOT_RUN)
+    parser.set_defaults(run=run, error_code=NOT_RUN)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -146,4 +146,4 @@ def _report(job_id: str, job: Json, secrets: list[str]) -> int:
     # Ray's message for a command that has failed repeats the end of the log.
     reason = f" with exit code {code}." if code else f": {blank_out(str(job.get('message')), secrets)}"
     note(f"Job {job_id} {job['status'].lower()}{reason}")
-    return 1 if not code else code if code > 0 else 128 - code
+    return shell_code(code, succeeded=False)

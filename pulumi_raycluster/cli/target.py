@@ -10,6 +10,8 @@ from ..kube.login import KubectlLogin
 from ..kube.rights import Rights, missing_rights
 from ..rollout.health.components import FoundComponent, find_component
 
+#: The exit code of `run` and `submit` for a failure of their own, which a command is unlikely to have.
+NOT_RUN = 125
 _PATIENCE_SECONDS = 5
 _TO_FIND_PODS: Rights = dict.fromkeys(("StatefulSet", "Service", "Pod"), ("list",))
 #: A WebSocket needs `get`, and Kubernetes asks for `create` as well from 1.35.

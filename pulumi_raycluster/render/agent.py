@@ -8,7 +8,6 @@ from ..agent.protocol import (
     AGENT_ROOT,
     CHECKS_KEY,
     CONFIG_KEY,
-    METRICS_PORT,
     SETTINGS_VARIABLE,
     Checks,
     Config,
@@ -19,7 +18,7 @@ from ..spec.components import RayServiceSpec
 from ..spec.kinds.service import HeadFailover
 from ..spec.owned import AGENT_CONTAINER, CLUSTER_LABEL, NODE_TYPE_LABEL
 from ..spec.placeholders import UNKNOWN, digest, has_unknown
-from ..spec.ports import AGENT_METRICS, AGENT_PORT
+from ..spec.ports import AGENT_METRICS, AGENT_PORT, METRICS_PORT
 from ..spec.tree import Json, map_leaves, whole
 from .files import AGENT_MOUNT, AGENT_PACKAGE, encoded
 from .instance import Instance
@@ -52,6 +51,7 @@ def agent_container(instance: Instance, ray: Json, failover: HeadFailover | None
         budget=instance.own("workers"),
         serve_service=instance.stable("serve-svc"),
         lease_seconds=failover.lease_seconds if failover else 0,
+        metrics_port=METRICS_PORT if instance.has(Feature.REPORTS_TO_OPERATORS) else 0,
     )
     ports = [{"name": AGENT_METRICS, "containerPort": METRICS_PORT}]
     # A setting that is off is left out, as the heads of earlier releases never had it.
@@ -66,7 +66,7 @@ def agent_container(instance: Instance, ray: Json, failover: HeadFailover | None
             *inherited_variables(ray),
         ],
         "volumeMounts": [AGENT_MOUNT, TOKEN_MOUNT, *([LEASE_MOUNT] if failover else [])],
-        **({"ports": ports} if instance.has(Feature.REPORTS_TO_OPERATORS) else {}),
+        **({"ports": ports} if settings.metrics_port else {}),
     }
 
 

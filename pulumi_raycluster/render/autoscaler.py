@@ -114,7 +114,7 @@ def scaling(instance: Instance, options: Autoscaling) -> Scaling:
         "idleTimeoutSeconds": whole(options.idle_timeout_seconds),
         "upscalingMode": options.upscaling_mode.title(),
     }
-    if options.fallback_seconds != FALLBACK_SECONDS:
+    if instance.has(Feature.SCALES_HOSTS):
         settings[FALLBACK_OPTION] = whole(options.fallback_seconds)
     head = _node_description(instance, instance.cluster.head)
     return Scaling(digest=digest([settings, head, groups]), options=settings, head=head, groups=groups)

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from ..agent.job_protocol import JOB_LABEL
-from ..agent.protocol import METRICS_PORT
 from ..spec.owned import CLUSTER_LABEL, GROUP_LABEL, RUNNER_CONTAINER
-from ..spec.ports import head_ports
+from ..spec.ports import METRICS_PORT, head_ports
 from ..spec.security import NetworkPolicy
 from ..spec.start_params import whole_number
 from ..spec.tree import Json, dig

@@ -4,7 +4,7 @@ from .groups import Group, Head
 from .serve import ServeConfig
 from .tree import dig
 
-AGENT_PORT = 52400
+AGENT_PORT, METRICS_PORT = 52400, 52401
 #: The name of the port on which a service's agent has its metrics.
 AGENT_METRICS = "agent-metrics"
 #: The head's ports on which Ray runs a client's code.

@@ -32,7 +32,7 @@ def test_the_groups_are_described_as_ray_reads_them():
     worker = {"gpu": 1, "memory": "1Gi", "resources": {"my slot": 2}, "max_replicas": 5, "idle_timeout_seconds": 9}
     found = described(scaled(worker, autoscaling={"upscaling_mode": "conservative"}))
     (group,) = found["groups"]
-    assert found["options"] == {"idleTimeoutSeconds": 60, "upscalingMode": "Conservative"}
+    assert found["options"] == {"idleTimeoutSeconds": 60, "upscalingMode": "Conservative", "fallbackSeconds": 300}
     assert group["deployment"] == "batch-cpu-worker"
     assert group["spec"].items() >= {"minReplicas": 0, "maxReplicas": 5, "idleTimeoutSeconds": 9}.items()
     assert group["spec"]["rayStartParams"] == {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import re
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Any
 from ..events import Subject
 from ..kubernetes import Kubernetes
 from ..pods import LostPods, Pod
-from ..scaler_protocol import DEFAULT_FALLBACK_SECONDS, FALLBACK_OPTION, ScaledGroup, Scaling
+from ..scaler_protocol import FALLBACK_OPTION, ScaledGroup, Scaling
 from ..slices import Slices, slices
 from .advice import Advice
 from .hosts import HostGroup
@@ -47,7 +48,7 @@ class Workers:
         pods = self.replace_dead()
         self._follow_groups(scaling["groups"])
         groups = [self._reconcile_group(group, minimums) for group in self._groups]
-        self.advice.follow(groups, pods, scaling["options"].get(FALLBACK_OPTION, DEFAULT_FALLBACK_SECONDS))
+        self.advice.follow(groups, pods, scaling["options"].get(FALLBACK_OPTION, math.inf))
         spec = {"autoscalerOptions": scaling["options"], "headGroupSpec": scaling["head"], "workerGroupSpecs": groups}
         return {"metadata": {"name": self._cluster, "namespace": self._namespace}, "spec": spec}
 

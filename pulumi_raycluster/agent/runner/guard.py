@@ -32,6 +32,7 @@ from ..job_protocol import (
 )
 from ..kubernetes import ApiError, Kubernetes
 from ..lease import LeaseTimer
+from ..protocol import given_token
 from .endings import ending_of, lost_addresses, outcome_of
 from .job_cluster import JobCluster
 from .job_objects import JobObjects, persistently
@@ -48,7 +49,7 @@ class Guard:
         self._kubernetes, self._settings, self._objects = kubernetes, settings, JobObjects(kubernetes, settings)
         self._config = self._objects.config()
         self._cluster = JobCluster(kubernetes, settings.name, self._config)
-        self._ray = RayJobs(self._config["dashboard"], os.environ.get("RAY_AUTH_TOKEN", "").strip())
+        self._ray = RayJobs(self._config["dashboard"], given_token())
 
     def wait_until_abandoned(self) -> Lease | None:
         """Returns the lease once it has gone without a renewal, and the cluster without work, for long enough."""

@@ -28,6 +28,7 @@ from ..job_protocol import (
     verdict_line,
 )
 from ..kubernetes import Kubernetes
+from ..protocol import given_token
 from .attempt import Attempt
 from .endings import Ending
 from .entrypoint import takes_arguments
@@ -96,7 +97,7 @@ class Runner:
         # Read again, as `pulumi up` holds the lease while it edits.
         self._config = config = self._objects.config()
         lease, cluster = self._lease, JobCluster(self._kubernetes, self._settings.name, config)
-        ray = RayJobs(config["dashboard"], _token())
+        ray = RayJobs(config["dashboard"], given_token())
         self._cluster = cluster
         self._open_log(cluster)
         if (lease.run["attempt"], lease.run["state"]) == (1, "clearing"):
@@ -116,12 +117,12 @@ class Runner:
         lease.release()
 
     def _open_log(self, cluster: JobCluster) -> None:
-        secrets, kept = [*self._objects.secrets(self._config), _token()], self._objects.kept_log(self._lease.run)
+        secrets, kept = [*self._objects.secrets(self._config), given_token()], self._objects.kept_log(self._lease.run)
         if location := os.environ.get(LOG_STORAGE_VARIABLE):
             folder = Folder(location, self._settings.name, self._name)
             self._storage = LogStorage(folder, self._uid, kept.progress.parts)
             self._storage.flush()
-            self._files = RayFiles(cluster, self._storage, self._config.get("agent_ports", {}), _token(), secrets)
+            self._files = RayFiles(cluster, self._storage, self._config.get("agent_ports", {}), given_token(), secrets)
         self._log = Log(secrets, kept, self._storage)
 
     def _refusal(self) -> Ending | None:
@@ -214,10 +215,6 @@ class Runner:
         if self._has_rights:
             self._log.save(partial(self._objects.keep_log, self._lease.log_secret(self._settings.kept_logs)))
         self._saved_at = time.monotonic()
-
-
-def _token() -> str:
-    return os.environ.get("RAY_AUTH_TOKEN", "").strip()
 
 
 def main() -> None:

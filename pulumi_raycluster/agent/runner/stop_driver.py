@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..protocol import given_token
 from .ray_jobs import Away, RayJobs, Refusal
 
 #: For the runner to read the end of the log.
@@ -24,7 +25,7 @@ def is_here(job: dict[str, Any]) -> bool:
 
 def main() -> None:
     """Takes the dashboard's address, whether this is the head, with which every driver ends, and the user's hook."""
-    ray, is_head = RayJobs(sys.argv[1], os.environ.get("RAY_AUTH_TOKEN", "").strip()), sys.argv[2] == "head"
+    ray, is_head = RayJobs(sys.argv[1], given_token()), sys.argv[2] == "head"
     stopped, heard_at = False, time.monotonic()
     # The kubelet ends this with the grace period.
     while time.monotonic() - heard_at < _SILENCE_SECONDS:

@@ -29,7 +29,8 @@ def main() -> None:
     supervisor = Supervisor(
         settings, head_uid, Kubernetes(settings.namespace), Dashboard(settings.dashboard_port), changed
     )
-    supervisor.observer.listen()
+    if settings.metrics_port:
+        supervisor.observer.listen(settings.metrics_port)
     last_error = ""
     while True:
         try:

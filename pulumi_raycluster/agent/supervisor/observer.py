@@ -12,7 +12,7 @@ from typing import Any
 
 from ..events import Subject
 from ..kubernetes import Kubernetes
-from ..protocol import METRICS_PORT, HoldFailure, Report
+from ..protocol import HoldFailure, Report
 from .applications import is_whole
 from .dashboard import Dashboard, Rejected, Unavailable
 
@@ -109,7 +109,7 @@ class Observer:
         )
         return offered["GPU"], reserved if sight.is_in_use else 0
 
-    def listen(self) -> None:
+    def listen(self, port: int) -> None:
         metrics = self.metrics
 
         class Handler(BaseHTTPRequestHandler):
@@ -126,7 +126,7 @@ class Observer:
             address_family = socket.AF_INET6 if socket.has_dualstack_ipv6() else socket.AF_INET
 
         with suppress(OSError):  # Serve must be looked after even if the port is taken.
-            threading.Thread(target=Server(("", METRICS_PORT), Handler).serve_forever, args=(30,), daemon=True).start()
+            threading.Thread(target=Server(("", port), Handler).serve_forever, args=(30,), daemon=True).start()
 
 
 def _orders(report: Report) -> tuple[str | None, str | None]:

@@ -57,6 +57,13 @@ class RunResult:
     cause: str | None
 
 
+def shell_code(code: int | None, *, succeeded: bool) -> int:
+    """A driver's exit code as a shell gives it. Ray has a signal as its negative, and no code for some failures."""
+    if not code:
+        return int(not succeeded)
+    return code if code > 0 else 128 - code
+
+
 def run_name(job: str, run_id: str) -> str:
     """A Job's name has 60 characters for it, and no capitals."""
     readable = re.sub("[^a-z0-9]+", "-", f"{job}-{run_id}".lower())[:49].rstrip("-")
@@ -98,8 +105,8 @@ class RequestedRun:
             result = self._wait(job := job or self._start())
             while result["cause"] == EDITED:  # It has waited its turn through an edit, and has run nothing.
                 result = self._wait(job := self._start_again(job))
-        code = result["exit_code"] or int(result["state"] != "succeeded")
-        return RunResult(self.name, result["state"], code if code >= 0 else 128 - code, result["cause"])
+        code = shell_code(result["exit_code"], succeeded=result["state"] == "succeeded")
+        return RunResult(self.name, result["state"], code, result["cause"])
 
     def cancel(self) -> None:
         """Returns once the driver has stopped and the cluster is free. The runner goes on with that in any case."""

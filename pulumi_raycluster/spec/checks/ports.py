@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..cluster import Cluster
 from ..groups import Group, Head
 from ..owned import START_COMMAND_VARIABLE
-from ..ports import AGENT_PORT, named_ports
+from ..ports import AGENT_PORT, METRICS_PORT, named_ports
 from ..problems import ANY, Path, Problem, dotted
 from ..serve import ServeConfig
 from ..start_params import DEFAULT_PORTS, is_free_port, whole_number
@@ -40,7 +40,7 @@ def check_ports(cluster: Cluster, group: Group, serve: ServeConfig | None, path:
     if not is_free_port(params, _FLAGS["dashboard agent"]):
         used["dashboard agent"] = group.port(_FLAGS["dashboard agent"])
     if serve and isinstance(group, Head):
-        used["agent sidecar"], used["agent's metrics"] = AGENT_PORT, AGENT_PORT + 1
+        used["agent sidecar"], used["agent's metrics"] = AGENT_PORT, METRICS_PORT
     # A command that spells out `ray start` by itself gets none of the flags.
     if not group.own_command or START_COMMAND_VARIABLE in " ".join(group.own_command):
         used |= {name: number for name, flag in _OTHER_FLAGS.items() if (number := whole_number(params.get(flag)))}
