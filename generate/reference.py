@@ -12,7 +12,30 @@ _INTRODUCTION = """\
 
 # Reference
 
-The arguments and outputs of the components.
+This page lists the arguments and outputs of the components."""
+
+#: The arguments that the page puts first: the type that has the full entry, the name, and what it is for.
+MOST_NEEDED = (
+    ("Cluster", "image", "Choose the image of every pod."),
+    ("Cluster", "ray_version", "Say which Ray an image of your own has."),
+    ("Cluster", "head", "Size the head pod."),
+    ("Cluster", "workers", "Add workers, with their CPUs, memory and GPUs."),
+    ("Cluster", "env", "Set variables and secrets."),
+    ("Cluster", "model_cache", "Download a model before any GPU waits for it."),
+    ("RayService", "files", "Ship code without building an image."),
+    ("RayService", "serve", "Declare a service's applications."),
+    ("RayService", "checks", "Test a new version before it gets traffic."),
+    ("RayService", "canary", "Try a new version on a share of the real requests."),
+    ("RayService", "strategy", "Roll out with fewer spare GPUs."),
+    ("RayJob", "entrypoint", "Give a job its command."),
+)
+
+_WHERE = """\
+A `RayService` or a `RayJob` takes the first six inside its argument `cluster`, and a `RayCluster` takes them directly.
+All three take `files`."""
+
+_CONVENTIONS = """\
+## How to read the tables
 
 - Any value may be a Pulumi `Output`, except one marked *plain*: it decides which resources exist. The values inside
   it may still be Outputs.
@@ -23,21 +46,34 @@ The arguments and outputs of the components.
 
 
 def reference_text(components: Sequence[ComponentType]) -> str:
-    blocks = [_INTRODUCTION]
+    needed = [(f"[`{name}`](#{_anchor(record, name)})", purpose) for record, name, purpose in MOST_NEEDED]
+    blocks = [_INTRODUCTION, "## The arguments that most people need", _table(("Argument", "Use it to"), needed)]
+    blocks += [_WHERE, _CONVENTIONS]
     for component in components:
         outputs = [(f"`{each.name}`", _type(each.value), _prose(each.description)) for each in component.outputs]
         blocks += [f"## {component.name}", _prose(component.description)]
-        blocks += [f"### {component.name} arguments", _fields(component.arguments)]
+        blocks += [f"### {component.name} arguments", _fields(component.name, component.arguments)]
         blocks += [f"### {component.name} outputs", _table(("Output", "Type", "Description"), outputs)]
     blocks.append("## Nested types")
     for record in sorted(nested_records(components), key=lambda record: record.name):
-        blocks += [f"### {record.name}", _prose(record.description), _fields(record)]
+        blocks += [f"### {record.name}", _prose(record.description), _fields(record.name, record)]
     return "\n\n".join(blocks) + "\n"
 
 
-def _fields(record: RecordType) -> str:
+def _anchor(owner: str, name: str) -> str:
+    return f"{owner.lower()}-{name}"
+
+
+def _name(owner: str, name: str) -> str:
+    """A table's row has no heading, so one that is linked to needs an anchor of its own."""
+    is_linked = any(each[:2] == (owner, name) for each in MOST_NEEDED)
+    return f'<a id="{_anchor(owner, name)}"></a>`{name}`' if is_linked else f"`{name}`"
+
+
+def _fields(owner: str, record: RecordType) -> str:
     rows = [
-        (f"`{each.name}`", _type(each.value), _default(each), _prose(each.description)) for each in record.properties
+        (_name(owner, each.name), _type(each.value), _default(each), _prose(each.description))
+        for each in record.properties
     ]
     return _table(("Field", "Type", "Default", "Description"), rows)
 

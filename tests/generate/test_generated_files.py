@@ -1,5 +1,7 @@
 """The committed files match the models."""
 
+import re
+
 import pytest
 
 from generate.__main__ import ROOT, generated_files
@@ -27,3 +29,11 @@ def test_the_committed_file_is_current(generated: dict[str, str], path: str) -> 
 )
 def test_the_reference_shows_types_defaults_and_outputs(generated: dict[str, str], row: str) -> None:
     assert row in generated["docs/reference.md"]
+
+
+def test_the_reference_begins_with_a_dozen_arguments_that_link_to_their_entries(generated: dict[str, str]) -> None:
+    _, first, *others = generated["docs/reference.md"].split("\n## ")
+    links = re.findall(r"^\| \[`(\w+)`\]\(#(.*?)\) \|", first, re.MULTILINE)
+    assert len(dict(links)) == 12
+    for name, anchor in links:
+        assert "".join(others).count(f'\n| <a id="{anchor}"></a>`{name}` |') == 1
