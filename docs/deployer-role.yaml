@@ -10,7 +10,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
     verbs: *manage
-  # Only for a RayService or a RayJob, or with `autoscaling`.
+  # Only for a RayService or a RayJob, or with `autoscaling` or `idle_suspend_seconds`.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: *manage

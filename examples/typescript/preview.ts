@@ -1,4 +1,4 @@
-// Previews a Ray service through the Automation API. docs/languages.md says how to get the SDK.
+// Previews a Ray service through the Automation API. docs/pulumi.md says how to get the SDK.
 import * as pulumi from "@pulumi/pulumi";
 import { LocalWorkspace } from "@pulumi/pulumi/automation";
 import * as raycluster from "pulumi-raycluster";

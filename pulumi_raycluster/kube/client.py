@@ -296,7 +296,7 @@ def _body(response: httpx.Response) -> Json:
     if response.status_code == 401:
         raise Refused("Kubernetes does not accept the credentials. Renew them and run again.")
     if response.status_code == 403 and " cannot " in _message(response):
-        raise Forbidden(f"{_message(response)}", "grant the deployer the Role in docs/access.md.")
+        raise Forbidden(f"{_message(response)}", "grant the deployer the Role in docs/security.md.")
     if not response.is_success:
         raise Refused(f"Kubernetes answered {response.status_code}: {_message(response)}")
     try:

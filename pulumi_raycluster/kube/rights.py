@@ -44,7 +44,7 @@ def require_rights(api: Api, rights: Rights) -> None:
     if missing := missing_rights(api, rights):
         heading = f"The deployer lacks these rights in namespace {api.namespace!r}:"
         lines = [f"  - {right}" for right in missing.values()]
-        raise Forbidden("\n".join([heading, *lines]), "grant it the Role in docs/access.md.")
+        raise Forbidden("\n".join([heading, *lines]), "grant it the Role in docs/security.md.")
 
 
 def missing_rights(api: Api, rights: Rights) -> dict[str, str]:

@@ -29,7 +29,7 @@ JOB_SECTIONS: dict[str, dict[str, Field]] = {
         **dict.fromkeys(("creationTimestamp", "finalizers"), SERVER),
     },
     "RayJobSpec": {
-        "entrypoint": kept(str, "`entrypoint`. See [how it is read](kuberay-jobs.md#the-entrypoint)."),
+        "entrypoint": kept(str, "`entrypoint`. See [how it is read](kuberay.md#a-jobs-entrypoint)."),
         "runtimeEnvYAML": kept(
             str, "`runtime_env`. A local `working_dir` is used where it lies in the image, with a notice."
         ),
@@ -61,7 +61,7 @@ JOB_SECTIONS: dict[str, dict[str, Field]] = {
     },
     "SubmitterPodTemplate": {
         "metadata": kept(dict, "Its labels and annotations go to `runner.pod_template`."),
-        "spec": kept(dict, "See [the submitter's pod](kuberay-jobs.md#the-submitters-pod)."),
+        "spec": kept(dict, "See [the submitter's pod](kuberay.md#a-jobs-entrypoint)."),
     },
     "SubmitterConfig": {
         "backoffLimit": kept(int, "A lost runner is replaced, and its successor attaches to the run."),

@@ -1,4 +1,4 @@
-"""Decide: from the state and the goal to the next action. docs/architecture.md has these rules as a table.
+"""Decide: from the state and the goal to the next action. docs/architecture.md explains the loop.
 
 The first rule that applies wins, and then the state is read again. So each rule may assume that none above it applies.
 Capacity comes before traffic, and traffic goes before capacity, which is why any write may be a run's last.

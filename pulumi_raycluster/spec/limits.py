@@ -1,4 +1,4 @@
-"""How large a component may be. `docs/limits.md` states each of these."""
+"""How large a component may be. `docs/clusters.md` states each of these."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

@@ -13,8 +13,8 @@ from tests.specs import edited, parsed
 ROOT = Path(__file__).parents[2]
 
 
-def first_program(monkeypatch, page):
-    """Returns the page's lines, and the arguments of the service in its first sample."""
+def previewed_program(monkeypatch, page):
+    """Returns the page's lines, and the arguments of the service in the last sample before its last preview line."""
     text, given = (ROOT / page).read_text(), {}
 
     class Recorder:
@@ -27,21 +27,22 @@ def first_program(monkeypatch, page):
     monkeypatch.setattr("pulumi_kubernetes.Provider", lambda *_, **__: None)
     monkeypatch.setattr("pulumi.export", lambda *_: None)
     monkeypatch.setenv("PULUMI_CONFIG", '{"project:image": "example/chat:1"}')
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {"RayService": Recorder, "pulumi": pulumi})
+    above = re.match(r".*\n(api|chat|hello): ", text, re.DOTALL)[0]
+    exec(re.findall(r"```python\n(.*?)```", above, re.DOTALL)[-1], {"RayService": Recorder, "pulumi": pulumi})
     return text.splitlines(), given
 
 
 @pytest.mark.parametrize(
     ("page", "field", "value"),
     [
-        ("README.md", "cluster.image", "rayproject/ray:2.61.0-gpu"),
+        ("README.md", "cluster.image", "example/chat:2"),
         ("docs/getting-started.md", "cluster.env.VERSION", "2"),
         ("docs/production.md", "cluster.image", "example/chat:2"),
-        ("docs/stepwise.md", "cluster.image", "example/chat:2"),
+        ("docs/rollouts.md", "cluster.image", "example/chat:2"),
     ],
 )
 def test_a_pages_program_is_valid_and_its_preview_line_is_the_real_one(monkeypatch, page, field, value):
-    lines, given = first_program(monkeypatch, page)
+    lines, given = previewed_program(monkeypatch, page)
     before, after = (parsed(each).dump() for each in (given, edited(given, field, value)))
     assert f"{given['name']}: {describe_service(before, after, 1, 2, returns=False)}" in lines
 
@@ -49,12 +50,12 @@ def test_a_pages_program_is_valid_and_its_preview_line_is_the_real_one(monkeypat
 @pytest.mark.parametrize(
     ("page", "field", "value"),
     [
-        ("docs/holds.md", "cluster.image", "example/chat:2"),
-        ("docs/pull-requests.md", "cluster.workers.gpu.replicas", 3),
+        ("docs/checks.md", "cluster.image", "example/chat:2"),
+        ("docs/pulumi.md", "cluster.workers.gpu.replicas", 3),
     ],
 )
 def test_the_preview_line_of_a_hold_or_a_cost_is_the_real_one(monkeypatch, page, field, value):
-    lines, given = first_program(monkeypatch, page)
+    lines, given = previewed_program(monkeypatch, page)
     planner, plan, gate = PLANNERS["RayService"], None, None
     for each in (given, edited(given, field, value)):
         plan = planner.decide(plan, store(parsed(each).dump()), {})

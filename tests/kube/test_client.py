@@ -70,7 +70,7 @@ def test_patience_ends_with_the_server_and_the_last_trouble(trouble, named):
     ("answer", "calls", "message"),
     [
         (reply(401), 4, "Kubernetes does not accept the credentials. Renew them and run again."),
-        (reply(403, "ci cannot get it"), 4, "ci cannot get it\nNext: grant the deployer the Role in docs/access.md."),
+        (reply(403, "ci cannot get it"), 4, "ci cannot get it\nNext: grant the deployer the Role in docs/security.md."),
         (reply(403, "exceeded quota"), 4, "Kubernetes answered 403: exceeded quota"),
         (reply(422, "bad port"), 1, "Kubernetes answered 422: bad port"),
         (httpx.Response(200, text="<html>"), 1, "kubernetes.invalid does not answer as a Kubernetes API server."),

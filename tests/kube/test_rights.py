@@ -64,7 +64,7 @@ def test_every_missing_right_is_named_at_once():
         "The deployer lacks these rights in namespace 'ml':",
         "  - get, list, watch, create, patch, delete on jobs.batch",
         "  - list, delete on pods",
-        "Next: grant it the Role in docs/access.md.",
+        "Next: grant it the Role in docs/security.md.",
     ]
 
 

@@ -24,7 +24,7 @@ needs_samples = pytest.mark.skipif(not SAMPLES, reason="KubeRay's samples are no
 
 def documented():
     """The patterns in the first column of the table, where a row reads "env `A`, `B` added"."""
-    table = (ROOT / "docs/kuberay-differences.md").read_text()
+    table = (ROOT / "docs/kuberay.md").read_text()
     rows = re.findall(r"^\| ([-\w]+) (`.*`) (added|absent|differs) \|", table, re.MULTILINE)
     return [f"{aspect} {key} {how}" for aspect, keys, how in rows for key in re.findall(r"`(.*?)`", keys)]
 

@@ -1,4 +1,4 @@
-"""The steps of docs/migration.md, on a RayService that the real operator runs under load."""
+"""The steps of docs/kuberay.md for moving a live service, on a RayService that the real operator runs under load."""
 
 import json
 

@@ -38,7 +38,7 @@ def serve_warnings(snapshot: Snapshot) -> Iterator[str]:
         why = "no replica has run yet" if report.get("readies_gang") else "its agent cannot have Serve start one"
         yield (
             f"{unready[0].name} is not Ready, as it has no proxy and {why}. Kueue evicts such a gang after a "
-            "while if `waitForPodsReady` is on. See docs/queues.md."
+            "while if `waitForPodsReady` is on. See docs/scaling.md."
         )
     waiting = any(pod.label(SERVE_LABEL) == "true" and not pod.is_head for pod in snapshot.pods)
     if waiting and report.get("proxy_location") == "HeadOnly":
