@@ -71,7 +71,10 @@ def with_cost(
     else:
         parts = [_monthly(before, after, prices)] if any(change) else []
     if held:
-        parts = [f"the hold costs {_span(*_cost(held, prices, 24))} a day", *(f"once promoted, it {it}" for it in parts)]
+        parts = [
+            f"the hold costs {_span(*_cost(held, prices, 24))} a day",
+            *(f"once promoted, it {it}" for it in parts),
+        ]
     parts += [f"the standby costs {_span(*once)} once"] if standby.most else []
     return replace(summary, cost=_worded(parts, [*before.most, *after.most], prices))
 
@@ -113,7 +116,9 @@ def _nonzero(amounts: Amounts) -> Amounts:
 def _difference(before: Use, after: Use) -> Use:
     """What has no bound before or after changes by as much as its minimum does."""
     units = {*before.most, *after.most}
-    least, most = ({unit: new.get(unit, 0) - old.get(unit, 0) for unit in units} for old, new in zip(before, after, strict=True))
+    least, most = (
+        {unit: new.get(unit, 0) - old.get(unit, 0) for unit in units} for old, new in zip(before, after, strict=True)
+    )
     return Use(_nonzero(least), _nonzero({unit: least[unit] if math.isnan(it) else it for unit, it in most.items()}))
 
 

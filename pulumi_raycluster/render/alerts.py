@@ -91,7 +91,9 @@ def job_alerts(instance: Instance, *, is_scheduled: bool) -> list[Json]:
 
 
 def _unused_gpus(instance: Instance, expression: str) -> Json:
-    ways = "`autoscaling` or `idle_suspend_seconds`" if instance.runs_always and not instance.service else "`autoscaling`"
+    ways = (
+        "`autoscaling` or `idle_suspend_seconds`" if instance.runs_always and not instance.service else "`autoscaling`"
+    )
     step = f"Lower the number of workers, or let {ways} free them"
     return _alert(instance, "RayGpusUnused", expression, "1h", "holds {{ $value }} GPUs that nothing uses", step)
 

@@ -43,7 +43,9 @@ def test_the_programs_prices_replace_those_of_the_config(run):
     ("prices", "field"), [({"gpu": {"H100": "$4"}}, ".gpu.H100"), ({"gpus": 4}, ".gpus"), (4.2, "")]
 )
 def test_a_wrong_price_says_where_it_came_from(refusal, prices, field):
-    assert f"- the stack's config raycluster:prices{field}: " in refusal(lambda: declare(cluster()), **configured(prices))
+    assert f"- the stack's config raycluster:prices{field}: " in refusal(
+        lambda: declare(cluster()), **configured(prices)
+    )
     assert f"- prices{field}: " in refusal(lambda: declare(cluster(), prices=prices))
 
 

@@ -124,7 +124,9 @@ def test_naming_a_groups_gpus_needs_and_costs_nothing():
 def test_a_new_price_restarts_nothing_runs_no_job_and_changes_no_cost(data, earlier):
     before = data | {"prices": earlier}
     found = summary(before, data)
-    assert (found.outcome, found.downtime, found.most_monthly) in [(it, False, 0) for it in ("in place", "runs nothing now")]
+    assert (found.outcome, found.downtime, found.most_monthly) in [
+        (it, False, 0) for it in ("in place", "runs nothing now")
+    ]
     assert (picks(before, data), "month" in found.cost) == ([1, 1], False)
 
 

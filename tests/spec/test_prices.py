@@ -10,7 +10,9 @@ def selecting(**labels):
 
 def requiring(*terms):
     rules = [{"matchExpressions": [{"key": "accelerator", "operator": "In", "values": each}]} for each in terms]
-    return {"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": rules}}}}
+    return {
+        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": rules}}}
+    }
 
 
 @pytest.mark.parametrize(
@@ -23,7 +25,10 @@ def requiring(*terms):
         (requiring(["l4"]), "L4"),
         (requiring(["l4", "t4"]), ""),
         (requiring(["l4"], ["t4"]), ""),
-        ({**requiring(["a100"]), "containers": [{"resources": {"limits": {"nvidia.com/mig-1g.5gb": 1}}}]}, "mig-1g.5gb"),
+        (
+            {**requiring(["a100"]), "containers": [{"resources": {"limits": {"nvidia.com/mig-1g.5gb": 1}}}]},
+            "mig-1g.5gb",
+        ),
     ],
 )
 def test_the_type_follows_from_where_a_pod_must_run(pod, kind):

@@ -55,7 +55,9 @@ class Workers:
         named = {group["spec"]["groupName"]: "hosts" in group for group in groups}
         if any(named.get(it["spec"]["groupName"], "hosts" in it) != ("hosts" in it) for it in self._groups):
             # Ray would know the nodes that stay by other ids than it is shown.
-            raise SystemExit("A multi-host group has begun or ceased to be autoscaled, so the autoscaler starts afresh.")
+            raise SystemExit(
+                "A multi-host group has begun or ceased to be autoscaled, so the autoscaler starts afresh."
+            )
         self._groups = groups
         self._hosts = {
             name: self._hosts.get(name) or HostGroup(self._kubernetes, self._cluster) for name in named if named[name]
