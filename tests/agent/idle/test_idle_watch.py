@@ -101,7 +101,9 @@ def test_an_idle_cluster_falls_asleep_after_its_time_with_one_event(world):
 def test_a_cluster_that_works_or_cannot_be_read_stays_awake_and_that_time_does_not_count(world, work):
     world.run(IDLE_SECONDS - 10)
     world.work = work
-    assert (world.run(3 * IDLE_SECONDS), world.has_sleep) == (AWAKE, False)
+    world.before["status"] = lambda: pytest.fail("it began to fall asleep")
+    assert world.run(3 * IDLE_SECONDS) == AWAKE
+    world.before.clear()
     world.work = [1]
     assert_sleeps_only_after_the_whole_time(world)
 
@@ -153,7 +155,7 @@ def test_a_heartbeat_that_comes_between_only_delays_the_sleep(world):
 
 def test_a_run_that_comes_just_after_the_write_ends_the_sleep_before_any_pod_stops(world):
     world.begin_to_sleep()
-    world.before["gpu"] = pytest.fail
+    world.before["gpu"] = lambda: pytest.fail("a worker was stopped")
     assert world.runner.wake(None)
     assert (world.run(1), world.has_sleep, world.events) == (AWAKE, False, [])
 
