@@ -44,6 +44,7 @@ def test_the_documented_role_grants_what_is_needed_and_beyond_that_only_reads():
     rights["PersistentVolumeClaim"] = FOR_A_CACHE["PersistentVolumeClaim"]
     needed = {(api_group(kind), plural(kind), verb) for kind, verbs in rights.items() for verb in verbs}
     assert granted == needed | {
+        ("apps", "statefulsets/scale", "get"),  # For an idle cluster, and for autoscaled hosts.
         ("", "limitranges", "list"),
         ("", "pods/log", "get"),
         ("", "pods", "watch"),
