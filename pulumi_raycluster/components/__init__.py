@@ -1,1 +1,1 @@
-"""The Pulumi side: the two components and their dynamic resources. Wiring only."""
+"""The Pulumi side: the components and their dynamic resources. Wiring only."""
