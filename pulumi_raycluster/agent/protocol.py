@@ -382,13 +382,8 @@ def within_size(logs: list[LogEnd], size: int) -> list[LogEnd]:
     return kept
 
 
-def given_token() -> str:
-    """A job's own containers are not told Ray's mode."""
-    return os.environ.get("RAY_AUTH_TOKEN", "").strip()
-
-
 def ray_token() -> str:
-    return given_token() if os.environ.get("RAY_AUTH_MODE") == "token" else ""
+    return os.environ.get("RAY_AUTH_TOKEN", "").strip() if os.environ.get("RAY_AUTH_MODE") == "token" else ""
 
 
 def host_and_port(ip: str, port: int | str) -> str:

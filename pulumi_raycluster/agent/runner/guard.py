@@ -32,12 +32,11 @@ from ..job_protocol import (
 )
 from ..kubernetes import ApiError, Kubernetes
 from ..lease import LeaseTimer
-from ..protocol import given_token
 from .endings import ending_of, lost_addresses, outcome_of
 from .job_cluster import JobCluster
 from .job_objects import JobObjects, persistently
 from .own_job import OwnJob, expects_runner
-from .ray_jobs import ENDED, Away, RayJobs, Refusal
+from .ray_jobs import ENDED, Away, RayJobs, Refusal, given_token
 
 _HOLDER = "guard"
 #: The sweeper starts only after minutes with no runner. It waits this long for one that has just come back.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import os
 import shutil
 import threading
 import time
@@ -28,6 +29,11 @@ class Away(Exception):
 
 class Refusal(Exception):
     """Ray will never take this."""
+
+
+def given_token() -> str:
+    """A job's own containers are not told Ray's mode."""
+    return os.environ.get("RAY_AUTH_TOKEN", "").strip()
 
 
 class RayJobs:

@@ -28,7 +28,6 @@ from ..job_protocol import (
     verdict_line,
 )
 from ..kubernetes import Kubernetes
-from ..protocol import given_token
 from .attempt import Attempt
 from .endings import Ending
 from .entrypoint import takes_arguments
@@ -37,7 +36,7 @@ from .job_objects import JobObjects
 from .log_storage import Folder, LogStorage, StorageError
 from .own_job import OwnJob
 from .ray_files import RayFiles
-from .ray_jobs import RayJobs
+from .ray_jobs import RayJobs, given_token
 from .run_lease import RunLease, Superseded, new_run
 from .run_log import Log
 

@@ -10,8 +10,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..protocol import given_token
-from .ray_jobs import Away, RayJobs, Refusal
+from .ray_jobs import Away, RayJobs, Refusal, given_token
 
 #: For the runner to read the end of the log.
 _LINGER_SECONDS = 3
