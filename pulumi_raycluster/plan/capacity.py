@@ -21,14 +21,17 @@ _OURS = (
 )
 _UNITS = ("GPU", "TPU", "CPU", "memory")
 
+#: By unit. An amount is infinite where autoscaling has no bound.
+Amounts = Mapping[str, Fraction | float]
+
 
 def capacity(
     instance: Instance,
     *,
     assured: bool = False,
-    workers: Mapping[str, float] | None = None,
+    workers: Mapping[str, Fraction | float] | None = None,
     today: Instance | None = None,
-) -> dict[str, Fraction]:
+) -> Amounts:
     """At the start, or if `assured`, at the minimums that an autoscaler keeps to, or with that many `workers`.
 
     A GPU of a known type has a unit of its own, such as "H100 GPU". Where `today` only names it anew, it has that name.
@@ -36,7 +39,7 @@ def capacity(
     cluster = instance.cluster
     size_of = cluster.least_pods if assured else cluster.pods_of
     sizes = {pool.name: size_of(pool.group) for pool in pools(cluster)}
-    total = dict.fromkeys(_UNITS, Fraction(0))
+    total: dict[str, Fraction | float] = dict.fromkeys(_UNITS, Fraction(0))
     groups, renamed = _groups(instance), _groups(today or instance)
     for workload in workloads(instance).values():
         size = part_of_group(workload, sizes) if is_autoscaled(workload) else workload["spec"]["replicas"]
@@ -63,7 +66,7 @@ def _pod_capacity(instance: Instance, workload: Json, group: Group) -> dict[str,
     return found
 
 
-def needs(more: dict[str, Fraction], less: dict[str, Fraction] | None = None) -> str:
+def needs(more: Amounts, less: Amounts | None = None) -> str:
     """Such as "2 more H100 GPUs and 18 more CPUs", or nothing if no amount grows."""
     phrases = []
     for unit in sorted(more, key=lambda unit: _UNITS.index(unit.rpartition(" ")[2])):

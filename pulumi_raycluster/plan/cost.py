@@ -1,9 +1,8 @@
 """What an edit costs, at the user's own prices."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
 from ..render.instance import Instance
@@ -12,7 +11,7 @@ from ..spec.groups import SIZES
 from ..spec.prices import TYPE_LABELS, Prices
 from ..spec.problems import Path
 from ..spec.tree import Json
-from .capacity import capacity, join
+from .capacity import Amounts, capacity, join
 from .edits import unknown_paths
 from .reasons import not_known
 from .summary import Summary, clause
@@ -22,9 +21,6 @@ _HOURS_A_MONTH = 730
 _COSTLY = {*SIZES, *TYPE_LABELS, "suspend", "keep_previous_seconds", "gpu", "gpu_resource", "gpu_type"}
 _COSTLY |= {"cpu", "cpu_request", "memory", "memory_request", "head", "pod_template", "spec", "containers"}
 _COSTLY |= {"nodeSelector", "affinity"}
-
-#: By unit. An amount is infinite where autoscaling has no bound.
-Amounts = Mapping[str, Fraction | float]
 
 
 class Use(NamedTuple):

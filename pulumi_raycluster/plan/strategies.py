@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from ..render.kinds.service import ServiceInstance
 from ..render.models import CACHE_VOLUME
@@ -15,7 +15,7 @@ from ..spec.placeholders import UNKNOWN
 from ..spec.replicas import replica_needs
 from ..spec.stepwise import step_obstacles
 from ..spec.tree import dig
-from .capacity import capacity, join, needs
+from .capacity import Amounts, capacity, join, needs
 from .ladder import Ladder, Sizes, hosts_of, needs_of
 from .models import pulls
 from .steps import Move
@@ -69,11 +69,11 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
     if not (rounds := move.rounds({}, move.falling.whole)):
         refusal = f"`up` refuses it unless autoscaling has added workers to the old generation, as {move.obstacle}"
         return Summary("stepwise", effects=[refusal])
-    peak: dict[str, Fraction] = {}
+    peak: Amounts = {}
     for step, falling in zip(rounds, [move.falling.whole, *(step.falling for step in rounds)], strict=False):
         parts = _requests(new, step.rising), _requests(old, falling)
-        both = {unit: sum(part.get(unit, Fraction(0)) for part in parts) for unit in parts[0] | parts[1]}
-        peak = {unit: max(peak.get(unit, Fraction(0)), Fraction(amount)) for unit, amount in both.items()}
+        both = {unit: sum(part.get(unit, 0) for part in parts) for unit in {**parts[0], **parts[1]}}
+        peak = {unit: max(peak.get(unit, 0), amount) for unit, amount in both.items()}
     lowest = move.lowest_capacity(rounds)
     effects = [
         f"{len(rounds)} step{'' if len(rounds) == 1 else 's'}"
@@ -88,7 +88,7 @@ def _stepwise(old: ServiceInstance, new: ServiceInstance) -> Summary:
 
 
 class FirstStep(NamedTuple):
-    requests: dict[str, Fraction]
+    requests: Amounts
     #: Why it cannot be held.
     obstacle: str | None
 
@@ -103,12 +103,12 @@ def first_step(old: ServiceInstance, new: ServiceInstance) -> FirstStep | None:
     return FirstStep(_requests(new, move.first_step()), move.hold_obstacle(move.first_step(), share))
 
 
-def _requests(instance: ServiceInstance, workers: Sizes) -> dict[str, Fraction]:
+def _requests(instance: ServiceInstance, workers: Sizes) -> Amounts:
     """`capacity` takes the size of each workload, and a multi-host group has one for each of its pods."""
     cluster = instance.cluster
     count = {name: cluster.replicas_of(it) * it.hosts if it.hosts > 1 else 1 for name, it in cluster.workers.items()}
     sizes = {name: Fraction(size, count[name] or 1) for name, size in workers.items()}
-    return capacity(instance, workers=cast(Sizes, sizes))
+    return capacity(instance, workers=sizes)
 
 
 def _move(old: ServiceInstance, new: ServiceInstance) -> Move:

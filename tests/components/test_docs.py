@@ -10,6 +10,7 @@ from unittest.mock import create_autospec
 
 import pulumi
 import pytest
+import yaml
 
 import pulumi_raycluster
 from pulumi_raycluster import cli
@@ -25,13 +26,15 @@ BLOCKS = [
     for page in PAGES
     for number, (language, block) in enumerate(re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.DOTALL), 1)
 ]
-SAMPLES = {place: block for place, language, block in BLOCKS if language == "python"}
+(AIRFLOW,) = (block for _, _, block in BLOCKS if "from airflow" in block)
+(ARGO,) = (block for _, language, block in BLOCKS if language == "yaml")
+SAMPLES = {place: block for place, language, block in BLOCKS if language == "python" and block != AIRFLOW}
 CLIENTS = [place for place, sample in SAMPLES.items() if "run_job(" in sample]
 COMMANDS = sorted(
     {
         found
         for _, language, block in BLOCKS
-        if language
+        if language and block != AIRFLOW
         for found in re.findall(r"pulumi-raycluster (\w[^#>|\n]*)", block)
     }
 )
@@ -71,11 +74,21 @@ def test_a_sample_that_starts_a_run_fits_the_real_function(sample, monkeypatch):
 
 def test_no_sample_escapes_under_another_language():
     declares = re.compile(r"\b(RayCluster|RayService|RayJob|from_kuberay|run_job)\(")
-    others = [(place, language, block) for place, language, block in BLOCKS if language != "python"]
+    others = [(place, language, block) for place, language, block in BLOCKS if language != "python" and block != ARGO]
     assert [place for place, language, block in others if language not in ("", "sh") or declares.search(block)] == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+def commands_of_pipelines():
+    """With a date in place of each of the tool's own variables."""
+    airflow, argo = (re.sub(r"{{.*?}}", "2026-12-30", each) for each in (AIRFLOW, ARGO))
+    container = yaml.safe_load(argo)[0]["container"]
+    return [
+        re.search(r'"pulumi-raycluster (.*)"', airflow)[1],
+        shlex.join(container["command"][1:] + container["args"]),
+    ]
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, *commands_of_pipelines()])
 def test_a_command_is_one_that_the_program_takes(command, monkeypatch):
     parse = argparse.ArgumentParser.parse_args
 
