@@ -3,6 +3,7 @@
 import json
 from typing import cast
 
+from ...render.autoscaler import outgrows_autoscaler
 from ...render.kinds.job import JobInstance
 from ...render.versions import RENDER_VERSION, Feature
 from ...spec.components import marks_of
@@ -31,7 +32,10 @@ class JobPlanner(Planner):
             return Pick(RENDER_VERSION)
         paths = list(changed_paths(json.loads(earlier["spec"]), assumed))
         is_outdated = earlier["render_version"] < Feature.DURABLE_RUNS
-        if any(_calls_for_a_run(path) or (is_outdated and path[0] in _OF_DURABLE_RUNS) for path in paths):
+        calls_for_a_run = any(_calls_for_a_run(path) or (is_outdated and path[0] in _OF_DURABLE_RUNS) for path in paths)
+        if calls_for_a_run or outgrows_autoscaler(
+            restore(self.kind, assumed, render_version=earlier["render_version"])
+        ):
             return Pick(RENDER_VERSION, earlier["generation"] + 1)
         return Pick(earlier["render_version"], earlier["generation"])
 
