@@ -27,8 +27,8 @@ def serving(hub):
 
 
 def registry(seconds):
-    """For the first node. Any tag of `localhost:5000/slow` is Ray's image, and takes that long to pull."""
-    return _running("127.0.0.1:5000", "tests.live.registry", RAY, seconds)
+    """For the first node. Any tag of `localhost:5001/slow` is Ray's image, and takes that long to pull."""
+    return _running("127.0.0.1:5001", "tests.live.registry", RAY, seconds)
 
 
 @contextmanager

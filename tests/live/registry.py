@@ -51,4 +51,4 @@ class Handler(BaseHTTPRequestHandler):
     do_HEAD = do_GET
 
 
-ThreadingHTTPServer(("127.0.0.1", 5000), Handler).serve_forever()
+ThreadingHTTPServer(("127.0.0.1", 5001), Handler).serve_forever()

@@ -50,7 +50,7 @@ def test_a_replica_comes_stays_is_replaced_and_goes_as_a_whole(stack):
 
 def test_a_sold_out_group_gives_way_to_one_that_fits_worse_and_a_slow_pull_is_waited_for(stack):
     nowhere = {"spec": {"nodeSelector": {"pool": "spot"}}}
-    slow = {"cpu": 2, "image": f"localhost:5000/slow:{stack.namespace.name}", "max_replicas": 1}
+    slow = {"cpu": 2, "image": f"localhost:5001/slow:{stack.namespace.name}", "max_replicas": 1}
     workers = {"spot": WORKER | {"pod_template": nowhere, "priority": 1, "max_replicas": 1}, "other": WORKER | slow}
     arguments = {"image": IMAGE, "head": HEAD, "workers": workers, "autoscaling": QUICK | {"fallback_seconds": 10}}
     batch = Cluster(stack, arguments)

@@ -166,7 +166,7 @@ def test_a_job_reads_a_model_from_a_claim_that_up_makes_and_destroy_deletes(stac
 
 def test_under_recreate_a_wrong_image_stops_nothing_and_a_right_one_is_pulled_while_the_old_pods_serve(stack):
     service = Service(stack, {"strategy": "recreate", "cluster.ray_version": "2.61.0"}).deployed()
-    pods, image = service.namespace.pods(), f"localhost:5000/slow:{stack.namespace.name}"
+    pods, image = service.namespace.pods(), f"localhost:5001/slow:{stack.namespace.name}"
     with registry(seconds=12):
         with Load(service.address) as load:
             output = service.propose({"cluster.image": "localhost:5000/ray:typo"}).up().fails().output
@@ -193,8 +193,7 @@ def test_a_wrong_image_leaves_a_cluster_as_it_is(stack):
 
     program(IMAGE).up().succeeds()
     pods = stack.namespace.pods()
-    with registry(seconds=0):
-        assert "No pod was stopped." in program("localhost:5000/ray:typo").up().fails().output
+    assert "No pod was stopped." in program("localhost:5000/ray:typo").up().fails().output
     assert (stack.namespace.pods(), stack.status("batch").returncode) == (pods, 0)
 
 
