@@ -4,7 +4,7 @@ import json
 
 import pytest
 from pulumi import Output
-from pulumi.runtime.rpc import UNKNOWN
+from pulumi.output import UNKNOWN
 
 from pulumi_raycluster import RayCluster, RayJob, RayService
 from pulumi_raycluster.components.unknown_values import hide_unknown_fields, hide_unknown_outputs
@@ -73,7 +73,12 @@ def test_a_preview_with_an_unknown_namespace_shows_no_rule_or_dashboard_for_a_wr
         (service(monitoring=True), "suspend", "alerts", "groups"),
         (service(monitoring={"prometheus": "gke"}), "canary.max_error_rate", "alerts", "groups"),
         (job(monitoring=True), "suspend", "alerts", "groups"),
-        (cluster(monitoring=True), "monitoring.interval_seconds", "monitor", "podMetricsEndpoints"),
+        (
+            cluster(monitoring={"prometheus": "operator"}),
+            "monitoring.interval_seconds",
+            "monitor",
+            "podMetricsEndpoints",
+        ),
         (cluster(monitoring={"prometheus": "gke"}), "monitoring.interval_seconds", "monitor", "endpoints"),
         (cluster(idle_suspend_seconds=60), "workers.cpu.replicas", "idle", "idleness.json"),
         (cluster(idle_suspend_seconds=60), "suspend", "idle", "idleness.json"),

@@ -101,7 +101,7 @@ def test_each_alert_of_a_job_fires_for_its_fault_and_a_run_has_its_gpu_hours(sta
         assert run.wait().code == 1
         fires("RayJobRunFailed")
         (ran,) = json.loads(stack.status("train", "--json").stdout)["runs"]
-        assert 2 * 20 < ran["gpu_hours"] * 3600 <= 2 * ran["seconds"]
+        assert 2 * 20 / 3600 < ran["gpu_hours"] <= round(2 * ran["seconds"] / 3600, 4)
         assert reasons(namespace, "job", ran["name"]) == {"RunStarted", "RunFailed"}
         job.run().succeeds()
         eventually(lambda: "RayJobRunFailed" not in firing(), 30, "a later run ends the alert")

@@ -8,7 +8,7 @@ from tests.specs import by_name, cluster, errors, job, parsed, pod, rendered, se
 
 
 def sleepy(worker=None, **fields):
-    return cluster(worker, **{"idle_suspend_seconds": 600, **fields})
+    return cluster(worker, **{"head": {"cpu": 1}, "idle_suspend_seconds": 600, **fields})
 
 
 def idleness(data):

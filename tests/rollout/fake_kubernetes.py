@@ -70,6 +70,7 @@ class FakeKubernetes:
     def __init__(self):
         self.objects = {}
         self.logs = {}
+        #: All but those of Events, which change nothing.
         self.writes = []
         #: Pairs of method and kind.
         self.forbidden = set()
@@ -126,7 +127,7 @@ class FakeKubernetes:
         return self._act(request.method, f"{kind}/{name or body['metadata']['name']}", body)
 
     def _act(self, method, key, body):
-        if method != "GET":
+        if method != "GET" and not key.startswith("Event/"):
             self.writes.append(f"{method} {key}")
         if method == "POST":
             return (

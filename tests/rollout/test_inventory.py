@@ -9,7 +9,7 @@ from pulumi_raycluster.render.objects import all_objects
 from pulumi_raycluster.rollout.inventory import check_names_are_free, other_clusters, owned, remove_leftover, sweep
 from pulumi_raycluster.rollout.recorded import match_records
 from tests.rollout.fake_cluster import FakeCluster
-from tests.rollout.fake_kubernetes import FakeKubernetes
+from tests.rollout.fake_kubernetes import ROUTES, FakeKubernetes
 from tests.specs import cluster, parsed, service
 
 
@@ -19,7 +19,7 @@ def swept(ray):
     sweep(
         ray.session,
         ray.instance,
-        owned(ray.kubernetes.api, "rendered", [kind for kind in API_VERSIONS if "PodGroup" not in kind]),
+        owned(ray.kubernetes.api, "rendered", set(API_VERSIONS) & set(ROUTES.values()) - {"PodGroup"}),
         wanted,
     )
     return before - set(ray.kubernetes.objects)

@@ -68,7 +68,7 @@ def test_a_new_generation_must_reach_the_old_ones_live_size_within_its_own_bound
     blue.workers["spec"]["replicas"] = 4
     data = service({"cpu": 1, "replicas": 1, "max_replicas": most}, cluster=SCALED)
     green = FakeCluster(data, blue.kubernetes, generation=2)
-    assert starting_sizes(green.instance, minimums_of(green)) == {"api-2-head": 1, "api-2-cpu-worker": floor}
+    assert starting_sizes(green.instance, minimums_of(green), {}) == {"api-2-head": 1, "api-2-cpu-worker": floor}
 
 
 def test_a_starting_size_that_was_never_reached_is_asked_for_again():

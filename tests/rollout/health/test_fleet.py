@@ -57,7 +57,7 @@ def test_each_row_is_what_the_components_own_status_says(ml, world, scope):
     deployed(service(name="drifted"), ml)
     ml.objects["ConfigMap/drifted-1-status"]["metadata"]["annotations"] = {}
     del ml.objects["Role/drifted-1-agent"]
-    deployed(cluster(autoscaling=True, worker={"cpu": 1}, head={"cpu": 1}, name="scaled"), ml)
+    deployed(cluster(autoscaling=True, worker={"cpu": 1, "replicas": 1}, head={"cpu": 1}, name="scaled"), ml)
     ml.objects["ConfigMap/scaled-scaling"]["data"]["more"] = "by hand"
     batch = deployed(cluster(), ml)
     batch.unschedule(batch.worker)
