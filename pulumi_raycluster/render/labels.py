@@ -60,7 +60,7 @@ AUTOSCALED = PREFIX + "autoscaled"
 #: On a workload whose group names the type of its GPUs.
 GPU_TYPE = PREFIX + "gpu-type"
 SHAPE = PREFIX + "shape"
-#: On a plain cluster's head, a digest of its image as rendered. It shows whether a transform changes images.
+#: On a plain cluster's workload, a digest of its image as rendered. It shows whether a transform changes images.
 RENDERED_IMAGE = PREFIX + "rendered-image"
 VOLCANO_KIND = "PodGroup.scheduling.volcano.sh"
 REVISION_ANNOTATION = PREFIX + "revision"

@@ -46,13 +46,16 @@ def pull_for_generation(session: Session, instance: Instance, old: str, announce
 def pull_for_edit(session: Session, instance: Instance) -> None:
     """A plain cluster's Service changes before its workloads do, so only the rendered images can be tried in time."""
     running = take_snapshot(session.api, instance.name)
-    head = running.head_workload
-    if head and dig(head, "metadata", "annotations", RENDERED_IMAGE) == image_identity(head):
+    if running.head_workload and all(map(_has_rendered_image, running.workloads.values())):
         live = {group_of(each): image_identity(each) for each in running.workloads.values()}
         wanted = list(map(with_rays_image_only, workloads(instance).values()))
         unchanged = {group_of(each) for each in wanted if live.get(group_of(each)) == image_identity(each)}
         edited = [each for each in wanted if group_of(each) not in unchanged]
         _pull_images(session, instance, edited, [pod for pod in running.pods if pod.group not in unchanged])
+
+
+def _has_rendered_image(workload: Json) -> bool:
+    return bool(dig(workload, "metadata", "annotations", RENDERED_IMAGE) == image_identity(workload))
 
 
 def _pull_images(session: Session, instance: Instance, wanted: Iterable[Json], old_pods: list[Pod]) -> None:

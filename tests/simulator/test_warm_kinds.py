@@ -68,6 +68,12 @@ def test_a_cluster_whose_image_is_transformed_is_not_refused_for_the_rendered_on
     assert bool(prepare(world, data | {"image": "ray:two"})[1]) == bool(own)
 
 
+def test_a_cluster_is_not_refused_if_only_a_workers_image_is_transformed(world):
+    data = cluster({"image": "upstream:missing"}, image="ray:one")
+    deploy(world, data, transform=("upstream:missing", "mirror:one"))
+    assert prepare(world, data)[1] == []
+
+
 def test_an_unchanged_cluster_pulls_nothing_although_a_webhook_changes_the_images_of_its_pods(world):
     deploy(world, data := cluster(image="ray:one"))
     for pod in world.server.find("Pod"):

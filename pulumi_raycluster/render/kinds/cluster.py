@@ -70,8 +70,8 @@ class ClusterInstance(Instance):
     def render_workloads(self) -> dict[str, Json]:
         found = ray_workloads(self, head_revision(self))
         if self.has(Feature.RECORDS_IMAGE):
-            mark = {"metadata": {"annotations": {RENDERED_IMAGE: image_identity(found["head"])}}}
-            found["head"] = merge(found["head"], mark)
+            for key, workload in found.items():
+                found[key] = merge(workload, {"metadata": {"annotations": {RENDERED_IMAGE: image_identity(workload)}}})
         return found
 
     def keeps_pods_of(self, earlier: Instance) -> bool:
