@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tests.simulator.controllers import is_deleted, name_of
 
-SERVE_SERVICE = "api-serve-svc"
+SERVE_SERVICE, PREVIEW_SERVICE = "api-serve-svc", "api-preview-svc"
 STREAM_SECONDS = 3
 
 
@@ -37,6 +37,8 @@ class Clients:
         self._server, self._controllers, self._ray = server, controllers, ray
         self._streams = []
         self.balancer = None
+        #: Whether some of them use the preview Service. Their few requests count towards no share.
+        self.use_preview = False
         #: The pods to which a client has a connection.
         self._connected = set()
         #: What has gone wrong since this was last emptied.
@@ -54,6 +56,8 @@ class Clients:
             routed = self.balancer.targets(now, routed)
         if not routed:
             self.losses.append("the Serve Service leads to no pod")
+        if self.use_preview:
+            self._preview(now)
         for pod in sorted(self._connected | set(routed)):
             serve, proxy = self._ray.find(pod)
             if proxy:
@@ -73,12 +77,26 @@ class Clients:
                 return self._controllers.routes.get(name_of(service), [])
         return [name_of(pod) for pod in self._server.find("Pod") if pod["status"].get("podIP") == host]
 
+    def _preview(self, now):
+        routed = self._controllers.routes.get(PREVIEW_SERVICE)
+        if routed == []:
+            self.losses.append("the preview Service leads to no pod")
+        for pod in routed or ():
+            serve, proxy = self._ray.find(pod)
+            if proxy:
+                # They are there to find a version's errors.
+                self._answer(now, serve, [proxy], 0, {"requests": 0, "errors": 0})
+            else:
+                self.losses.append(f"a node still leads a preview to {pod}, which has no proxy")
+
     def _is_stopping(self, pod):
         found = self._server.get("Pod", pod)
         return not found or is_deleted(found)
 
     def _request(self, now, serve, proxy, weight):
         canary, share = proxy.orders.get("canary"), proxy.share
+        if canary and "generation" not in canary:  # It is a hold's, which lasts, and not a trial's.
+            share = canary["share"]
         if share < 1:
             self._answer(now, serve, [proxy], weight * (1 - share), proxy.tally["old"] if canary else None)
         if canary:

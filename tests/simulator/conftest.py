@@ -1,6 +1,7 @@
 """Gives the program and the agent the simulator's stand-ins for threads and sockets."""
 
 import json
+import math
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ import pytest
 from pulumi_raycluster.agent.supervisor import checker, log_collector, old_head
 from pulumi_raycluster.agent.supervisor.proxy_tracker import ProxyTracker
 from pulumi_raycluster.components import run
+from pulumi_raycluster.rollout.health import verdict
 from tests.simulator.world import World
 
 
@@ -42,4 +44,6 @@ def without_threads_or_sockets():
         patch.setattr(run, "in_thread", inline)
         patch.setattr(run, "others_finished", inline)
         patch.setattr(run, "end_quietly_on_interrupt", lambda: None)
+        # A heartbeat has the real time, which passes while a deployed world waits for its next test.
+        patch.setattr(verdict, "_STALE_SECONDS", math.inf)
         yield

@@ -62,6 +62,12 @@ def program(
     )
 
 
+def held_share(data):
+    """The share on which it holds a new version, or None if it promotes one."""
+    canary = data.get("canary") or {}
+    return None if canary.get("promote", True) else canary["share"]
+
+
 def is_refused_early(data):
     """Whether its image or a model does not exist, which must cost no request under any strategy."""
     return any(

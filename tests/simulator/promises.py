@@ -1,13 +1,16 @@
 """The promises, as conditions on the simulated world."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, replace
 
+from pulumi_raycluster.agent.protocol import HOLD_KEY
 from pulumi_raycluster.rollout.health.components import find_component
 from pulumi_raycluster.rollout.health.overview import overview
 from tests.simulator.api_server import gpus_of
-from tests.simulator.clients import SERVE_SERVICE
+from tests.simulator.clients import PREVIEW_SERVICE, SERVE_SERVICE
 from tests.simulator.controllers import is_deleted, name_of
-from tests.simulator.programs import is_refused_early, replicas_of, surge_of, workers_of
+from tests.simulator.engine import SERVICE, wanted_instance
+from tests.simulator.programs import held_share, is_refused_early, replicas_of, surge_of, workers_of
 from tests.simulator.ray import CLUSTER
 
 
@@ -70,20 +73,32 @@ def check_always(world):
             _require(not stopped, f"A step stops {stopped}, so a replica must load again")
 
 
-def serving(world):
-    service = world.server.get("Service", SERVE_SERVICE)
+def serving(world, name=SERVE_SERVICE):
+    service = world.server.get("Service", name)
     return service and service["spec"]["selector"].get(CLUSTER)
 
 
+def hold(world):
+    """What the serving generation's agent has been told to hold."""
+    found = world.server.get("ConfigMap", f"{serving(world)}-status") or {}
+    return json.loads(found.get("data", {}).get(HOLD_KEY, "{}"))
+
+
+def held(world):
+    """One that the stack has not recorded does not count, as no preview would tell of it."""
+    name = hold(world).get("generation")
+    return name if name and name == f"{SERVICE}-{json.loads(world.stack.gate)['generation']}" else None
+
+
 def unowned_gpus(world):
-    """The generations that hold GPUs, have no traffic, and that no Job's deadline will remove."""
+    """The generations that hold GPUs, neither serve nor are held, and that no Job's deadline will remove."""
     found = set()
     for workload in world.server.find("Deployment") + world.server.find("StatefulSet"):
         owners = [owner["name"] for owner in workload["metadata"].get("ownerReferences", [])]
         is_timed = any(world.server.get("Job", owner) for owner in owners)
         if workload["spec"]["replicas"] and gpus_of(workload["spec"]["template"]) and not is_timed:
             found.add(workload["metadata"]["labels"][CLUSTER])
-    return found - {serving(world)}
+    return found - {serving(world), held(world)}
 
 
 def status(world):
@@ -92,19 +107,74 @@ def status(world):
 
 
 def check_after_up(world, program, run):
-    if run.green:
+    # A generation with no pods has nothing to keep serving.
+    old = run.old_pods and run.old_pods[0]["metadata"]["labels"][CLUSTER]
+    holds = old and old != wanted_instance(world.stack).name and held_share(program) is not None
+    _require(not holds or serving(world) == old, f"{serving(world)} serves, and nobody has promoted it")
+    if run.green and holds:
+        _check_held(world, program)
+    elif run.green:
         _check_green(world, program)
     elif not run.killed and not run.disturbance and not world.server.frozen:
         _check_harmless(world, run)
 
 
+def _check_held(world, program):
+    server, old, new = world.server, serving(world), wanted_instance(world.stack).name
+    _require(held(world) == new, f"`up` is green, and {new} is not held")
+    _require(not unowned_gpus(world), f"A green `up` has left {unowned_gpus(world)} running")
+    _require(not server.find("CronJob"), "The watchdog is still there")
+    images = {pod["spec"]["containers"][0]["image"] for pod in server.find("Pod", {CLUSTER: new})}
+    _require(images == {program["cluster"]["image"]}, "Another version is held")
+    serve = world.ray.heads[new].serve
+    _require(serve.config["applications"] == program["serve"]["applications"], "Another config is held")
+    least = 1 if program["strategy"] == "stepwise" else replicas_of(program)
+    _require(serve.count("Model") >= least, f"Only {len(serve.running)} replicas are held")
+    check_hold(world, held_share(program))
+    found = status(world)
+    _require(found["healthy"], f"`up` is green, and `status` says {found['causes']}")
+    told = found["phase"], found["current"], found["hold"]["generation"], found["hold"]["share"]
+    _require(told == ("holding", old, new, held_share(program)), f"`status` says {told}")
+    # No other limit is new: what serves is still that of an earlier program.
+    world.limits = replace(world.limits, replicas=world.limits.workers, unavailable=0)
+
+
+def check_hold(world, share):
+    """Whenever a version is held, and no run is at work."""
+    old, new = serving(world), held(world)
+    _require(new, "Nothing is held")
+    has = world.clients.shares.get(f"{new}-head-0", 0)
+    _require(abs(has - share) < 1e-6, f"{new} has {has:.0%} of the requests, and is held on {share:.0%}")
+    _check_services(world)
+    _check_preview_routes(world)
+    _check_no_step_is_left(world)
+    count = world.ray.heads[old].serve.count("Model")
+    _require(count >= world.limits.workers, f"{old} cannot take all its traffic back with {count} replicas")
+    for name in (old, new):
+        _require(not any(it["metadata"].get("ownerReferences") for it in _workloads(world, name)), f"{name} expires")
+
+
+def _check_services(world):
+    stable = [each for each in world.server.find("Service") if CLUSTER not in each["metadata"]["labels"]]
+    selected = {name_of(each): each["spec"]["selector"].get(CLUSTER) for each in stable}
+    if PREVIEW_SERVICE in selected and (wanted := held(world) or serving(world)):
+        _require(selected[PREVIEW_SERVICE] == wanted, f"The preview leads to {selected[PREVIEW_SERVICE]}, not {wanted}")
+    selected.pop(PREVIEW_SERVICE, None)
+    _require(len(set(selected.values())) <= 1, "The Services lead to two generations")
+
+
+def _check_preview_routes(world):
+    routed, wanted = set(world.controllers.routes.get(PREVIEW_SERVICE, [])), held(world) or serving(world)
+    pods = set(map(name_of, world.server.find("Pod", {CLUSTER: wanted})))
+    _require(routed and routed <= pods, f"The nodes lead a preview to {sorted(routed)}, not {wanted}")
+
+
 def _check_green(world, program):
     server, wanted = world.server, serving(world)
     pods = [pod for pod in server.find("Pod", {CLUSTER: wanted}) if not is_deleted(pod)]
-    stable = [each for each in server.find("Service") if CLUSTER not in each["metadata"]["labels"]]
-    _require(
-        {each["spec"]["selector"].get(CLUSTER) for each in stable} == {wanted}, "The Services lead to two generations"
-    )
+    _require(wanted == wanted_instance(world.stack).name, f"`up` is green, and {wanted} serves")
+    _require(not hold(world), f"`up` is green, and {hold(world).get('generation')} is still held")
+    _check_services(world)
     _require(not unowned_gpus(world), f"A green `up` has left {unowned_gpus(world)} running")
     _check_no_step_is_left(world)
     if program.get("suspend"):
@@ -120,6 +190,7 @@ def _check_green(world, program):
             not balancer or balancer.targets(world.seconds, routed), "`up` is green, and the balancer has no target"
         )
         _require(routed and routed <= set(map(name_of, pods)), f"`up` is green, and the nodes lead to {sorted(routed)}")
+        _check_preview_routes(world)
         _require(not any(each["metadata"].get("ownerReferences") for each in _workloads(world, wanted)), "It expires")
     _require((found := status(world))["healthy"], f"`up` is green, and `status` says {found['causes']}")
     size, others = workers_of(program), server.gpus() - sum(map(gpus_of, pods))
@@ -131,6 +202,7 @@ def _check_harmless(world, run):
     """After a failure that the run itself has seen to."""
     _require(not unowned_gpus(world), f"A failed `up` has left {unowned_gpus(world)} running: {run.errors}")
     _check_no_step_is_left(world)
+    _check_services(world)
     if not (name := serving(world)):
         return
     for other in {each["metadata"]["labels"][CLUSTER] for each in world.server.find("StatefulSet")} - {name}:
@@ -145,15 +217,16 @@ def check_left_alone(world):
     _require(not unowned_gpus(world), f"{unowned_gpus(world)} still hold GPUs")
     _require(not world.server.find("CronJob"), "The watchdog is still there")
     _check_no_step_is_left(world)
-    stable = [each for each in world.server.find("Service") if CLUSTER not in each["metadata"]["labels"]]
-    _require(len({each["spec"]["selector"].get(CLUSTER) for each in stable}) <= 1, "The Services lead to two")
+    _check_services(world)
+    if held(world):
+        check_hold(world, 0 if status(world)["hold"]["failure"] else hold(world)["share"])
     if name := serving(world):
         workers = sum(each["spec"]["replicas"] for each in _workloads(world, name) if "worker" in name_of(each))
         _require(workers >= world.limits.workers, f"{name} is left with {workers} workers")
 
 
 def _check_no_step_is_left(world):
-    for name in world.ray.heads:
+    for name in world.ray.heads.keys() - {held(world)}:
         status_map = world.server.get("ConfigMap", f"{name}-status")
         _require("step" not in (status_map or {}).get("data", {}), f"{name} is still held at a step")
     for workload in world.server.find("Deployment") + world.server.find("StatefulSet"):

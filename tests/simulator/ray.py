@@ -121,6 +121,8 @@ class Ray:
         self.heads = {}
         #: The Serve whose agent is taking its step, and so the one that a check is sent to.
         self.checked = None
+        #: How the code of a cluster has come to behave, whatever its image says. New pods do not mend it.
+        self.turned = {}
 
     def step(self, now, reaches):
         clusters = {}
@@ -137,6 +139,7 @@ class Ray:
         self.heads = heads
         for name, head in heads.items():
             self.checked = head.serve
+            head.serve.behaviour = self.turned.get(name, head.serve.behaviour)
             head.step(now, clusters[name], reaches)
 
     def find(self, pod):

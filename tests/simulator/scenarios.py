@@ -22,6 +22,8 @@ class Scenario:
     webhook: bool = False
     #: How long a node takes to pull an image.
     pull_seconds: int = 0
+    #: How the last version of the history has come to behave since, if it has turned bad.
+    turns: str | None = None
 
 
 def _roll(strategy, release="two", **fields):
@@ -121,10 +123,59 @@ SCENARIOS = MAIN | {
 }
 
 
+def holding(release, share=0.2, strategy="blue_green", *, promote=False, **fields):
+    """Two replicas make the runs short, and a stepwise hold needs three to leave a step for the promotion."""
+    size = 3 if strategy == "stepwise" else 2
+    return program(release, strategy, size=size, canary=CANARY | {"share": share, "promote": promote}, **fields)
+
+
+def _holds(kind, share=0.2, **fields):
+    def version(release, share=share, **more):
+        return holding(release, share, **fields | more)
+
+    first, held = [version("one")], [version("one"), version("two")]
+    scenarios = {
+        "hold": Scenario(first, version("two")),
+        "hold, failing": Scenario(first, version("errs"), passes=False),
+        "unchanged": Scenario(held, version("two")),
+        "new share": Scenario(held, version("two", 0.3)),
+        "promote": Scenario(held, version("two", promote=True)),
+        "revert": Scenario(held, version("one")),
+        "third version": Scenario(held, version("three")),
+        "third version, promoted": Scenario(held, version("three", promote=True)),
+        "third version, crashing": Scenario(held, version("crashes"), passes=False),
+    }
+    if share:
+        scenarios["no share"] = Scenario(held, version("two", 0))
+        # With no checks, only a trial can find it.
+        unchecked = [version(release, checked=False) for release in ("one", "two")]
+        for name, promote in (("unchanged", False), ("promote", True)):
+            edit = version("two", checked=False, promote=promote)
+            scenarios[f"{name}, turned bad"] = Scenario(unchecked, edit, passes=False, turns="errs")
+    return {f"{kind}: {name}": scenario for name, scenario in scenarios.items()}
+
+
+HOLDS = {
+    **_holds("on a share"),
+    **_holds("on 0", 0),
+    **_holds("in steps", strategy="stepwise"),
+    **_holds("autoscaled", autoscaled=True),
+    **_holds("behind a balancer", **_BALANCED),
+    **_holds("with a standby", **_WARM),
+}
+ALL = SCENARIOS | HOLDS
+
+
 @cache
 def deployed(name):
     """Copy it before use."""
-    world, scenario = World(), SCENARIOS[name]
+    scenario = ALL[name]
+    # Most scenarios of a hold begin alike.
+    alike = next(key for key, it in HOLDS.items() if _start(it) == _start(scenario)) if name in HOLDS else name
+    if alike != name:
+        return deployed(alike)
+    world = World()
+    world.clients.use_preview = name in HOLDS
     world.load, world.server.quota, world.server.pool = scenario.load, scenario.quota, scenario.pool
     world.server.raises_requests = scenario.webhook
     world.nodes.pull_seconds = scenario.pull_seconds
@@ -135,13 +186,20 @@ def deployed(name):
     for earlier in scenario.history:
         assert world.up(earlier).green
         world.rest(10)
+    if scenario.turns:
+        world.ray.turned[promises.held(world)] = scenario.turns
+        world.rest(10)
     return world
+
+
+def _start(scenario):
+    return scenario.history, scenario.turns
 
 
 @cache
 def _undisturbed(name):
-    run = deployed(name).copy().up(SCENARIOS[name].edit, after_each_write=[])
-    assert run.green == SCENARIOS[name].passes, run.errors
+    run = deployed(name).copy().up(ALL[name].edit, after_each_write=[])
+    assert run.green == ALL[name].passes, run.errors
     return run
 
 
@@ -153,7 +211,7 @@ def disturbed(name, kind, write):
     if kind == "kill":
         return _undisturbed(name).after_each_write[write - 1].copy()
     world = deployed(name).copy()
-    world.up(SCENARIOS[name].edit, Disturbance(kind, write), continue_on_error=True)
+    world.up(ALL[name].edit, Disturbance(kind, write), continue_on_error=True)
     return world
 
 
@@ -164,6 +222,11 @@ def rerun(world, scenario):
 
 def revert(world, scenario):
     run = world.up(scenario.history[-1]) if scenario.history else world.destroy()
+    assert run.green, run.errors
+
+
+def back_to_the_first(world, scenario):
+    run = world.up(scenario.history[0])
     assert run.green, run.errors
 
 
@@ -180,9 +243,25 @@ def destroy(world, _scenario):
 
 def do_nothing(world, scenario):
     """Until the watchdog has been. A later `up` then goes on from what it has left."""
+    held = promises.held(world)
     world.rest(660)
+    assert promises.held(world) == held, "the watchdog has ended a hold"
     promises.check_left_alone(world)
     rerun(world, scenario)
 
 
 WAYS_ON = [rerun, revert, fix_forward, destroy, do_nothing]
+
+
+def failures(name, kind, ways_at, every=1):
+    """`ways_at` gives the ways on to try after the write of that number."""
+    found = []
+    for number, write in list(enumerate(writes_of(name), 1))[::every]:
+        way_on = disturbed
+        try:
+            world = disturbed(name, kind, number)
+            for way_on in ways_at(number):
+                way_on(world.copy(), ALL[name])
+        except AssertionError as error:
+            found.append(f"{kind} at write {number} ({write}), {way_on.__name__}: {error}")
+    return found

@@ -2,6 +2,7 @@
 
 There is one application, and each bundle of a replica takes a whole worker. The image's tag says how the code behaves:
 "crashes" cannot start, "crashes-later" starts only its first replica, and "errs" answers with 500.
+A test may also make one that runs "sick", so that it fails its health checks.
 """
 
 from collections import Counter
@@ -198,6 +199,8 @@ class Serve:
         if not self.config:
             return {"applications": {}}
         status, message = "UPDATING" if self._deploying else "HEALTHY", ""
+        if self.behaviour == "sick":
+            status, message = "UNHEALTHY", "A health check failed."
         if self._has_failed:
             status, message = "DEPLOY_FAILED", "The deployment failed to start."
         application = {

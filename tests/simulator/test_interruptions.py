@@ -6,7 +6,7 @@ from pulumi_raycluster.agent.supervisor.stepper import Stepper
 from tests.simulator import promises
 from tests.simulator.programs import program
 from tests.simulator.ray import Head
-from tests.simulator.scenarios import MAIN, SCENARIOS, WAYS_ON, deployed, disturbed, writes_of
+from tests.simulator.scenarios import MAIN, SCENARIOS, WAYS_ON, deployed, failures
 from tests.simulator.world import Disturbance
 
 #: Of the main scenarios' writes, CI disturbs each, or only every so many. The soak leaves out none.
@@ -35,20 +35,6 @@ REFUSED_EVERY = {
     "smaller": 1,
 }
 IN_CI = {"kill": KILLED_EVERY, "refuse": REFUSED_EVERY}
-
-
-def failures(name, kind, ways_at, every=1):
-    """`ways_at` gives the ways on to try after the write of that number."""
-    found = []
-    for number, write in list(enumerate(writes_of(name), 1))[::every]:
-        way_on = disturbed
-        try:
-            world = disturbed(name, kind, number)
-            for way_on in ways_at(number):
-                way_on(world.copy(), SCENARIOS[name])
-        except AssertionError as error:
-            found.append(f"{kind} at write {number} ({write}), {way_on.__name__}: {error}")
-    return found
 
 
 @pytest.mark.parametrize(("name", "kind"), [(name, kind) for kind, names in IN_CI.items() for name in names])

@@ -50,6 +50,8 @@ def _check_warm(world, run, write, wanted):
         raise Broken(f"{write} comes before {lacking} is filled")
     if wanted.spec.strategy not in ("recreate", "stepwise") or wanted.spec.suspend or world.stack.transform:
         return
+    if wanted.spec.holds:
+        return  # A hold stops no old pod. Its promotion does, and must pull first.
     if any(excuse in warning for excuse in _EXCUSES for warning in run.warnings):
         return
     left = [pod for pod in run.old_pods if (it := world.server.get("Pod", name_of(pod))) and not is_deleted(it)]
