@@ -41,7 +41,8 @@ def _rules(state: State, goal: Goal) -> Actions:
         if serving and selected not in (serving.name, goal.target):
             yield do.Point(serving.name, service)
     held = state.held if _hold_stays(state, goal) else None
-    if serving and state.preview and state.preview[1] not in ((held or serving).name, goal.target):
+    # The engine may have pointed it at a target that is yet to serve.
+    if serving and state.preview and state.preview[1] not in ((held or serving).name, old and goal.target):
         yield do.Point((held or serving).name, state.preview[0])
     for generation in state.generations.values():
         if generation.hold and not (held and generation == serving):

@@ -51,15 +51,18 @@ def go_back(session: Session, settings: Settings) -> None:
     if decide(state, goal):
         check_turn()
         # First, as a pod that replaces this one may find nothing left to do.
-        send(api, goal.target or target, {ABANDONED_KEY: (what := _what_happened(target, goal.target))})
+        what = _what_happened(target, serving, state.held.name if state.held and state.held.has_head else None)
+        send(api, serving or target, {ABANDONED_KEY: what})
         note(api, component, "RolloutAbandoned", what, warning=True)
         converge(session, state, goal, look, partial(Performer, component.owner, Timeouts(*settings["timeouts"])))
     api.delete("ConfigMap", settings["name"])
 
 
-def _what_happened(target: str, serving: str | None) -> str:
+def _what_happened(target: str, serving: str | None, held: str | None) -> str:
     if not serving:
         outcome = "stopped its pods, as it had not served yet"
+    elif held:
+        outcome = f"left {serving} serving and {held} held"
     elif serving == target:
         outcome = "stopped the other generations, as this one had the traffic"
     else:
