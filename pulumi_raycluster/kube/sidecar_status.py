@@ -17,6 +17,8 @@ from .client import Api, Reader
 
 #: Only `up` reads this key. It names the trial that the generation has last passed as a canary.
 JUDGED_KEY = "judged"
+#: Under this one, a generation keeps why it lost its share, from the end of its hold until it passes a trial.
+LOST_SHARE_KEY = "lost-share"
 #: Under this one, the watchdog tells `status` what it has done.
 ABANDONED_KEY = "abandoned"
 #: Under this one, `up` notes the workloads with which a cluster that may sleep has last passed.
@@ -33,6 +35,7 @@ _ORDERS = (
     protocol.HOLD_FAILURE_KEY,
     SLEEP_KEY,
     PASSED_KEY,
+    LOST_SHARE_KEY,
 )
 
 
@@ -51,6 +54,7 @@ class Orders:
     hold_failure: HoldFailure | None = None
     sleep: Sleep | None = None
     passed: str | None = None
+    lost_share: HoldFailure | None = None
     #: False if the ConfigMap is missing, so that nothing can be told.
     deliverable: bool = True
 

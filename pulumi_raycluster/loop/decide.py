@@ -158,7 +158,7 @@ def _start_whole(state: State, target: Generation, goal: Goal, sizes: Mapping[st
 
 def _first_share(old: Generation, target: Generation, goal: Goal) -> float | None:
     """One that has answered real requests well needs no canary, and a return to a standby is urgent."""
-    is_proven = (target.standby or dig(old.hold, "tried")) and not old.hold_failure
+    is_proven = (target.standby or dig(old.hold, "tried")) and not (old.hold_failure or target.lost_share)
     return None if is_proven else goal.canary_share
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..agent.protocol import HOLD_FAILURE_KEY, HOLD_KEY, REQUEST_KEY, STEP_KEY, Request
 from ..agent.scaler_protocol import SCALER_REQUEST_KEY, ScalerRequest
 from ..errors import Refused, RolloutError, Superseded, Unreachable
-from ..kube.sidecar_status import JUDGED_KEY, send
+from ..kube.sidecar_status import JUDGED_KEY, LOST_SHARE_KEY, send
 from ..kube.snapshot import take_snapshot
 from ..render.labels import share_service_name
 from ..spec.owned import CLUSTER_LABEL
@@ -74,6 +74,9 @@ class Performer:
         elif isinstance(action, do.EndOverlap) and state.overlap:
             end_overlap(session, state.live_services, state.overlap, name)
         elif isinstance(action, do.EndHold):
+            if generation == state.serving and state.held and generation.hold_failure:
+                # Or the next run, if it asks for no trial, would promote it.
+                send(api, state.held.name, {LOST_SHARE_KEY: generation.hold_failure})
             send(api, name, {HOLD_KEY: None, HOLD_FAILURE_KEY: None})
             self._await_hold(name, lambda report: not report, "taking the held generation's share back")
         elif isinstance(action, do.Withdraw):

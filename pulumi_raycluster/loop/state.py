@@ -90,6 +90,8 @@ class Generation:
     #: The generation that it keeps on a share until a later run, and why that has lost the share, if it has.
     hold: Hold | None = None
     hold_failure: HoldFailure | None = None
+    #: Why it lost its own share in a hold that has ended, if it has passed no trial since.
+    lost_share: HoldFailure | None = None
 
     #: Its fraction of the replicas while it is at a step, and whether its last step has reached every pod.
     capacity: float | None = None
@@ -269,6 +271,7 @@ def _generation(name: str, snapshot: Snapshot, share_address: str | None) -> Gen
         canary=_canary(snapshot),
         hold=orders.hold,
         hold_failure=orders.hold_failure if dig(orders.hold_failure, "hold") == dig(orders.hold, "id") else None,
+        lost_share=orders.lost_share,
         capacity=step["capacity"] if step else None,
         confirmed=not step or has_taken_up_step(snapshot),
         has_all_replicas=not step or _runs_at_least(snapshot, step["replicas"]),

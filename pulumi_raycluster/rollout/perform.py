@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..agent.protocol import CANARY_KEY, HOLD_KEY, REQUEST_KEY, WAITS_KEY, Hold, Request, host_and_port
 from ..agent.scaler_protocol import SCALER_REQUEST_KEY, ScalerRequest
 from ..errors import RolloutError
-from ..kube.sidecar_status import ABANDONED_KEY, JUDGED_KEY, send
+from ..kube.sidecar_status import ABANDONED_KEY, JUDGED_KEY, LOST_SHARE_KEY, send
 from ..loop import actions as do
 from ..loop.events import note
 from ..loop.expiry import keep_for
@@ -57,7 +57,7 @@ class UpPerformer(Performer):
             case do.Judge(share=share, trial=trial):
                 send(self._api, name, {JUDGED_KEY: "none yet"})  # From now on it may have open requests.
                 self._judge(share)
-                send(self._api, name, {JUDGED_KEY: trial})
+                send(self._api, name, {JUDGED_KEY: trial, LOST_SHARE_KEY: None})
                 note(self._api, component_of(self._instance), "CanaryPassed", f"{name} has passed on {share:.0%}.")
             case do.SetHold(of=of, has_passed=has_passed):
                 self._set_hold(generation, self._state[of], has_passed=has_passed)

@@ -121,7 +121,7 @@ class ServiceUpdate(Update[ServiceInstance]):
 
     def _follow_hold(self, state: State, old: Generation) -> None:
         spec, is_held = self.instance.spec, state.held == state[self.instance.name]
-        if is_held and (failure := old.hold_failure):
+        if failure := (old.hold_failure if is_held else None) or state[self.instance.name].lost_share:
             lost = f"{self.instance.name} lost its share at {failure['at']}, as {failure['cause']}."
             self.session.warn(f"{lost} It gets no traffic until it passes a trial again.")
             self._has_failed_hold = True
