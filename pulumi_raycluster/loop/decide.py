@@ -106,7 +106,8 @@ def _hold(state: State, old: Generation, target: Generation, goal: Goal, holding
     """Only now that the Gate has recorded it, or a cancelled run would leave it held."""
     has_passed = target.judged == _trial(target, goal)
     is_current = old.hold and asdict(holding).items() <= old.hold.items() and target.share_address
-    if not is_current or (has_passed and dig(old.hold, "id") != target.judged):
+    # A trial that a killed run has left would pass for the held generation's share.
+    if not is_current or old.canary or (has_passed and dig(old.hold, "id") != target.judged):
         yield do.SetHold(old.name, target.name, has_passed)
     if state.preview and state.preview[1] != target.name:
         yield do.Point(target.name, state.preview[0])
