@@ -66,7 +66,7 @@ class Performer:
         session, api, state = self._session, self._api, self._state
         name, generation = action.generation, state[action.generation]
         if isinstance(action, do.Point):
-            api.patch("Service", action.service, {"spec": {"selector": {CLUSTER_LABEL: name}}})
+            self._point(action.service, name)
         elif isinstance(action, do.BeginOverlap):
             if not generation.judged:
                 send(api, name, {JUDGED_KEY: "none"})  # From now on it may have open requests.
@@ -100,6 +100,12 @@ class Performer:
             api.delete("Service", share_service_name(name))
         else:
             self._step(action, generation)
+
+    def _point(self, service: str, name: str) -> None:
+        preview, generations = self._state.preview, self._state.generations
+        if preview and preview[0] == service and (left := generations.get(preview[1])) and not left.judged:
+            send(self._api, left.name, {JUDGED_KEY: "none"})  # It may have open requests, so it must be drained.
+        self._api.patch("Service", service, {"spec": {"selector": {CLUSTER_LABEL: name}}})
 
     def _step(self, action: do.Action, generation: Generation) -> None:
         steps = self._steps(generation)
