@@ -3,6 +3,7 @@
 import copy
 import json
 from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 
 from pulumi_raycluster.agent.events import event
 from pulumi_raycluster.agent.kubernetes import ApiError
@@ -12,6 +13,8 @@ from pulumi_raycluster.kube.watch import Watches
 from pulumi_raycluster.render.labels import kind_of
 
 NAMESPACE = "ml"
+#: Creation dates only tell which object is newer.
+_FIRST_DATE = datetime(2026, 1, 1, tzinfo=timezone.utc)
 
 
 class ApiServer:
@@ -54,7 +57,8 @@ class ApiServer:
             raise Refused(f"Kubernetes answered 409: {kind} {name!r} already exists")
         if kind == "Pod" and self.quota is not None and self.gpus() + gpus_of(manifest) > self.quota:
             raise Refused(f'pods "{name}" is forbidden: exceeded quota: gpus')
-        born = {"uid": f"uid-{self.version}", "generation": 1, "creationTimestamp": f"{self.version:08}"}
+        date = f"{_FIRST_DATE + timedelta(seconds=self.version):%Y-%m-%dT%H:%M:%SZ}"
+        born = {"uid": f"uid-{self.version}", "generation": 1, "creationTimestamp": date}
         created = merged(manifest, {"metadata": born})
         if self.raises_requests and kind in ("Deployment", "StatefulSet"):
             ray, *others = created["spec"]["template"]["spec"]["containers"]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from tests.simulator.controllers import is_deleted, name_of
 
 SERVE_SERVICE, PREVIEW_SERVICE = "api-serve-svc", "api-preview-svc"
-STREAM_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Clients:
     def __init__(self, server, controllers, ray):
         self._server, self._controllers, self._ray = server, controllers, ray
         self._streams = []
-        self.balancer = None
+        self.balancer, self.stream_seconds = None, 3
         #: Whether some of them use the preview Service. Their few requests count towards no share.
         self.use_preview = False
         #: The pods to which a client has a connection.
@@ -122,7 +121,7 @@ class Clients:
             counts["errors"] += 10 * fails
         if not serve.answers or (fails and counts is None):
             self.losses.append(f"{serve.head} cannot answer a request")
-        ends = now + STREAM_SECONDS
+        ends = now + self.stream_seconds
         for proxy in proxies:
             proxy.busy_until = ends
         proxies[-1].own_until = ends

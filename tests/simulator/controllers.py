@@ -165,4 +165,5 @@ def _conditions(ready):
 def _worth(pod):
     """A ReplicaSet removes pending pods first, then unready ones, then the cheapest, then the newest."""
     cost = int(pod["metadata"].get("annotations", {}).get(_COST, 0))
-    return pod["status"]["phase"] == "Running", is_ready(pod), cost, -int(pod["metadata"]["creationTimestamp"])
+    born = int(pod["metadata"]["uid"].removeprefix("uid-"))
+    return pod["status"]["phase"] == "Running", is_ready(pod), cost, -born

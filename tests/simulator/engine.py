@@ -182,8 +182,9 @@ class Engine:
 
     def apply_front(self, passed):
         """The two stages do not wait for each other, so one goes on although the other has failed."""
-        for stage, render in zip(self.fronts, (front_objects, preview_objects)) if passed.mode is Mode.UP else ():
-            self._apply(stage, render, passed.instance.held_behind)
+        if passed.mode is Mode.UP:
+            for stage, render in zip(self.fronts, (front_objects, preview_objects), strict=True):
+                self._apply(stage, render, passed.instance.held_behind)
 
     def _record(self, part, value):
         if getattr(self._state, part) != value:

@@ -78,9 +78,14 @@ def serving(world, name=SERVE_SERVICE):
     return service and service["spec"]["selector"].get(CLUSTER)
 
 
+def leading(world):
+    """The one that serves, or the older one while the Serve Service leads to two."""
+    return serving(world) or serving(world, "api-head-svc")
+
+
 def hold(world):
     """What the serving generation's agent has been told to hold."""
-    found = world.server.get("ConfigMap", f"{serving(world)}-status") or {}
+    found = world.server.get("ConfigMap", f"{leading(world)}-status") or {}
     return json.loads(found.get("data", {}).get(HOLD_KEY, "{}"))
 
 
@@ -107,10 +112,9 @@ def status(world):
 
 
 def check_after_up(world, program, run):
-    # A generation with no pods has nothing to keep serving.
-    old = run.old_pods and run.old_pods[0]["metadata"]["labels"][CLUSTER]
+    old = run.old_generation
     holds = old and old != wanted_instance(world.stack).name and held_share(program) is not None
-    _require(not holds or serving(world) == old, f"{serving(world)} serves, and nobody has promoted it")
+    _require(not holds or leading(world) == old, f"{leading(world)} serves, and nobody has promoted it")
     if run.green and holds:
         _check_held(world, program)
     elif run.green:

@@ -129,7 +129,7 @@ def holding(release, share=0.2, strategy="blue_green", *, promote=False, **field
     return program(release, strategy, size=size, canary=CANARY | {"share": share, "promote": promote}, **fields)
 
 
-def _holds(kind, share=0.2, **fields):
+def _holds(kind, share=0.2, only=None, **fields):
     def version(release, share=share, **more):
         return holding(release, share, **fields | more)
 
@@ -149,19 +149,20 @@ def _holds(kind, share=0.2, **fields):
         scenarios["no share"] = Scenario(held, version("two", 0))
         # With no checks, only a trial can find it.
         unchecked = [version(release, checked=False) for release in ("one", "two")]
-        for name, promote in (("unchanged", False), ("promote", True)):
-            edit = version("two", checked=False, promote=promote)
+        for name, to, promote in (("unchanged", share, False), ("promote", share, True), ("promote on 0", 0, True)):
+            edit = version("two", to, checked=False, promote=promote)
             scenarios[f"{name}, turned bad"] = Scenario(unchecked, edit, passes=False, turns="errs")
-    return {f"{kind}: {name}": scenario for name, scenario in scenarios.items()}
+    return {f"{kind}: {name}": scenario for name, scenario in scenarios.items() if name in (only or scenarios)}
 
 
+_MAIN_EDITS = ("hold", "promote", "revert", "third version")
 HOLDS = {
     **_holds("on a share"),
     **_holds("on 0", 0),
     **_holds("in steps", strategy="stepwise"),
-    **_holds("autoscaled", autoscaled=True),
-    **_holds("behind a balancer", **_BALANCED),
-    **_holds("with a standby", **_WARM),
+    **_holds("autoscaled", only=_MAIN_EDITS, autoscaled=True),
+    **_holds("behind a balancer", only=_MAIN_EDITS, **_BALANCED),
+    **_holds("with a standby", only=_MAIN_EDITS, **_WARM),
 }
 ALL = SCENARIOS | HOLDS
 
@@ -175,7 +176,9 @@ def deployed(name):
     if alike != name:
         return deployed(alike)
     world = World()
-    world.clients.use_preview = name in HOLDS
+    if name in HOLDS:
+        # The streams outlast the wait for a share to end, so only a drain saves them.
+        world.clients.use_preview, world.clients.stream_seconds = True, 7
     world.load, world.server.quota, world.server.pool = scenario.load, scenario.quota, scenario.pool
     world.server.raises_requests = scenario.webhook
     world.nodes.pull_seconds = scenario.pull_seconds

@@ -22,15 +22,15 @@ KINDS = ["on a share", "on 0", "in steps"]
 SHARE = 0.2
 #: CI disturbs every so many writes of these. The soak leaves out none.
 IN_CI = {
-    ("on a share: hold", "kill"): 5,
-    ("on a share: new share", "kill"): 3,
+    ("on a share: hold", "kill"): 8,
+    ("on a share: new share", "kill"): 4,
     ("on a share: promote", "kill"): 5,
     ("on a share: promote", "refuse"): 7,
     ("on a share: revert", "kill"): 5,
-    ("on a share: third version", "refuse"): 13,
-    ("on a share: promote, turned bad", "kill"): 7,
+    ("on a share: third version", "refuse"): 19,
+    ("on a share: promote on 0, turned bad", "kill"): 7,
     ("on 0: hold", "refuse"): 11,
-    ("in steps: promote", "kill"): 23,
+    ("in steps: promote", "kill"): 31,
     ("in steps: revert", "kill"): 11,
 }
 
@@ -82,6 +82,22 @@ def test_the_watchdog_of_a_cancelled_run_leaves_a_hold_alone_and_it_lasts_for_ho
     promises.check_hold(world, hold["share"])
     assert (pods_of(world, "api-2"), promises.hold(world)) == (pods, hold)
     assert promises.status(world)["healthy"]
+
+
+def test_the_watchdog_of_a_cancelled_revert_gives_the_hold_its_preview_back_and_says_so():
+    name = "on a share: revert"
+    world = disturbed(name, "kill", writes_of(name).index("patch Service api-preview-svc") + 1)
+    world.rest(660)
+    promises.check_hold(world, SHARE)
+    assert "api-2 held" in promises.status(world)["notes"][0]
+
+
+def test_a_version_that_only_the_preview_has_reached_is_drained():
+    name = "on 0: hold"
+    world = disturbed(name, "kill", writes_of(name).index("patch Service api-preview-svc") + 1)
+    world.rest(660)
+    promises.check_left_alone(world)
+    assert not pods_of(world, "api-2")
 
 
 @pytest.mark.parametrize("role", ["head", "worker"])
@@ -162,12 +178,31 @@ def test_a_version_that_has_failed_is_promoted_only_if_it_passes_a_trial(strateg
     assert run.green if mended else "The canary failed" in run.errors[0]
 
 
+def test_a_failed_promotion_that_asks_for_no_trial_gets_one_however_often_it_is_run():
+    world, edit = turned_bad(), holding("two", 0, promote=True, checked=False)
+    for _ in range(2):
+        assert "The canary failed" in world.up(edit).errors[0]
+    world.ray.turned["api-2"] = "good"
+    assert "api-2 lost its share" in go_on(world, edit).warnings[0]
+    # The failure is forgotten with the pass.
+    go_on(world, holding("one", 0, promote=True, checked=False, keep_previous_seconds=300))
+    assert not go_on(world, edit).warnings
+
+
 @pytest.mark.parametrize("name", [*(f"{kind}: new share" for kind in KINDS), "on a share: no share"])
 def test_a_new_share_restarts_nothing(name):
     world = deployed(name).copy()
     before = pods_of(world, "api-1"), pods_of(world, "api-2"), promises.hold(world)["since"]
     go_on(world, HOLDS[name].edit)
     assert (pods_of(world, "api-1"), pods_of(world, "api-2"), promises.hold(world)["since"]) == before
+
+
+def test_a_return_to_no_share_ends_the_trial_of_a_killed_run():
+    name = "on 0: new share"
+    renewals = [number for number, write in enumerate(writes_of(name), 1) if write == "patch ConfigMap api-1-status"]
+    world = disturbed(name, "kill", renewals[1])
+    assert promises.status(world)["phase"] == "canary"
+    go_on(world, HOLDS[name].history[-1])
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -48,6 +48,8 @@ class Run:
     after_each_write: list | None = None
     #: For an `up`, the pods that served when it began.
     old_pods: list = field(default_factory=list)
+    #: And the generation that had the traffic, if it ran.
+    old_generation: str | None = None
 
     @property
     def green(self):
@@ -97,7 +99,7 @@ class World(Clock):
             calm = calm + 1 if before == (self.server.find("Pod"), self.clients.shares) else 0
             if pod := self.controllers.due_watchdog(self.seconds):
                 self._run_watchdog(pod)
-                calm = 0
+                calm, end = 0, max(end, self.seconds + 4)  # Its objects go a moment after it.
 
     def _run_watchdog(self, pod):
         variables = {each["name"]: each["value"] for each in pod["containers"][0]["env"]}
@@ -126,6 +128,7 @@ class World(Clock):
         """`checks_as` is the program that a transform turns it into."""
         self.limits = self.limits.during(checks_as or program)
         run = Run(disturbance, after_each_write=after_each_write, old_pods=warm_promises.serving_pods(self))
+        run.old_generation = name if (name := promises.leading(self)) in self.ray.heads else None
         self._pulumi(lambda engine: engine.up(program), run, continue_on_error)
         promises.check_after_up(self, checks_as or program, run)
         warm_promises.check_after_up(self, run)
