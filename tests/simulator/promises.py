@@ -116,18 +116,19 @@ def check_after_up(world, program, run):
     holds = old and old != wanted_instance(world.stack).name and held_share(program) is not None
     _require(not holds or leading(world) == old, f"{leading(world)} serves, and nobody has promoted it")
     if run.green and holds:
-        _check_held(world, program)
+        _check_held(world, program, run)
     elif run.green:
         _check_green(world, program)
     elif not run.killed and not run.disturbance and not world.server.frozen:
         _check_harmless(world, run)
 
 
-def _check_held(world, program):
+def _check_held(world, program, run):
     server, old, new = world.server, serving(world), wanted_instance(world.stack).name
     _require(held(world) == new, f"`up` is green, and {new} is not held")
     _require(not unowned_gpus(world), f"A green `up` has left {unowned_gpus(world)} running")
-    _require(not server.find("CronJob"), "The watchdog is still there")
+    # One whose deletion was refused removes itself, as `check_left_alone` sees.
+    _require(run.disturbance or not server.find("CronJob"), "The watchdog is still there")
     images = {pod["spec"]["containers"][0]["image"] for pod in server.find("Pod", {CLUSTER: new})}
     _require(images == {program["cluster"]["image"]}, "Another version is held")
     serve = world.ray.heads[new].serve
