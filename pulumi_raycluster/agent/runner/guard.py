@@ -36,7 +36,7 @@ from .endings import ending_of, lost_addresses, outcome_of
 from .job_cluster import JobCluster
 from .job_objects import JobObjects, persistently
 from .own_job import OwnJob, expects_runner
-from .ray_jobs import ENDED, Away, RayJobs, Refusal
+from .ray_jobs import ENDED, Away, RayJobs, Refusal, given_token
 
 _HOLDER = "guard"
 #: The sweeper starts only after minutes with no runner. It waits this long for one that has just come back.
@@ -48,7 +48,7 @@ class Guard:
         self._kubernetes, self._settings, self._objects = kubernetes, settings, JobObjects(kubernetes, settings)
         self._config = self._objects.config()
         self._cluster = JobCluster(kubernetes, settings.name, self._config)
-        self._ray = RayJobs(self._config["dashboard"], os.environ.get("RAY_AUTH_TOKEN", "").strip())
+        self._ray = RayJobs(self._config["dashboard"], given_token())
 
     def wait_until_abandoned(self) -> Lease | None:
         """Returns the lease once it has gone without a renewal, and the cluster without work, for long enough."""
