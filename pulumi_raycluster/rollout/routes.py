@@ -19,19 +19,20 @@ class Routes:
         self._session, self._instance = session, instance
         services = [each for each in all_objects(instance) if each["kind"] == "Service"]
         self._names = [each["metadata"]["name"] for each in services if is_for_clients(each)]
+        self._previews = [each["metadata"]["name"] for each in preview_objects(instance).values()]
         self._before: list[Route] = []
         self._applied_at = self._in_use_at = 0.0
 
     def remember(self) -> None:
         """Before a run changes anything. Routes that stay as they are leave the nodes nothing to catch up with."""
-        self._before = self._read(self._names)
+        self._before = self._read(self._names + self._previews)
 
     def wait_for_endpoints(self, cluster: str | None = None) -> None:
         """`cluster` is the one that serves, if that is not the wanted one."""
         self._wait(self._names, cluster or self._instance.name)
 
     def wait_for_preview(self) -> None:
-        self._wait([each["metadata"]["name"] for each in preview_objects(self._instance).values()], self._instance.name)
+        self._wait(self._previews, self._instance.name)
 
     def _wait(self, names: list[str], cluster: str) -> None:
         session = self._session
@@ -40,7 +41,7 @@ class Routes:
             problems = {each.service: each.problem(cluster, pods) for each in routes}
             astray = [name for name, problem in problems.items() if problem]
             if not astray:
-                if routes != self._before:
+                if any(route not in self._before for route in routes):
                     self._applied_at = session.clock.now() + _NODE_SECONDS
                 return
             session.progress("moving traffic")

@@ -2,11 +2,19 @@ import pytest
 
 from pulumi_raycluster.errors import RolloutError
 from pulumi_raycluster.loop.readiness import Ready
-from tests.rollout.fake_cluster import FakeCluster
+from pulumi_raycluster.render.objects import preview_objects
+from tests.rollout import fake_cluster
 from tests.specs import cluster, service
 
 FRONT = {"head_service": {"name": "front"}, "serve_service": {}, "dashboard_agent_service": True}
 both = pytest.mark.parametrize("kind", [cluster, service])
+
+
+class FakeCluster(fake_cluster.FakeCluster):
+    def select(self):
+        for manifest in preview_objects(self.instance).values():
+            self.kubernetes.add(manifest)
+        return super().select()
 
 
 def seconds_to_finish(ray, meanwhile):

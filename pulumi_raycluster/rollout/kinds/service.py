@@ -214,9 +214,10 @@ class ServiceUpdate(Update[ServiceInstance]):
             self._retire_the_rest()
             raise
         self._retire_the_rest()
-        if self._held_since:
+        # After a switch, the drain has given it time.
+        if self._held_since or (running and not self._previous):
             self._routes.wait_for_preview()
-        elif self._previous or self._is_first:
+        if not self._held_since and (self._previous or self._is_first):
             self._note("RolloutSucceeded", f"{instance.name} has all the traffic.")
         if running:
             wait_until_accepted(session, instance)
