@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 
 from pulumi_raycluster.agent.protocol import HOLD_KEY
+from pulumi_raycluster.render.labels import WATCHDOG_LABEL
 from pulumi_raycluster.rollout.health.components import find_component
 from pulumi_raycluster.rollout.health.overview import overview
 from tests.simulator.api_server import gpus_of
@@ -128,7 +129,8 @@ def _check_held(world, program, run):
     _require(held(world) == new, f"`up` is green, and {new} is not held")
     _require(not unowned_gpus(world), f"A green `up` has left {unowned_gpus(world)} running")
     # One whose deletion was refused removes itself, as `check_left_alone` sees.
-    _require(run.disturbance or not server.find("CronJob"), "The watchdog is still there")
+    watchdogs = [each for each in server.find("ConfigMap") if WATCHDOG_LABEL in each["metadata"]["labels"]]
+    _require(run.disturbance or not watchdogs, "The watchdog is still there")
     images = {pod["spec"]["containers"][0]["image"] for pod in server.find("Pod", {CLUSTER: new})}
     _require(images == {program["cluster"]["image"]}, "Another version is held")
     serve = world.ray.heads[new].serve

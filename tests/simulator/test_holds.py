@@ -6,6 +6,7 @@ from tests.simulator import promises
 from tests.simulator.controllers import name_of
 from tests.simulator.ray import CLUSTER
 from tests.simulator.scenarios import (
+    ALL,
     HOLDS,
     WAYS_ON,
     back_to_the_first,
@@ -90,6 +91,13 @@ def test_the_watchdog_of_a_cancelled_revert_gives_the_hold_its_preview_back_and_
     world.rest(660)
     promises.check_hold(world, SHARE)
     assert "api-2 held" in promises.status(world)["notes"][0]
+
+
+@pytest.mark.parametrize(("name", "verb"), [("first deploy", "create"), ("blue-green", "patch")])
+def test_a_run_that_fails_only_at_the_preview_service_is_harmless_and_the_next_waits_for_it(name, verb):
+    world = disturbed(name, "refuse", writes_of(name).index(f"{verb} Service api-preview-svc") + 1)
+    world.rest(660)
+    go_on(world, ALL[name].edit)
 
 
 def test_a_version_that_only_the_preview_has_reached_is_drained():
