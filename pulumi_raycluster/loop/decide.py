@@ -41,7 +41,8 @@ def _rules(state: State, goal: Goal) -> Actions:
         if serving and selected not in (serving.name, goal.target):
             yield do.Point(serving.name, service)
     held = state.held if _hold_stays(state, goal) else None
-    if serving and state.preview and state.preview[1] not in ((held or serving).name, goal.target):
+    # The engine may have pointed it at a target that is yet to serve.
+    if serving and state.preview and state.preview[1] not in ((held or serving).name, old and goal.target):
         yield do.Point((held or serving).name, state.preview[0])
     for generation in state.generations.values():
         if generation.hold and not (held and generation == serving):
@@ -105,7 +106,8 @@ def _hold(state: State, old: Generation, target: Generation, goal: Goal, holding
     """Only now that the Gate has recorded it, or a cancelled run would leave it held."""
     has_passed = target.judged == _trial(target, goal)
     is_current = old.hold and asdict(holding).items() <= old.hold.items() and target.share_address
-    if not is_current or (has_passed and dig(old.hold, "id") != target.judged):
+    # A trial that a killed run has left would pass for the held generation's share.
+    if not is_current or old.canary or (has_passed and dig(old.hold, "id") != target.judged):
         yield do.SetHold(old.name, target.name, has_passed)
     if state.preview and state.preview[1] != target.name:
         yield do.Point(target.name, state.preview[0])
@@ -157,7 +159,7 @@ def _start_whole(state: State, target: Generation, goal: Goal, sizes: Mapping[st
 
 def _first_share(old: Generation, target: Generation, goal: Goal) -> float | None:
     """One that has answered real requests well needs no canary, and a return to a standby is urgent."""
-    is_proven = (target.standby or dig(old.hold, "tried")) and not old.hold_failure
+    is_proven = (target.standby or dig(old.hold, "tried")) and not (old.hold_failure or target.lost_share)
     return None if is_proven else goal.canary_share
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..agent.protocol import HOLD_FAILURE_KEY, HOLD_KEY, REQUEST_KEY, STEP_KEY, Request
 from ..agent.scaler_protocol import SCALER_REQUEST_KEY, ScalerRequest
 from ..errors import Refused, RolloutError, Superseded, Unreachable
-from ..kube.sidecar_status import JUDGED_KEY, send
+from ..kube.sidecar_status import JUDGED_KEY, LOST_SHARE_KEY, send
 from ..kube.snapshot import take_snapshot
 from ..render.labels import share_service_name
 from ..spec.owned import CLUSTER_LABEL
@@ -66,7 +66,7 @@ class Performer:
         session, api, state = self._session, self._api, self._state
         name, generation = action.generation, state[action.generation]
         if isinstance(action, do.Point):
-            api.patch("Service", action.service, {"spec": {"selector": {CLUSTER_LABEL: name}}})
+            self._point(action.service, name)
         elif isinstance(action, do.BeginOverlap):
             if not generation.judged:
                 send(api, name, {JUDGED_KEY: "none"})  # From now on it may have open requests.
@@ -74,6 +74,9 @@ class Performer:
         elif isinstance(action, do.EndOverlap) and state.overlap:
             end_overlap(session, state.live_services, state.overlap, name)
         elif isinstance(action, do.EndHold):
+            if generation == state.serving and state.held and generation.hold_failure:
+                # Or the next run, if it asks for no trial, would promote it.
+                send(api, state.held.name, {LOST_SHARE_KEY: generation.hold_failure})
             send(api, name, {HOLD_KEY: None, HOLD_FAILURE_KEY: None})
             self._await_hold(name, lambda report: not report, "taking the held generation's share back")
         elif isinstance(action, do.Withdraw):
@@ -97,6 +100,12 @@ class Performer:
             api.delete("Service", share_service_name(name))
         else:
             self._step(action, generation)
+
+    def _point(self, service: str, name: str) -> None:
+        preview, generations = self._state.preview, self._state.generations
+        if preview and preview[0] == service and (left := generations.get(preview[1])) and not left.judged:
+            send(self._api, left.name, {JUDGED_KEY: "none"})  # It may have open requests, so it must be drained.
+        self._api.patch("Service", service, {"spec": {"selector": {CLUSTER_LABEL: name}}})
 
     def _step(self, action: do.Action, generation: Generation) -> None:
         steps = self._steps(generation)

@@ -121,7 +121,7 @@ class ServiceUpdate(Update[ServiceInstance]):
 
     def _follow_hold(self, state: State, old: Generation) -> None:
         spec, is_held = self.instance.spec, state.held == state[self.instance.name]
-        if is_held and (failure := old.hold_failure):
+        if failure := (old.hold_failure if is_held else None) or state[self.instance.name].lost_share:
             lost = f"{self.instance.name} lost its share at {failure['at']}, as {failure['cause']}."
             self.session.warn(f"{lost} It gets no traffic until it passes a trial again.")
             self._has_failed_hold = True
@@ -214,9 +214,10 @@ class ServiceUpdate(Update[ServiceInstance]):
             self._retire_the_rest()
             raise
         self._retire_the_rest()
-        if self._held_since:
+        # After a switch, the drain has given it time.
+        if self._held_since or (running and not self._previous):
             self._routes.wait_for_preview()
-        elif self._previous or self._is_first:
+        if not self._held_since and (self._previous or self._is_first):
             self._note("RolloutSucceeded", f"{instance.name} has all the traffic.")
         if running:
             wait_until_accepted(session, instance)
