@@ -5,13 +5,13 @@ from typing import TypedDict
 
 from ..errors import Refused, RolloutError, Unreachable
 from ..kube.sidecar_status import read_status
-from ..kube.snapshot import Pod
+from ..kube.snapshot import Pod, take_snapshot
+from ..loop.expiry import kept_until
 from ..loop.overlap import overlap_of, selections
 from ..loop.scaling import park, remove
 from ..loop.session import Session
-from ..render.labels import OWNER_LABEL, SERVICE_LABEL, is_preview, is_stable, key_of
+from ..render.labels import OWNER_LABEL, SERVICE_LABEL, is_stable, key_of
 from ..render.redis import INCARNATION_KEY
-from ..spec.owned import CLUSTER_LABEL
 from ..spec.tree import Json, dig
 from .inventory import is_recorded, owned
 from .packed_code import delete_uploads
@@ -57,7 +57,7 @@ def shut_down(session: Session, owner: str, cluster: str, service: str | None, c
 def announce_destroy(session: Session, service: str) -> None:
     """A Service that outlasts the Gate is retained, or unknown to the state. It must not keep its generation."""
     remove_watchdogs(session.api, service)
-    for name in _ways_in(session.api.find("Service", {SERVICE_LABEL: service})):
+    for name in selections(session.api.find("Service", {SERVICE_LABEL: service})):
         session.api.patch("Service", name, {"metadata": {"annotations": {DESTROYING: "true"}}})
 
 
@@ -85,21 +85,23 @@ def _refuse_while_selected(session: Session, owner: str, cluster: str, service: 
         services = session.api.find("Service", {SERVICE_LABEL: service})
         services = [found for found in services if not dig(found, "metadata", "annotations", DESTROYING)]
         is_joining = (overlap := overlap_of(services)) and overlap.new == cluster
-        selecting = [name for name, to in _ways_in(services).items() if is_joining or _leads_to(session, to, cluster)]
-        if not selecting:
+        selecting = [name for name, to in selections(services).items() if is_joining or _leads_to(session, to, cluster)]
+        if not selecting and not (selections(services) and _awaits_drain(session, cluster)):
             return
     if session.api.find("StatefulSet", {OWNER_LABEL: owner}, metadata_only=True):
-        command = f"kubectl annotate -n {session.api.namespace} service {' '.join(selecting)} {DESTROYING}=true"
+        names = " ".join(selecting or selections(services))
+        command = f"kubectl annotate -n {session.api.namespace} service {names} {DESTROYING}=true"
+        state = f"still takes the traffic of {service}" if selecting else "has not been drained"
         raise StillServing(
-            f"{cluster} still takes the traffic of {service}, so it is kept. Correct the error above and run again. "
+            f"{cluster} {state}, so it is kept. Correct the error above and run again. "
             f"If you are destroying the service, first run `{command}`."
         )
 
 
-def _ways_in(services: list[Json]) -> dict[str, str]:
-    """If only the preview Service has failed to switch, the run has ended before the old generation's drain."""
-    previews = {it["metadata"]["name"]: dig(it, "spec", "selector", CLUSTER_LABEL) for it in services if is_preview(it)}
-    return selections(services) | {name: to for name, to in previews.items() if to}
+def _awaits_drain(session: Session, cluster: str) -> bool:
+    """A run that fails at the switch, as on an Ingress, ends before it has parked the old generation."""
+    head = take_snapshot(session.api, cluster).head_workload
+    return bool(head and head["spec"]["replicas"] and not kept_until(head))
 
 
 def _leads_to(session: Session, selected: str, cluster: str) -> bool:

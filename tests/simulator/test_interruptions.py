@@ -114,3 +114,13 @@ def test_a_failed_edit_takes_back_a_lower_maximum_that_the_autoscaler_has_yet_to
     assert "Its workers are put back" in run.errors[0]
     world.rest(60)
     assert world.server.get("Deployment", "api-1-cpu-worker")["spec"]["replicas"] == 3
+
+
+def test_an_ingress_that_is_refused_at_the_switch_lets_the_engine_delete_no_generation_before_its_drain():
+    edit = program("two", ingress={"path": "/chat", "class_name": "nginx"})
+    writes = deployed("blue-green").copy().up(edit).writes
+    write = next(number for number, each in enumerate(writes, 1) if " Ingress " in each)
+    world = deployed("blue-green").copy()
+    run = world.up(edit, Disturbance("refuse", write), continue_on_error=True)
+    assert "api-1 has not been drained, so it is kept" in run.errors[-1]
+    assert (world.up(program("two")).green, list(world.ray.heads)) == (True, ["api-2"])
