@@ -31,7 +31,7 @@ def on_call(service):
 
 
 def test_status_lists_the_service_and_shows_its_generation(service, on_call):
-    assert re.search(r"api +RayService +serving +1 +2/2 +\d+[sm] +healthy", on_call.run("status").succeeds().output)
+    assert re.search(r"api +RayService +serving +1 +2/2 +0 +\d+[sm] +healthy", on_call.run("status").succeeds().output)
     assert re.search(r"Image rayproject/ray:[\d.]+, revision 1, age \d+[sm]", on_call.run("status", "api").output)
     everywhere = subprocess.run(["pulumi-raycluster", "status", "-A", "--context=lab"], capture_output=True, text=True)
     assert re.search(rf"{service.namespace.name} +api +RayService", everywhere.stdout)
