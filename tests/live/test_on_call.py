@@ -35,7 +35,7 @@ def test_status_lists_the_service_and_shows_its_generation(service, on_call):
     assert re.search(r"Image rayproject/ray:[\d.]+, revision 1, age \d+[sm]", on_call.run("status", "api").output)
     everywhere = subprocess.run(["pulumi-raycluster", "status", "-A", "--context=lab"], capture_output=True, text=True)
     assert re.search(rf"{service.namespace.name} +api +RayService", everywhere.stdout)
-    assert 'cannot list resource "statefulsets"' in on_call.run("status", "-A").fails().output
+    assert 'cannot list resource "pods"' in on_call.run("status", "-A").fails().output
 
 
 def test_each_change_by_hand_fails_status_and_is_undone_by_up(service, on_call):
