@@ -22,7 +22,7 @@ def gpus():
 
 def wait_for_the_watchdog(service, serving):
     eventually(lambda: not service.namespace.find("cronjobs"), 300, "the watchdog has been and gone")
-    running = {pod["metadata"]["labels"]["ray.io/cluster"] for pod in service.namespace.find("pods", "ray.io/cluster")}
+    running = {"-".join(name.split("-")[:2]) for name in service.namespace.pods()}
     assert (running, len(service.namespace.pods(WORKERS))) == ({serving}, 2)
     status = service.status()
     assert (status.returncode, f"went back to {serving}" in " ".join(status.stdout.split())) == (0, True)
