@@ -12,8 +12,11 @@ import pytest
 from pulumi_raycluster.kube.client import plural
 from pulumi_raycluster.render.labels import API_VERSIONS
 from pulumi_raycluster.render.versions import RENDER_VERSION
+from tests.live.job import Job, Training
 from tests.live.lab import ROOT, eventually, kubectl
-from tests.live.service import Service
+from tests.live.plain import Cluster
+from tests.live.service import HEAD, IMAGE, SMALL, Service
+from tests.live.stack import declaration
 from tests.live.traffic import Load, curl
 
 RELEASED = ROOT / "tests/released"
@@ -25,7 +28,7 @@ from components import cluster, service
 RayCluster("batch", suspend=True, **cluster(pulumi.Output.secret))
 RayService("api", suspend=True, **service(pulumi.Output.secret))
 """
-SECOND_PROGRAM = """
+LATER_PROGRAM = """
 from components import components
 for name, (kind, arguments) in components(pulumi.Output.secret, pulumi.StringAsset).items():
     globals()[kind](name, suspend=True, **arguments)
@@ -127,10 +130,55 @@ def test_a_stack_of_the_first_release_previews_with_only_its_components_gaining_
     assert stack.changes() == [("update", "api"), ("update", "batch")]
 
 
-def test_a_stack_of_the_second_release_previews_with_no_change(stack):
-    shutil.copy(RELEASED / "second/components.py", stack.folder)
-    stack.write(SECOND_PROGRAM).run("stack", "import", "--file", RELEASED / "second/stack.v2.json").succeeds()
+@pytest.mark.parametrize("file", ["second/stack.v2.json", "third/stack.v3.json"])
+def test_a_stack_of_a_later_release_previews_with_no_change(stack, file):
+    shutil.copy((RELEASED / file).with_name("components.py"), stack.folder)
+    stack.write(LATER_PROGRAM).run("stack", "import", "--file", RELEASED / file).succeeds()
     assert stack.changes() == []
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("release", [FIRST_RELEASE, SECOND_RELEASE])
+def test_each_kind_of_a_release_runs_on_through_the_upgrade_and_then_rolls_and_is_destroyed(stack, release):
+    def declare_others():
+        service.preamble = declaration("RayCluster", "batch", batch.arguments)
+        if has_jobs:
+            service.preamble += declaration("RayJob", "train", job.arguments)
+
+    has_jobs, training = release != FIRST_RELEASE, Training(stack)
+    service, job = Service(stack), Job(stack, training.changes | {"wait": False})
+    batch = Cluster(stack, {"image": IMAGE, "head": HEAD, "workers": {"cpu": SMALL}})
+    install_release(stack, release)
+    declare_others()
+    service.deploy()
+    if has_jobs:
+        training.goes_on()
+    pods = stack.namespace.pods("")
+
+    shutil.rmtree(stack.folder / "pulumi_raycluster")
+    with Load(service.address, pause=0.2) as load:
+        service.deploy({}, "--refresh")
+    assert (load.failures, stack.namespace.pods(""), stack.changes()) == ([], pods, [])
+    assert [stack.status(name).returncode for name in ("api", "batch")] == [0, 0]
+    if has_jobs:
+        training.goes_on()
+        training.finish()
+        eventually(lambda: job.runs()[-1]["ended"], 90, "the run ends")
+        assert (training.has_repeated_nothing(), stack.status("train").returncode) == (True, 0)
+        job.arguments |= {"wait": True, "run_token": "2"}
+
+    batch.arguments |= {"restart_token": "2"}
+    declare_others()
+    with Load(service.address, pause=0.2) as load:
+        service.deploy(service.next_version())
+    assert (load.failures, set(load.replies), stack.changes()) == ([], {"v1", "v2"}, [])
+    assert set(stack.namespace.pods().values()) & set(pods.values()) == set()
+    assert batch.ray("print(sum(node['Alive'] for node in ray.nodes()))") == "2"
+    if has_jobs:
+        assert [run["state"] for run in job.runs()] == ["succeeded", "succeeded"]
+
+    stack.destroy().succeeds()
+    eventually(lambda: not stack.namespace.objects(), 60, "nothing is left")
 
 
 @pytest.mark.soak

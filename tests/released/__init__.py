@@ -1,5 +1,5 @@
 """What users' programs and stacks rely on. A failure here means that a change would break or restart them.
 
-The .yaml and .json files and `components.py` record a release. Add new ones beside them, and never write them again.
+The data files and `components.py` record a release. Add new ones beside them, and never write them again.
 The tests that read them follow the code.
 """
