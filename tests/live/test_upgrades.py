@@ -79,7 +79,7 @@ def other_projects_kinds():
     definitions = []
     for kind, version in API_VERSIONS.items():
         group, _, name = version.partition("/")
-        if kind.startswith("Pod") or kind.endswith("Route"):
+        if kind.startswith("Pod") or kind.endswith(("Route", "Rule", "Rules")):
             if group == "policy":
                 continue
             names = {"kind": kind.partition(".")[0], "plural": plural(kind)}
