@@ -31,7 +31,8 @@ RayService("api", suspend=True, **service(pulumi.Output.secret))
 LATER_PROGRAM = """
 from components import components
 for name, (kind, arguments) in components(pulumi.Output.secret, pulumi.StringAsset).items():
-    globals()[kind](name, suspend=True, **arguments)
+    if "model_cache" not in arguments.get("cluster", arguments):  # `up` fills a cache even when it starts no Ray.
+        globals()[kind](name, suspend=True, **arguments)
 """
 #: Between them, all that adds an object or a field to each kind.
 EVERY_OPTION = {
