@@ -37,7 +37,7 @@ def set_version(stack, version):
 
 
 def uploads(stack):
-    return [each["metadata"] for each in stack.namespace.find("configmaps", "pulumi-raycluster/code")]
+    return [each["metadata"] for each in stack.namespace.find("secrets", "pulumi-raycluster/code")]
 
 
 def test_a_service_ships_eight_megabytes_and_rolls_when_a_file_changes(stack):
@@ -59,8 +59,8 @@ def test_a_service_ships_eight_megabytes_and_rolls_when_a_file_changes(stack):
     stack.preview("--expect-no-changes").succeeds()
 
     lost = uploads(stack)[3]["name"]
-    stack.namespace.kubectl("delete", "configmap", lost)
-    assert f"ConfigMap {lost!r} is missing" in service.status().stdout
+    stack.namespace.kubectl("delete", "secret", lost)
+    assert f"Secret {lost!r} is missing" in service.status().stdout
     service.deploy()
     assert (len(uploads(stack)), service.status().returncode) == (9, 0)
 
