@@ -64,7 +64,8 @@ class TestFromYaml:
 
         stack = service.propose(service.next_version())
         assert "api: blue/green, because env.VERSION changed" in stack.preview().succeeds().output
-        assert "| api | blue/green | env.VERSION changed |" in stack.summary().stdout
+        overlap = "both versions answer for 3 seconds, until load balancers use the new pods"
+        assert f"| api | blue/green; {overlap} | env.VERSION changed |" in stack.summary().stdout
         with Load(service.address) as load:
             service.deploy(service.next_version())
         assert (load.failures, set(load.replies), stack.namespace.clusters()) == ([], {"v1", "v2"}, {"api-3"})
