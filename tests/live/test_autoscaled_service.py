@@ -34,12 +34,16 @@ def test_serve_grows_under_load_rolls_at_its_live_size_and_shrinks_with_no_faile
     def replicas():
         return service.report()["applications"]["echo"]["deployments"]["Echo"]["running"]
 
+    def has_switched():
+        """During the overlap before the switch, the selector names no generation."""
+        return stack.namespace.get("service", "api-serve-svc")["spec"]["selector"].get("ray.io/cluster") == "api-2"
+
     assert workers() == 1
     with Load(service.address, kept_alive=2, pause=3) as light:
         with Load(service.address, "/?sleep=3", kept_alive=5, fresh=0) as heavy:
             eventually(lambda: replicas() == 2, 120, "a second replica gets a worker")
             run = service.propose(service.next_version()).up()
-            eventually(lambda: service.selected == "api-2", 300, "the switch")
+            eventually(has_switched, 300, "the switch")
             sizes = workers(), replicas()
             for head in ("api-1-head-0", "api-2-head-0"):
                 log = stack.namespace.kubectl("logs", head, "-c", "autoscaler").splitlines()

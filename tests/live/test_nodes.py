@@ -73,6 +73,11 @@ def test_the_replicas_of_a_vanished_worker_come_back_long_before_five_minutes(se
     assert service.namespace.clusters() == {service.selected}
 
 
+def has_switched(service, old):
+    """During the overlap before the switch, the selector names no generation."""
+    return service.namespace.get("service", "api-serve-svc")["spec"]["selector"].get("ray.io/cluster", old) != old
+
+
 def test_a_rollout_loses_no_request_of_a_rare_client_whose_node_lags(service, spot):
     spot.boot()
     eventually(lambda: service.get(seconds=2, inside=spot.inside) == service.version, 60, "the node has its rules")
@@ -81,7 +86,7 @@ def test_a_rollout_loses_no_request_of_a_rare_client_whose_node_lags(service, sp
     spot.do("pause", "proxy")
     with Load(service.address, kept_alive=0, pause=5, inside=spot.inside) as rare, Load(service.address) as steady:
         run = service.propose(changes).up()
-        eventually(lambda: service.selected != old, 240, "the switch")
+        eventually(lambda: has_switched(service, old), 240, "the switch")
         time.sleep(25)
         spot.do("resume", "proxy")
         run.succeeds()
