@@ -139,7 +139,7 @@ def test_where_kueue_is_not_gating_up_says_so_and_nothing_runs(stack):
 
 
 def test_the_minimum_is_the_gang_further_workers_are_admitted_singly_and_a_full_queue_does_not_hold_up_destroy(stack):
-    queue = Queue(stack.namespace, cpu="350m")
+    queue = Queue(stack.namespace, cpu="425m")  # The head, its autoscaler and two workers.
     with Redis(stack.folder, stack.namespace) as redis:
         arguments = {
             **ARGUMENTS,
@@ -157,7 +157,7 @@ def test_the_minimum_is_the_gang_further_workers_are_admitted_singly_and_a_full_
         assert gang.items() < queue.workloads().items()
         assert len(queue.workloads()) == 3
 
-        queue.start_urgent_pod("350m")
+        queue.start_urgent_pod("425m")
         eventually(lambda: gated(stack.namespace) == [True] * 2, 120, "only the gang is left, and it is queued")
         stack.namespace.kubectl("delete", "pod", "urgent")
         eventually(lambda: stack.status("batch").returncode == 0, 120, "the gang is back")

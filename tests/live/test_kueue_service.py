@@ -1,4 +1,4 @@
-"""One service under real Kueue. A generation needs 210m of CPU."""
+"""One service under real Kueue. A generation needs 300m of CPU."""
 
 import pytest
 
@@ -9,7 +9,7 @@ from tests.live.traffic import Load
 
 pytestmark = [pytest.mark.soak, pytest.mark.usefixtures("kueue")]
 
-ROOM_FOR_ONE, ROOM_FOR_BOTH = "320m", "420m"
+ROOM_FOR_ONE, ROOM_FOR_BOTH = "400m", "600m"
 
 
 def deploy(stack):
@@ -52,7 +52,7 @@ def test_with_room_for_both_no_request_is_lost_and_retirement_releases_the_quota
     with Load(service.address) as load:
         service.deploy(service.next_version())
     assert (load.failures, set(load.replies)) == ([], {old_version, service.version})
-    assert (len(queue.workloads()), queue.used_cpu()) == (1, "210m")
+    assert (len(queue.workloads()), queue.used_cpu()) == (1, "300m")
 
 
 def test_a_preempted_gang_comes_back_whole_and_answers_again(service, queue):
