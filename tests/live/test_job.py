@@ -89,20 +89,20 @@ def test_the_head_frees_a_cluster_whose_runner_is_gone_for_good(job):
     assert job.ended(70)["cause"] == "Its runner was lost."
 
 
-def fail_with_a_wrong_image(job, group):
+def fail_with_a_wrong_image(job, group, named):
     wrong = {f"cluster.{group}.image": "localhost:5000/ray:missing", "cluster.ray_version": "2.61.0"}
-    assert "The image localhost:5000/ray:missing of group" in job.propose(wrong).up().fails().output
+    assert f"The image localhost:5000/ray:missing of {named}" in job.propose(wrong).up().fails().output
     assert job.namespace.pods(RAY_PODS) == {}
 
 
 @soak
 def test_a_wrong_image_of_the_head_is_named_and_holds_nothing(job):
-    fail_with_a_wrong_image(job, "head")
+    fail_with_a_wrong_image(job, "head", "the runner")  # It has the head's image, and starts first.
 
 
 @soak
 def test_a_wrong_image_of_a_worker_is_named_and_frees_the_cluster_also_with_nobody_running_pulumi(job):
-    fail_with_a_wrong_image(job, "workers.cpu")
+    fail_with_a_wrong_image(job, "workers.cpu", "group 'cpu'")
     name = job.namespace.kubectl("create", "job", "by-hand", "--from=cronjob/train", "-o=name").strip()
     eventually(lambda: job.runs()[-1]["name"] == "by-hand", 30, f"{name} begins")
     assert "with the image localhost:5000/ray:missing, is in" in job.ended(90)["cause"]
