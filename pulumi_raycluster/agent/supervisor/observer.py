@@ -13,7 +13,7 @@ from typing import Any
 from ..events import Subject
 from ..kubernetes import Kubernetes
 from ..protocol import HoldFailure, Report
-from .applications import is_whole
+from .applications import deployments, is_whole
 from .dashboard import Dashboard, Rejected, Unavailable
 
 
@@ -22,6 +22,8 @@ class Sight:
     """What the agent knows after one step."""
 
     report: Report
+    #: Serve's own account.
+    details: dict[str, Any]
     #: The Serve Service, and the generation that it leads to.
     service: dict[str, Any] | None
     serving: str | None
@@ -103,11 +105,18 @@ class Observer:
     def _gpus(self, sight: Sight) -> tuple[float, float]:
         """Those of a generation that has been replaced answer nobody, whatever its replicas reserve."""
         offered, bundled = self._dashboard.resources()
-        deployments = [each for app in sight.report["applications"].values() for each in app["deployments"].values()]
-        reserved = bundled["GPU"] + sum(
-            each["running"] * each.get("resources", {}).get("GPU", 0) for each in deployments
-        )
-        return offered["GPU"], reserved if sight.is_in_use else 0
+        if not sight.is_in_use:
+            return offered["GPU"], 0
+        replicas = [
+            (replica.get("actor_id"), gpus)
+            for _, _, deployment in deployments(sight.details)
+            if (gpus := (deployment.get("required_resources") or {}).get("GPU"))
+            for replica in deployment["replicas"]
+            if replica["state"] == "RUNNING"
+        ]
+        # A replica that has a placement group takes its own GPUs out of a bundle.
+        groups = self._dashboard.bundle_nodes() if replicas and bundled["GPU"] else {}
+        return offered["GPU"], bundled["GPU"] + sum(gpus for actor, gpus in replicas if not groups.get(actor))
 
     def listen(self, port: int) -> None:
         metrics = self.metrics

@@ -98,7 +98,8 @@ class Supervisor:
             self._follow_hold()
             self._reconciler = self._reconciler or self._resume()
             report, details = self._reconcile_and_observe(self._reconciler)
-            self.observer.follow(self._sight(report))  # Before any write, whose failure must not freeze the metrics.
+            # Before any write, whose failure must not freeze the metrics.
+            self.observer.follow(self._sight(report, details))
             self._save_last_good(self._reconciler.last_good)
             self._save_stream_error()
             if report != self._reports.written:
@@ -143,13 +144,14 @@ class Supervisor:
         hold, failure = self._status.entry(protocol.HOLD_KEY), self._status.entry(protocol.HOLD_FAILURE_KEY)
         self._hold.follow(hold, failure, self._proxies.tally() if hold else None, self._now())
 
-    def _sight(self, report: Report) -> Sight:
+    def _sight(self, report: Report, details: dict[str, Any]) -> Sight:
         request, step, serving = self._status.entry(protocol.REQUEST_KEY), self._proxies.step, self._selection()
         serves, waits = serving == self._settings.cluster, self._status.entry(protocol.WAITS_KEY)
         split, failure = self._proxies.canary(), self._status.entry(protocol.HOLD_FAILURE_KEY)
         is_at_rest, hold = not step if serves else waits, report.get("hold")
         return Sight(
             report=report,
+            details=details,
             service=self._service.value,
             serving=serving,
             is_in_use=serves or waits == "held" or bool(step),

@@ -20,6 +20,7 @@ def head(monkeypatch):
     head = Head()
     monkeypatch.setattr(supervisor.ProxyTracker, "listen", lambda tracker, *_: setattr(head, "tracker", tracker))
     head.resources = lambda: (Counter(GPU=8), Counter(GPU=2))
+    head.bundle_nodes = lambda: {"alone": set(), "bundled": {"worker"}}
     head.ask_for("good")
     request = json.loads(head.objects["status"]["data"]["request"])
     head.put_status("request", request | {"start_seconds": START_SECONDS})
@@ -45,6 +46,18 @@ def test_a_generation_that_serves(head):
     expected = {"healthy": 1, "serving": 1, 'serving_generation{serving="api-1"}': 1, "gpus": 8, "gpus_unused": 4.5}
     assert metrics(head) == expected | {"rollout_stuck": 0, "canary_share": 0, "held_version_failed": 0}
     assert head.events == []
+
+
+def test_a_replica_inside_a_bundle_reserves_no_gpu_besides(head):
+    replicas = [{"state": "RUNNING", "actor_id": actor} for actor in ("alone", "bundled")]
+    head.model().update(required_resources={"GPU": 1}, replicas=replicas)
+    head.step()
+    assert metrics(head)["gpus_unused"] == 5
+
+
+def test_no_actor_is_listed_for_replicas_that_ask_for_no_gpu_themselves(head):
+    head.bundle_nodes = pytest.fail
+    assert metrics(head)["gpus_unused"] == 6
 
 
 def test_an_agent_that_has_not_looked_yet_claims_nothing(head):
