@@ -26,9 +26,11 @@ class ServeReconciler:
         dashboard: Dashboard,
         last_good: Config | None,
         failure: Failure | None,
+        secrets: set[str],
         now: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._dashboard, self._now = dashboard, now
+        """It blanks `secrets` out of messages, and adds those of each config that it runs or is offered."""
+        self._dashboard, self._secrets, self._now = dashboard, secrets, now
         self.last_good, self.failure = last_good, failure
         self.applications: dict[str, Application] = {}
         self.running = False
@@ -40,8 +42,6 @@ class ServeReconciler:
         self._retried_at: float | None = None
         #: What Serve listed just after the last submission.
         self._expected: dict[str, Any] | None = None
-        #: Of every config so far: an application's messages outlive its config.
-        self.secrets: set[str] = set()
 
     @property
     def config_digest(self) -> str | None:
@@ -69,12 +69,12 @@ class ServeReconciler:
             return details
         if self._last_good_fails and target != self.last_good:
             self.failure = None
-        self.secrets.update(target["secrets"], offered["secrets"] if offered else ())
+        self._secrets.update(target["secrets"], offered["secrets"] if offered else ())
         serve = resized(target["serve"], details)
         outdated = target["digest"] != self.config_digest or applications.capacity(serve) != self._capacity
         if outdated or _deployed_configs(details) != self._expected:
             details = self._replace(target, serve, details, request)
-        self.applications = applications.summarise(details, self.secrets)
+        self.applications = applications.summarise(details, self._secrets)
         if target["digest"] != self.config_digest:
             return details
 
@@ -102,7 +102,7 @@ class ServeReconciler:
     def give_up(self, request: Request | None, message: str, *, in_request: bool = False) -> None:
         """Counts the config that runs as failed, for a reason that Serve does not count."""
         if self._submitted and not self.failure:
-            self._fail(self._submitted, request, applications.clean(message, self.secrets))
+            self._fail(self._submitted, request, applications.clean(message, self._secrets))
             if self.failure and in_request:
                 self.failure["in_request"] = True
 
@@ -140,7 +140,7 @@ class ServeReconciler:
                 logging.info("submitting config %s", target["digest"])
                 details, self._submitted, self._retried_at = self._submit(serve), target, None
         except Rejected as error:
-            self._fail(target, request, f"Serve refused the config: {applications.clean(str(error), self.secrets)}")
+            self._fail(target, request, f"Serve refused the config: {applications.clean(str(error), self._secrets)}")
         return details
 
     def _submit(self, serve: dict[str, Any]) -> dict[str, Any]:

@@ -233,7 +233,7 @@ class Supervisor:
         # No sooner, or a proxy would be told that it has no share to forward.
         self._proxies.listen(self._settings.agent_port, partial(stop_if_replaced, self._dashboard, self._head_uid))
         tell_old_head(earlier, self._head_uid, self._settings.agent_port)
-        return ServeReconciler(self._dashboard, self._saved, earlier.get("failure"), self._now)
+        return ServeReconciler(self._dashboard, self._saved, earlier.get("failure"), self._secrets, self._now)
 
     def _apply(self, reconciler: ServeReconciler, offered: Config | None, request: Request | None) -> dict[str, Any]:
         selected, step = self._selection() == self._settings.cluster, self._proxies.step
@@ -265,7 +265,6 @@ class Supervisor:
             return has_size and models.have_all_answered()
 
         old_sizes = self._sizes_to_hold(request, selected)
-        reconciler.secrets |= self._secrets
         verdict = self._checker.verdict
         if verdict and verdict["problem"] and request and verdict["request"] == request["id"]:
             message = f"check {verdict['passed'] + 1} failed: {verdict['problem']}"

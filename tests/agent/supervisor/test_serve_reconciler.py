@@ -35,7 +35,7 @@ def dashboard():
 
 @pytest.fixture
 def fresh(dashboard):
-    return ServeReconciler(dashboard, None, None)
+    return ServeReconciler(dashboard, None, None, set())
 
 
 @pytest.fixture
@@ -181,7 +181,8 @@ def test_a_retry_leaves_an_application_that_still_serves(dashboard, fresh):
 
 
 def test_a_new_agent_does_not_try_the_edit_that_failed_under_the_one_before(dashboard):
-    reconciler = ServeReconciler(dashboard, GOOD, {"config": "edit", "request": "request-2", "message": "no weights"})
+    failure = {"config": "edit", "request": "request-2", "message": "no weights"}
+    reconciler = ServeReconciler(dashboard, GOOD, failure, set())
     steps(reconciler, EDIT, request("edit", 2))
     assert submitted(dashboard) == [["good:app"]]
 
@@ -189,7 +190,7 @@ def test_a_new_agent_does_not_try_the_edit_that_failed_under_the_one_before(dash
 @pytest.mark.parametrize("status", ["DEPLOY_FAILED", "UNHEALTHY"])
 def test_a_config_that_ran_before_is_tried_again_with_ever_longer_pauses(dashboard, status):
     now, tries = 0, []
-    reconciler = ServeReconciler(dashboard, GOOD, None, now=lambda: now)
+    reconciler = ServeReconciler(dashboard, GOOD, None, set(), now=lambda: now)
     steps(reconciler, GOOD, request("good"))
     for now in range(1000):
         dashboard.fail("the download broke off")

@@ -375,3 +375,12 @@ def test_the_agent_looks_often_only_while_something_is_under_way_and_changing(he
     head.put_status("canary", {"id": "a"})
     head.step()
     assert head.sleeps == [0.2, 2, 2, 0.2]
+
+
+def test_an_agent_that_restarts_on_the_last_good_config_blanks_its_secrets_out_of_logs(serving, monkeypatch):
+    serving.put_secret("config.json", {**config("rotated"), "secrets": ["token-456"]})
+    serving.put_status("request", {"id": "back", "config": None, "checks": None, "floors": {}})
+    blanked = set()
+    monkeypatch.setattr(supervisor.LogCollector, "answer", lambda *arguments: blanked.update(arguments[-1]))
+    serving.start_agent()
+    assert (serving.step()["config"], blanked) == ("good", {"token-123", "token-456"})
