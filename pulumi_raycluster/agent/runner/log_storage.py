@@ -85,10 +85,11 @@ class LogStorage:
         """Finds where to go on. Raises StorageError if the folder cannot be read and written."""
         with self._lock:
             if not self._is_open:
-                self.parts = max(0, self.parts - 1)
+                self.parts, stored = max(0, self.parts - 1), {}
                 for part in self._folder.parts(self.parts):
                     index, self.parts = json.loads(part.read(_INDEX)), self.parts + 1
-                    self.offsets = index["offsets"] if index["uid"] == self._uid else {}
+                    stored = index["offsets"] if index["uid"] == self._uid else {}
+                self.offsets = stored | self.offsets  # Files are taken while the storage is away too.
                 self._write()
                 self._is_open = True
 

@@ -71,6 +71,22 @@ def test_logs_wait_for_a_storage_that_is_away_and_what_is_dropped_is_counted(
     assert read(folder) == stored
 
 
+def test_a_successor_whose_storage_was_away_does_not_take_rays_files_again(folder, monkeypatch):
+    def refuse(*_):
+        raise StorageError("full")
+
+    first = store(folder, 0, b"")
+    first.add_to_file("head/raylet.out", b"one\n", 4)
+    first.add_to_file("head/gcs.out", b"one\n", 4)
+    first.flush()
+    with monkeypatch.context() as away:
+        away.setattr(folder, "write", refuse)
+        successor = store(folder, 0, b"", parts=first.parts)
+        successor.add_to_file("head/raylet.out", b"two\n", 8)
+    successor.flush()
+    assert successor.offsets == {"head/raylet.out": 8, "head/gcs.out": 4}
+
+
 @pytest.mark.parametrize(
     ("pod", "pattern", "found"),
     [
