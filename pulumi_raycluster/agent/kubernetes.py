@@ -36,6 +36,10 @@ class ApiError(Exception):
     pass
 
 
+#: How a call can fail: with no whole reply, with one that is not JSON, or with a refusal.
+API_FAILURES = (*NO_REPLY, ValueError, ApiError)
+
+
 class ApiServer:
     """The way from a pod to the API server."""
 
@@ -94,7 +98,7 @@ class Kubernetes:
     def note(self, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
         """Leaves an Event, if it can. A pod of an older release has no right to."""
         body = json.dumps(event(self._namespace, subject, reason, message, warning=warning))
-        with suppress(*NO_REPLY, ValueError, ApiError), self._send("POST", "events", "", body) as response:
+        with suppress(*API_FAILURES), self._send("POST", "events", "", body) as response:
             response.read()
 
     def watch(self, resource: str, name: str, changed: threading.Event) -> Watch:
@@ -112,7 +116,7 @@ class Kubernetes:
                         if change["type"] == "ERROR":
                             break
                         watch.set(None if change["type"] == "DELETED" else change["object"])
-            except (*NO_REPLY, ValueError, ApiError) as error:
+            except API_FAILURES as error:
                 if str(error) != watch.problem:
                     logging.warning("cannot follow %s/%s: %s", resource, name, error)
                 watch.problem = str(error)

@@ -19,7 +19,7 @@ from typing import Any
 
 from .. import protocol, scaler_protocol
 from ..idle_protocol import SLEEP_KEY
-from ..kubernetes import ApiError, Kubernetes, ReportWriter
+from ..kubernetes import API_FAILURES, ApiError, Kubernetes, ReportWriter
 from ..ray_names import (
     AUTOSCALER,
     AUTOSCALER_MODULE,
@@ -121,7 +121,7 @@ class UpdateRunner:
         )
         try:
             self._reports.write(report, self._now())
-        except (OSError, ApiError) as error:
+        except API_FAILURES as error:
             logging.warning("cannot report: %s", error)
 
     def _floors(self) -> dict[str, int]:

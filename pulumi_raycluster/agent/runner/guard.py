@@ -16,7 +16,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ..http_client import NO_REPLY
 from ..job_protocol import (
     JOB_SETTINGS_VARIABLE,
     RENEWAL_SECONDS,
@@ -30,7 +29,7 @@ from ..job_protocol import (
     release_lease,
     take_lease,
 )
-from ..kubernetes import ApiError, Kubernetes
+from ..kubernetes import API_FAILURES, Kubernetes
 from ..lease import LeaseTimer
 from .endings import ending_of, lost_addresses, outcome_of
 from .job_cluster import JobCluster
@@ -62,7 +61,7 @@ class Guard:
                     timer = LeaseTimer()
                 elif seconds >= self._config["guard_seconds"]:
                     return record["lease"]
-            except (*NO_REPLY, ValueError, ApiError):
+            except API_FAILURES:
                 timer = LeaseTimer()  # The runner cannot have renewed it either.
 
     def free(self, lapsed: Lease | None) -> bool:

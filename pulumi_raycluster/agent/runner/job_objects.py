@@ -11,10 +11,9 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from ..blanking import secret_values
-from ..http_client import NO_REPLY
 from ..job_protocol import JOB_CONFIG_KEY, JobConfig, JobSettings, Record, Run, change_record, load_record, result_of
 from ..kept_log import KeptLog, Progress
-from ..kubernetes import ApiError, Kubernetes
+from ..kubernetes import API_FAILURES, ApiError, Kubernetes
 
 T = TypeVar("T")
 
@@ -28,7 +27,7 @@ def persistently(call: Callable[[], T]) -> T:
     while True:
         try:
             return call()
-        except (*NO_REPLY, ValueError, ApiError) as error:
+        except API_FAILURES as error:
             if str(error) != last_error and "has been modified" not in str(error):
                 logging.warning("Waiting for Kubernetes: %s", error)
             last_error = str(error)

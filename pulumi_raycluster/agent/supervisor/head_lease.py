@@ -16,8 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..fence.fence import DEADLINE_FILE, uptime
-from ..http_client import NO_REPLY
-from ..kubernetes import ApiError, Kubernetes
+from ..kubernetes import API_FAILURES, ApiError, Kubernetes
 from ..lease import LeaseTimer, compare_and_swap
 from ..protocol import HEAD_LEASE_KEY, Settings
 
@@ -54,7 +53,7 @@ class HeadLease:
             try:
                 with self._writing:
                     held, last_error = self.renew(), ""
-            except (*NO_REPLY, ValueError, ApiError) as error:
+            except API_FAILURES as error:
                 if str(error) != last_error:
                     logging.warning("cannot renew the head's lease: %s", error)
                 held, last_error = False, str(error)

@@ -12,8 +12,7 @@ import uuid
 from collections import deque
 from contextlib import suppress
 
-from ..http_client import NO_REPLY
-from ..kubernetes import ApiError, Kubernetes
+from ..kubernetes import API_FAILURES, Kubernetes
 from ..latency import too_slow
 from ..protocol import HOLD_FAILURE_KEY, REPORT_KEY, Hold, HoldFailure, HoldReport, Report, TrafficSplit, timestamp
 from ..tally import Counts, Tally, failing, since, total
@@ -78,7 +77,7 @@ class HoldJudge:
         self._direct(hold, now, has_share=is_whole and not self._failure)
         if self._failure != self._saved:
             change = {HOLD_FAILURE_KEY: self._failure and json.dumps(self._failure)}
-            with suppress(*NO_REPLY, ApiError):  # Serve must still be looked after, and the next step tries again.
+            with suppress(*API_FAILURES):  # Serve must still be looked after, and the next step tries again.
                 self._kubernetes.patch("configmaps", self._status, {"data": change})
                 self._saved = self._failure
 
@@ -95,7 +94,7 @@ class HoldJudge:
     def _look(self, hold: Hold, now: float) -> None:
         """Both heads have one account, and so each other's rights."""
         self._looked_at, report = now, self._seen
-        with suppress(*NO_REPLY, ApiError):
+        with suppress(*API_FAILURES):
             found = self._kubernetes.get("configmaps", f"{hold['generation']}-status") or {}
             report = json.loads((found.get("data") or {}).get(REPORT_KEY, "null"))
         if report and report != self._seen:

@@ -14,8 +14,7 @@ from typing import Any, cast
 
 from .. import protocol
 from ..blanking import secret_values
-from ..http_client import NO_REPLY
-from ..kubernetes import ApiError, Kubernetes, ReportWriter
+from ..kubernetes import API_FAILURES, Kubernetes, ReportWriter
 from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings, TrafficSplit
 from ..proxy_protocol import ControllerOverrides
 from ..ray_names import EVICTIONS, FIRST_STARTS, MINIMUMS, WORKER_PROXIES
@@ -121,7 +120,7 @@ class Supervisor:
         references, (known, read_at) = config.get("own_secrets", []), self._own_secrets_read
         if references != known or self._now() - read_at >= _OWN_SECRETS_SECONDS:
             # While the API server is away, or the Role lags behind the config, Serve must still be looked after.
-            with suppress(*NO_REPLY, ApiError):
+            with suppress(*API_FAILURES):
                 self._secrets |= secret_values(partial(self._kubernetes.get, "secrets"), references)
                 self._own_secrets_read = references, self._now()
 

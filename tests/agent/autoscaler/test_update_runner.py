@@ -1,6 +1,7 @@
 import json
 import logging
 import threading
+from http.client import IncompleteRead
 
 import pytest
 
@@ -82,3 +83,11 @@ def test_three_failed_updates_in_a_row_end_the_autoscaler_so_that_it_starts_afre
         sidecar.update(lambda state=state: state)
     with pytest.raises(SystemExit):
         sidecar.update(lambda: None)
+
+
+def test_a_reply_to_a_report_that_breaks_off_does_not_end_the_autoscaler(sidecar):
+    def break_off(*_):
+        raise IncompleteRead(b"")
+
+    sidecar.patch = break_off
+    assert sidecar.runner.run(lambda: "a state") == "a state"
