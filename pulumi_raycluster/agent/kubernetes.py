@@ -151,8 +151,12 @@ class Watch:
         self._changed.set()
 
     def entry(self, key: str) -> Any:
-        """The JSON value under that key of a ConfigMap, or None."""
-        return json.loads(((self.value or {}).get("data") or {}).get(key, "null"))
+        return json_entry(self.value, key)
+
+
+def json_entry(config_map: dict[str, Any] | None, key: str) -> Any:
+    """The JSON value under that key, or None."""
+    return json.loads(((config_map or {}).get("data") or {}).get(key, "null"))
 
 
 class ReportWriter:

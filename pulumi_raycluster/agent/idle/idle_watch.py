@@ -13,7 +13,7 @@ from typing import Any
 
 from ..events import Subject
 from ..idle_protocol import IDLE_SETTINGS_VARIABLE, IDLENESS_KEY, SLEEP_KEY, WANTED_KEY, Idleness, IdleSettings, Sleep
-from ..kubernetes import Kubernetes
+from ..kubernetes import Kubernetes, json_entry
 from ..lease import compare_and_swap
 from ..protocol import timestamp
 from ..scaler_protocol import SCALER_REPORT_KEY
@@ -43,12 +43,12 @@ class IdleWatch:
         is_due = False
         try:
             status = self._kubernetes.get("configmaps", self._status) or {}
-            idleness: Idleness | None = _entry(
+            idleness: Idleness | None = json_entry(
                 self._kubernetes.get("configmaps", f"{self._cluster}-idle"), IDLENESS_KEY
             )
             if not status or not idleness:
                 self._history = None
-            elif sleep := _entry(status, SLEEP_KEY):
+            elif sleep := json_entry(status, SLEEP_KEY):
                 self._go_on(status, sleep, idleness)
                 return 0.5
             else:
@@ -66,7 +66,7 @@ class IdleWatch:
         return 0
 
     def _is_paused(self, status: dict[str, Any], idleness: Idleness) -> bool:
-        return idleness["has_autoscaler"] and bool((_entry(status, SCALER_REPORT_KEY) or {}).get("paused"))
+        return idleness["has_autoscaler"] and bool((json_entry(status, SCALER_REPORT_KEY) or {}).get("paused"))
 
     def _idle_seconds(self, status: dict[str, Any]) -> float:
         history = self._read_history(status)
@@ -79,7 +79,7 @@ class IdleWatch:
             last_work = self._dashboard.last_work()
         except Unavailable:
             return None
-        return None if last_work is None else [last_work, _entry(status, WANTED_KEY)]
+        return None if last_work is None else [last_work, json_entry(status, WANTED_KEY)]
 
     def _go_on(self, status: dict[str, Any], sleep: Sleep, idleness: Idleness) -> None:
         """A sidecar that restarts has no history, and so wakes the cluster again."""
@@ -119,10 +119,6 @@ class IdleWatch:
     def _note(self, sleep: Sleep, reason: str, message: str) -> None:
         if scale := self._kubernetes.get("statefulsets", f"{sleep['head']}/scale"):
             self._kubernetes.note(Subject("StatefulSet", sleep["head"], scale["metadata"]["uid"]), reason, message)
-
-
-def _entry(config_map: dict[str, Any] | None, key: str) -> Any:
-    return json.loads(((config_map or {}).get("data") or {}).get(key, "null"))
 
 
 def main() -> None:

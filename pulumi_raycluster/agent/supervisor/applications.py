@@ -160,6 +160,10 @@ def placed_deployments(details: dict[str, Any]) -> Iterator[tuple[str, str, dict
     return ((application, name, found) for application, name, found in deployments(details) if name != ROUTER)
 
 
+def running_count(deployment: dict[str, Any]) -> int:
+    return sum(replica["state"] == "RUNNING" for replica in deployment["replicas"])
+
+
 def gang_size(deployment: dict[str, Any]) -> int:
     return int((deployment["deployment_config"].get("gang_scheduling_config") or {}).get("gang_size", 1))
 

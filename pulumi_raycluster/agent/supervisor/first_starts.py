@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..protocol import Config
-from .applications import capacity, code_of, deployments, gang_size, name_of
+from .applications import capacity, code_of, deployments, gang_size, name_of, running_count
 
 #: An application and one of its deployments.
 Key = tuple[str, str]
@@ -44,8 +44,7 @@ class FirstStarts:
         for application, name, deployment in deployments(details):
             key, settings = (application, name), _settings(wanted, application, name)
             self._gangs[key], is_new = gang_size(deployment), self._started.get(key) != settings
-            runs = any(replica["state"] == "RUNNING" for replica in deployment["replicas"])
-            if runs and is_new and (not _may_sleep(deployment) or has_answered(*key)):
+            if running_count(deployment) and is_new and (not _may_sleep(deployment) or has_answered(*key)):
                 self._started[key] = settings
                 if key in waited:
                     self._released_at[key] = now

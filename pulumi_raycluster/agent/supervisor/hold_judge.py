@@ -12,7 +12,7 @@ import uuid
 from collections import deque
 from contextlib import suppress
 
-from ..kubernetes import API_FAILURES, Kubernetes
+from ..kubernetes import API_FAILURES, Kubernetes, json_entry
 from ..latency import too_slow
 from ..protocol import HOLD_FAILURE_KEY, REPORT_KEY, Hold, HoldFailure, HoldReport, Report, TrafficSplit, timestamp
 from ..tally import Counts, Tally, failing, since, total
@@ -95,8 +95,7 @@ class HoldJudge:
         """Both heads have one account, and so each other's rights."""
         self._looked_at, report = now, self._seen
         with suppress(*API_FAILURES):
-            found = self._kubernetes.get("configmaps", f"{hold['generation']}-status") or {}
-            report = json.loads((found.get("data") or {}).get(REPORT_KEY, "null"))
+            report = json_entry(self._kubernetes.get("configmaps", f"{hold['generation']}-status"), REPORT_KEY)
         if report and report != self._seen:
             if self._seen and _node_ids(self._seen) - _node_ids(report):
                 self._is_recovering, self._short_at = True, now

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from .applications import ROUTER, at_capacity, capacity, declared, gang_size, placed_deployments
+from .applications import ROUTER, at_capacity, capacity, declared, gang_size, placed_deployments, running_count
 
 _Key = tuple[str, str]
 _UNBOUNDED = 10**9
@@ -38,7 +38,7 @@ def carry_over(old_sizes: dict[str, dict[str, int]], details: dict[str, Any]) ->
         count = min(math.ceil(old[key] / gang_size(deployment)) * gang_size(deployment), most)
         if count > least:
             counts.setdefault(app, {})[name] = count
-            reached = reached and sum(replica["state"] == "RUNNING" for replica in deployment["replicas"]) >= count
+            reached = reached and running_count(deployment) >= count
             is_autoscaled = deployment["deployment_config"].get("autoscaling_config")
             if not is_autoscaled and deployment["target_num_replicas"] < count:
                 to_scale[app, name] = count

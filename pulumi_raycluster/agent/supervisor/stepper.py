@@ -9,7 +9,16 @@ from typing import Any
 from ..protocol import RayNode, Step, StepReport, part_of
 from ..proxy_protocol import StepOverrides
 from ..ray_names import STEPWISE
-from .applications import at_capacity, capacity, declared, deployments, gang_size, placed_deployments, replica_nodes
+from .applications import (
+    at_capacity,
+    capacity,
+    declared,
+    deployments,
+    gang_size,
+    placed_deployments,
+    replica_nodes,
+    running_count,
+)
 from .dashboard import Dashboard
 from .minimums import carry_over
 from .proxy_tracker import ProxyTracker
@@ -94,7 +103,7 @@ class Stepper:
     def is_at_size(self, step: Step, details: dict[str, Any]) -> bool:
         """Never at a capacity of 0, where no check could be answered."""
         sizes = self.sizes(step, details)
-        full = all(_running(found) >= sizes[app][name] for app, name, found in placed_deployments(details))
+        full = all(running_count(found) >= sizes[app][name] for app, name, found in placed_deployments(details))
         return bool(step["capacity"]) and full and capacity(details) == self._percent(step)
 
     def report(
@@ -137,7 +146,3 @@ class Stepper:
             if amount > offered[resource] + 1e-6:
                 return f"its replicas ask for {amount:g} {resource}, and its pods have {offered[resource]:g}"
         return None
-
-
-def _running(deployment: dict[str, Any]) -> int:
-    return sum(replica["state"] == "RUNNING" for replica in deployment["replicas"])
