@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import json
 import logging
 import os
@@ -202,13 +201,9 @@ def _redirect(runner: UpdateRunner, workers: Workers) -> Any:
 
 def _advise(workers: Workers) -> None:
     """Ray gives a pod an hour whether or not it has a node, ranks groups by their fit first, and idles single pods."""
-    module, reconciler, node = importlib.import_module(AUTOSCALER_MODULE), resolve(RECONCILER), resolve(SCHEDULING_NODE)
-    read_state, handle_stuck, score = (
-        module.get_cluster_resource_state,
-        reconciler._handle_stuck_instance,
-        node._compute_score,
-    )
-    dead, advice = resolve(NODE_STATUS).DEAD, workers.advice
+    module, reconciler, node = resolve(AUTOSCALER_MODULE), resolve(RECONCILER), resolve(SCHEDULING_NODE)
+    read_state, handle_stuck = module.get_cluster_resource_state, reconciler._handle_stuck_instance
+    score, dead, advice = node._compute_score, resolve(NODE_STATUS).DEAD, workers.advice
 
     def read_joined_state(*arguments: Any, **options: Any) -> Any:
         state = read_state(*arguments, **options)
@@ -225,7 +220,7 @@ def _advise(workers: Workers) -> None:
         preference = float("inf") if self.im_instance_id else advice.preference(self.node_type)
         return preference, *score(self, *arguments, **options)
 
-    module.get_cluster_resource_state = read_joined_state  # type: ignore[attr-defined]
+    module.get_cluster_resource_state = read_joined_state
     reconciler._handle_stuck_instance, node._compute_score = staticmethod(give_up_hopeless), score_with_stock
 
 

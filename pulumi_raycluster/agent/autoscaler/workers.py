@@ -149,7 +149,7 @@ class Workers:
         """A ReplicaSet drops unready pods first, and only among those does it go by cost."""
 
         def own() -> list[Pod]:
-            return [pod for pod in self._live_pods() if pod.group == group["spec"]["groupName"]]
+            return [pod for pod in self._all_pods() if pod.alive and pod.group == group["spec"]["groupName"]]
 
         hosts = self._hosts.get(group["spec"]["groupName"])
         if hosts and to_delete:
@@ -176,9 +176,6 @@ class Workers:
         owners = [it for it in pod.data["metadata"].get("ownerReferences", []) if it.get("controller")]
         for owner in owners:
             self._kubernetes.note(Subject(owner["kind"], owner["name"], owner["uid"]), reason, message, warning=True)
-
-    def _live_pods(self) -> list[Pod]:
-        return [pod for pod in self._all_pods() if pod.alive]
 
     def _all_pods(self) -> list[Pod]:
         return [Pod(item) for item in self._kubernetes.find("pods", f"ray.io/cluster={self._cluster}")["items"]]

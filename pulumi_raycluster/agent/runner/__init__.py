@@ -1,1 +1,1 @@
-"""A job's two programs: the runner, which has a pod of its own, and the guard, a sidecar of the head."""
+"""A job's programs: the runner, which has a pod of its own, the guard and the sweeper, and the preStop hook."""

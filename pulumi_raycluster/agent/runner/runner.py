@@ -95,9 +95,8 @@ class Runner:
     def _run_to_the_end(self) -> None:
         # Read again, as `pulumi up` holds the lease while it edits.
         self._config = config = self._objects.config()
-        lease, cluster = self._lease, JobCluster(self._kubernetes, self._settings.name, config)
-        ray = RayJobs(config["dashboard"], given_token())
-        self._cluster = cluster
+        self._cluster = cluster = JobCluster(self._kubernetes, self._settings.name, config)
+        lease, ray = self._lease, RayJobs(config["dashboard"], given_token())
         self._open_log(cluster)
         if (lease.run["attempt"], lease.run["state"]) == (1, "clearing"):
             self._note("RunStarted", f"Run {self._name} has its turn.")
@@ -196,8 +195,7 @@ class Runner:
             self._lease.update(gpu_seconds=round(run.get("gpu_seconds", 0) + held, 1), metered=now)
 
     def _note(self, reason: str, message: str, *, warning: bool = False) -> None:
-        subject = Subject("Job", self._name, self._uid)
-        self._kubernetes.note(subject, reason, message, warning=warning)
+        self._kubernetes.note(Subject("Job", self._name, self._uid), reason, message, warning=warning)
 
     def _is_terminating(self) -> bool:
         """Process 1 gets no signal that comes before its handler is set, so the pod is asked once."""

@@ -35,7 +35,8 @@ class Checker:
     def __init__(self, changed: Callable[[], None]) -> None:
         self.verdict: Verdict | None = None
         self._changed = changed
-        self._thread: threading.Thread | None = None
+        #: Until then, an unfinished verdict is that of an earlier agent.
+        self._has_sent = False
 
     def run(
         self, config: Config, request: Request | None, checks: Checks | None, routes: set[str], selected: bool
@@ -52,11 +53,11 @@ class Checker:
             if last["passed"] == len(checks["checks"]) and (this_time or selected):
                 self.verdict = {**last, "request": request["id"]}
                 return True
-            if this_time and (last["problem"] or self._thread):
+            if this_time and (last["problem"] or self._has_sent):
                 return False
         self.verdict = Verdict(request=request["id"], subject=subject, passed=0, problem=None, reply="")
-        self._thread = threading.Thread(target=self._send_all, args=(self.verdict, checks, routes, config), daemon=True)
-        self._thread.start()
+        self._has_sent = True
+        threading.Thread(target=self._send_all, args=(self.verdict, checks, routes, config), daemon=True).start()
         return False
 
     def _send_all(self, verdict: Verdict, checks: Checks, routes: set[str], config: Config) -> None:

@@ -269,7 +269,7 @@ class Supervisor:
             message = f"check {verdict['passed'] + 1} failed: {verdict['problem']}"
             reconciler.reject(verdict["subject"][0], request, message)
         details = reconciler.step(offered, request, is_at_size, run_checks, resized)
-        if self._first_starts.waiting and (failure := self._first_starts.failure(details)):
+        if failure := self._first_starts.failure(details):
             reconciler.give_up(request, failure)
             self._first_starts.waiting = []
         self._minimums = carry_over(old_sizes, details)

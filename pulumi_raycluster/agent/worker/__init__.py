@@ -1,1 +1,1 @@
-"""What every worker process of a service loads as it starts: `raycluster_agent.preload`."""
+"""What Ray's worker processes load: `preload` as each of a service starts, and `llm_builder` to build a model."""
