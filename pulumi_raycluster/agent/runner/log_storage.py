@@ -85,7 +85,8 @@ class LogStorage:
         """Finds where to go on. Raises StorageError if the folder cannot be read and written."""
         with self._lock:
             if not self._is_open:
-                self.parts, stored = max(0, self.parts - 1), {}
+                self.parts = max(0, self.parts - 1)
+                stored: dict[str, int] = {}
                 for part in self._folder.parts(self.parts):
                     index, self.parts = json.loads(part.read(_INDEX)), self.parts + 1
                     stored = index["offsets"] if index["uid"] == self._uid else {}
