@@ -86,9 +86,11 @@ class LogStorage:
         with self._lock:
             if not self._is_open:
                 self.parts = max(0, self.parts - 1)
+                stored: dict[str, int] = {}
                 for part in self._folder.parts(self.parts):
                     index, self.parts = json.loads(part.read(_INDEX)), self.parts + 1
-                    self.offsets = index["offsets"] if index["uid"] == self._uid else {}
+                    stored = index["offsets"] if index["uid"] == self._uid else {}
+                self.offsets = stored | self.offsets  # Files are taken while the storage is away too.
                 self._write()
                 self._is_open = True
 

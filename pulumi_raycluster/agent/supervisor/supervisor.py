@@ -14,8 +14,7 @@ from typing import Any, cast
 
 from .. import protocol
 from ..blanking import secret_values
-from ..http_client import NO_REPLY
-from ..kubernetes import ApiError, Kubernetes, ReportWriter
+from ..kubernetes import API_FAILURES, Kubernetes, ReportWriter
 from ..protocol import Config, RayNode, Report, Request, SecretReference, Settings, TrafficSplit
 from ..proxy_protocol import ControllerOverrides
 from ..ray_names import EVICTIONS, FIRST_STARTS, MINIMUMS, WORKER_PROXIES
@@ -98,7 +97,8 @@ class Supervisor:
             self._follow_hold()
             self._reconciler = self._reconciler or self._resume()
             report, details = self._reconcile_and_observe(self._reconciler)
-            self.observer.follow(self._sight(report))  # Before any write, whose failure must not freeze the metrics.
+            # Before any write, whose failure must not freeze the metrics.
+            self.observer.follow(self._sight(report, details))
             self._save_last_good(self._reconciler.last_good)
             self._save_stream_error()
             if report != self._reports.written:
@@ -120,7 +120,7 @@ class Supervisor:
         references, (known, read_at) = config.get("own_secrets", []), self._own_secrets_read
         if references != known or self._now() - read_at >= _OWN_SECRETS_SECONDS:
             # While the API server is away, or the Role lags behind the config, Serve must still be looked after.
-            with suppress(*NO_REPLY, ApiError):
+            with suppress(*API_FAILURES):
                 self._secrets |= secret_values(partial(self._kubernetes.get, "secrets"), references)
                 self._own_secrets_read = references, self._now()
 
@@ -143,13 +143,14 @@ class Supervisor:
         hold, failure = self._status.entry(protocol.HOLD_KEY), self._status.entry(protocol.HOLD_FAILURE_KEY)
         self._hold.follow(hold, failure, self._proxies.tally() if hold else None, self._now())
 
-    def _sight(self, report: Report) -> Sight:
+    def _sight(self, report: Report, details: dict[str, Any]) -> Sight:
         request, step, serving = self._status.entry(protocol.REQUEST_KEY), self._proxies.step, self._selection()
         serves, waits = serving == self._settings.cluster, self._status.entry(protocol.WAITS_KEY)
         split, failure = self._proxies.canary(), self._status.entry(protocol.HOLD_FAILURE_KEY)
         is_at_rest, hold = not step if serves else waits, report.get("hold")
         return Sight(
             report=report,
+            details=details,
             service=self._service.value,
             serving=serving,
             is_in_use=serves or waits == "held" or bool(step),
@@ -231,7 +232,7 @@ class Supervisor:
         # No sooner, or a proxy would be told that it has no share to forward.
         self._proxies.listen(self._settings.agent_port, partial(stop_if_replaced, self._dashboard, self._head_uid))
         tell_old_head(earlier, self._head_uid, self._settings.agent_port)
-        return ServeReconciler(self._dashboard, self._saved, earlier.get("failure"), self._now)
+        return ServeReconciler(self._dashboard, self._saved, earlier.get("failure"), self._secrets, self._now)
 
     def _apply(self, reconciler: ServeReconciler, offered: Config | None, request: Request | None) -> dict[str, Any]:
         selected, step = self._selection() == self._settings.cluster, self._proxies.step
@@ -263,13 +264,12 @@ class Supervisor:
             return has_size and models.have_all_answered()
 
         old_sizes = self._sizes_to_hold(request, selected)
-        reconciler.secrets |= self._secrets
         verdict = self._checker.verdict
         if verdict and verdict["problem"] and request and verdict["request"] == request["id"]:
             message = f"check {verdict['passed'] + 1} failed: {verdict['problem']}"
             reconciler.reject(verdict["subject"][0], request, message)
         details = reconciler.step(offered, request, is_at_size, run_checks, resized)
-        if self._first_starts.waiting and (failure := self._first_starts.failure(details)):
+        if failure := self._first_starts.failure(details):
             reconciler.give_up(request, failure)
             self._first_starts.waiting = []
         self._minimums = carry_over(old_sizes, details)
