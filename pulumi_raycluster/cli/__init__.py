@@ -21,7 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(words[:ends])
     if options.run in (run.run, submit.run) and "--" in words:
         # argparse also drops a "--" inside the command.
-        options.command = words[words.index("--") + 1 :]
+        parsed, options.command = options.command, words[words.index("--") + 1 :]
+        if options.run is submit.run and _without_dashes(parsed) != _without_dashes(options.command):
+            parser.error("only the whole command may follow the first --; write: submit NAME [options] -- COMMAND...")
     try:
         return int(options.run(options))
     except ManifestError as error:
@@ -39,3 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except KeyboardInterrupt:
         return 130
+
+
+def _without_dashes(words: list[str]) -> list[str]:
+    return [word for word in words if word != "--"]

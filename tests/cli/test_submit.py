@@ -121,3 +121,10 @@ def test_a_reader_that_has_gone_ends_it_while_the_job_runs(ray, monkeypatch):
     monkeypatch.setattr(submit, "write", write)
     monkeypatch.setattr("os.dup2", lambda *_: None)
     assert run() == 141
+
+
+@pytest.mark.parametrize("words", ["api uv run -- job.py", "api python job.py -- --", "-- api python job.py"])
+def test_words_before_the_dashes_are_not_dropped_from_the_command(ray, capsys, words):
+    with pytest.raises(SystemExit, match="2"):
+        main(["submit", *words.split()])
+    assert "submit NAME [options] -- COMMAND" in capsys.readouterr().err
