@@ -18,6 +18,7 @@ from ..rollout.health.hold import HoldOverview
 from ..rollout.health.overview import ClusterOverview, Overview, fleet, overview, spare_gpus
 from ..rollout.health.runs import RunOverview
 from ..rollout.wait.faults import indented
+from .manifest import write
 from .target import add_login_flags, connect, note, require
 
 _RIGHTS: Rights = {"Deployment": ("list",), "Event": ("list",), "ConfigMap": ("get",)}
@@ -82,7 +83,7 @@ def _show(found: list[Overview], options: argparse.Namespace) -> None:
         if options.watch:
             text = f"{_CLEAR_SCREEN if sys.stdout.isatty() else ''}--- {time.strftime('%X')}\n{text}"
     if text:
-        print(text, flush=True)
+        write(f"{text}\n")
 
 
 def _listing(found: list[Overview]) -> Iterator[str]:

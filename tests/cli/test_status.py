@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import time
@@ -276,3 +277,10 @@ def test_a_lost_head_is_unhealthy_and_status_says_who_replaces_it(api, status, g
 @pytest.mark.parametrize(("flags", "where"), [((), "Namespace 'ml' has no"), (("-A",), "No namespace has a")])
 def test_finding_nothing_is_not_healthy(status, flags, where):
     assert status(*flags) == (2, [f"{where} RayCluster, RayService or RayJob. Check --namespace and --context."])
+
+
+def test_a_problem_is_shown_whatever_the_outputs_encoding_is(api, monkeypatch):
+    api.report(failure={"message": "application 'chat' failed: 模型 ❌"})
+    monkeypatch.setattr("sys.stdout", piped := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    main(["status", "api"])
+    assert "模型 ❌" in piped.buffer.getvalue().decode()
