@@ -50,7 +50,10 @@ def add_command(commands: Any) -> None:
     )
     parser.add_argument("file", nargs="?", default="-", help="by default, standard input")
     parser.add_argument("--strict", action="store_true", help="exit with 4 if it only weakens safety")
-    limit = "exit with 5 if it may cost more than that in its first month, by the components' `prices`"
+    limit = (
+        "exit with 5 if it may add more than that to its first month, by the components' `prices`, or if that cost has "
+        "no known bound. Jobs' runs and held versions do not count, and are named below the table"
+    )
     parser.add_argument("--max-cost", type=_amount, metavar="AMOUNT", help=limit)
     parser.set_defaults(run=run)
 
@@ -97,7 +100,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _excess(changes: list[tuple[str, Summary]], limit: float) -> str | None:
-    """What cannot be priced does not pass."""
+    """A monthly cost that cannot be priced does not pass. What is `open_ended` has none."""
     if unknown := [name for name, summary in changes if summary.most_monthly is None]:
         needed = "prices for all that it adds, a max_replicas for each autoscaled group, and sizes that are known"
         return f"The cost of {join(unknown)} has no known bound. That takes {needed}."

@@ -6,7 +6,9 @@ from pulumi_raycluster.cli import main
 from pulumi_raycluster.plan.record import store
 from pulumi_raycluster.plan.summary import Summary
 from tests.cli.test_summary import step
-from tests.specs import parsed, service
+from tests.plan.test_cost import H100, PRICES
+from tests.plan.test_cost import summary as planned
+from tests.specs import job, parsed, service
 
 
 @pytest.fixture
@@ -93,3 +95,15 @@ def test_a_limit_that_is_no_number_is_refused(summary, capsys, limit):
     with pytest.raises(SystemExit, match="2"):
         summary([costing("a", 5)], "--max-cost", limit)
     assert "is not a number such as 5000" in capsys.readouterr().err
+
+
+def test_the_help_says_what_the_limit_leaves_out(summary, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        summary([], "--help")
+    assert "Jobs' runs and held versions do not count" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("prices", [PRICES, None])
+def test_a_real_job_passes_the_limit_only_with_a_note(summary, prices):
+    code, lines = summary([step("train", planned(job(H100, prices=prices)), "create")], "--max-cost", "0")
+    assert (code, lines[-1]) == (0, "The limit on cost leaves out the runs of train, whose length is not known.")
