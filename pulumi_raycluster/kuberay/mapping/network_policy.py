@@ -35,7 +35,9 @@ def network_policies(cluster: Node, name: str, label: str) -> list[Object]:
     if not options.given:
         return []
     denied = _DENIED[options["mode"].text or "DenyAll"]
-    if label != CLUSTER_LABEL and "Egress" in denied:
+    # An autoscaler needed the API server under the operator too, so the rules already allow for it.
+    watches_idleness = cluster["idleTerminationOptions"].given and not cluster["enableInTreeAutoscaling"].value
+    if (label != CLUSTER_LABEL or watches_idleness) and "Egress" in denied:
         options.notice(
             "the head also runs a sidecar of this package, so its egressRules must let it reach the API server"
         )

@@ -60,6 +60,12 @@ def test_rules_of_no_effect_and_the_agents_need_get_a_notice():
     assert "its egressRules must let it reach the API server" in notices(manifest)
 
 
+def test_the_sidecar_of_a_cluster_that_may_sleep_needs_egress_too():
+    denied = {"networkPolicy": {"mode": "DenyAllEgress"}}
+    sleeping = cluster(**denied, idleTerminationOptions={"timeoutSeconds": 600})
+    assert ("must let it reach the API server" in notices(sleeping), notices(cluster(**denied))) == (True, "")
+
+
 @pytest.mark.parametrize(
     ("names", "message"),
     [(["gpu"], "is no worker group; there is cpu, gpuPool"), (["cpu"] * 2, "has an earlier entry")],
