@@ -155,8 +155,9 @@ def _add_component(run: _Run, manifest: Node) -> None:
     if not isinstance(given.get("name") or name, str) and any(each.kind == "NetworkPolicy" for each in added):
         manifest["metadata"]["name"].error("is what `networkPolicy` selects by, so its override must be plain text")
     _note_new_groups(traced, given)
-    plain, host = traced.plain, run.imported.components.get(traced["existing_cluster"]["name"].text)
-    runs_on = traced["existing_cluster"]["name"].text if host else None
+    plain, selected_name = traced.plain, traced["existing_cluster"]["name"].text
+    host = run.imported.components.get(selected_name) if selected_name in run.heads else None
+    runs_on = selected_name if host else None
     if host:
         _run_on(plain, host)
     cluster = dig(plain, *model.cluster_path, default={})

@@ -71,7 +71,9 @@ def fit_to_job(cluster: Node, metadata: Node) -> None:
     """Removes the settings that a job's cluster has no use for."""
     reason = "a job's driver ends with its head, and each attempt gets a fresh cluster; set backoffLimit instead"
     cluster["gcsFaultToleranceOptions"].drop(reason)
-    metadata["annotations"]["ray.io/ft-enabled"].drop(reason)
+    if (switch := metadata["annotations"]["ray.io/ft-enabled"]).is_true:
+        switch.drop(reason)
+        ray_container(cluster["headGroupSpec"])["env"].named("RAY_REDIS_ADDRESS").take()
     for group in cluster["workerGroupSpecs"]:
         group["scaleStrategy"]["workersToDelete"].take()  # It names pods of the operator.
 

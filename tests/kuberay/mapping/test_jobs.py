@@ -5,15 +5,18 @@ from pulumi_raycluster.spec.scheduling import KUEUE
 from tests.kuberay.manifests import (
     IMAGE,
     ROOT,
+    annotated,
     arguments,
     as_text,
     cluster,
+    env,
     errors,
     head,
     job,
     load,
     notices,
     objects,
+    service,
     worker,
 )
 
@@ -171,6 +174,25 @@ def test_a_job_may_have_the_name_of_the_cluster_that_it_runs_on():
     imported = load(cluster(), job(rayClusterSpec=None, clusterSelector={"ray.io/cluster": "demo"}))
     assert imported.components["demo-job"].runs_on == "demo"
     assert "becomes 'demo-job'" in imported.notices[0]
+
+
+@pytest.mark.parametrize("namesake", [service, job])
+def test_a_job_selects_only_a_ray_cluster_of_the_file(namesake):
+    other = {**namesake(), "metadata": {"name": "big"}}
+    selecting = job(rayClusterSpec=None, clusterSelector={"ray.io/cluster": "big"})
+    found = load(other, selecting, overrides={"big": {"name": "other"}}).components["demo"]
+    assert (found.runs_on, found.arguments["existing_cluster"]["name"]) == (None, "big")
+
+
+def test_a_jobs_fault_tolerance_is_left_out_in_its_older_form_too():
+    inner = cluster(head(env(RAY_REDIS_ADDRESS="redis:6379")), metadata=annotated(ft_enabled="true"))
+    manifest = {**job(rayClusterSpec=inner["spec"]), "metadata": inner["metadata"]}
+    assert arguments(manifest) == arguments(job())
+    assert "ft-enabled: is left out: a job's driver ends with its head" in notices(manifest)
+
+
+def test_a_job_that_turns_fault_tolerance_off_gets_no_notice():
+    assert notices({**job(), "metadata": {"name": "demo", **annotated(ft_enabled="false")}}) == ""
 
 
 def test_skipping_all_but_the_components_starts_no_job_that_it_used_to_leave_out():
