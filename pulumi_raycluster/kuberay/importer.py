@@ -17,6 +17,7 @@ from ..spec.tree import Json, dig, leaves, map_leaves
 from .files import COMPONENT_KINDS, JOB_KINDS, manifests
 from .mapping.component import map_component
 from .mapping.security import AUTHORITY_KINDS
+from .mapping.template import ray_container
 from .objects import Object, move, read_object
 from .overrides import EVERY_COMPONENT, overridden, overrides_for
 from .review import review
@@ -121,7 +122,7 @@ def _head_images(components: list[Node], overrides: Json) -> dict[str, str]:
     images = {}
     for manifest in (each for each in components if each["kind"].value == "RayCluster"):
         name = manifest["metadata"]["name"].text
-        for container in list(manifest["spec"]["headGroupSpec"]["template"]["spec"]["containers"])[:1]:
+        if (container := ray_container(manifest["spec"]["headGroupSpec"])).given:
             images[name] = overrides_for(overrides, name, nested=False).get("image") or container["image"].text
     return images
 
@@ -136,9 +137,8 @@ def _usable(overrides: Mapping[str, Any], names: list[str], whole_file: Node) ->
 
 
 def _add_component(run: _Run, manifest: Node) -> None:
-    for node in manifest.walk():
-        groups = node["workerGroupSpecs"] if isinstance(node.value, dict) else None
-        if groups and isinstance(groups.value, list) and (count := len(groups.value)) > MOST_WORKER_GROUPS:
+    for groups in (node["workerGroupSpecs"] for node in manifest.walk()):
+        if isinstance(groups.value, list) and (count := len(groups.value)) > MOST_WORKER_GROUPS:
             # Mapping them all would take minutes.
             return groups.error(f"has {count:,} groups, and the limit is {MOST_WORKER_GROUPS}; split the cluster")
     written, kind, name = manifest.copy(), manifest["kind"].text, manifest["metadata"]["name"].text

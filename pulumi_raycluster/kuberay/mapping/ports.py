@@ -7,7 +7,7 @@ from ...spec.ports import named_ports, serve_ports
 from ...spec.serve import ServeConfig
 from ...spec.tree import Json
 from ..source import Node
-from .template import PROBES, ray_container
+from .template import probe_ports, ray_container
 
 _BEHIND_A_PROXY = ("dashboard", "serve", "serve-grpc")
 
@@ -61,6 +61,6 @@ def take_ports(group: Node, params: Node, serve: ServeConfig | None, *, head: bo
 
 def _unname(container: Node, entry: Node) -> None:
     name = entry["name"].take().value
-    for port in (container[probe][handler]["port"] for probe in PROBES for handler in ("httpGet", "tcpSocket")):
+    for port in probe_ports(container):
         if port.value == name:
             port.value = entry["containerPort"].value

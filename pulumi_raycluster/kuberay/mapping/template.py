@@ -10,7 +10,7 @@ from ..source import NULL, Node
 from .container import drop_overridden
 
 _PROBE_DEFAULTS = {"periodSeconds": 10, "timeoutSeconds": 1, "failureThreshold": 3}
-PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
+_PROBES = ("startupProbe", "readinessProbe", "livenessProbe")
 #: KubeRay overwrote these, whatever the manifest said.
 _FORCED = (
     "RAY_CLOUD_INSTANCE_ID",
@@ -33,6 +33,10 @@ def ray_container(group: Node) -> Node:
     """The first, whatever its name."""
     containers = group["template"]["spec"]["containers"]
     return next(iter(containers), containers.becomes(None))
+
+
+def probe_ports(container: Node) -> list[Node]:
+    return [container[probe][handler]["port"] for probe in _PROBES for handler in ("httpGet", "tcpSocket")]
 
 
 def check_template(group: Node) -> None:
@@ -127,7 +131,7 @@ def keep_pod_defaults(group: Node) -> None:
     uses_links = any(_SERVICE_LINK.search(str(leaf)) for _, leaf in leaves(pod.plain))
     if uses_links and not pod["enableServiceLinks"].given:
         pod["enableServiceLinks"] = True
-    for kind in PROBES:
+    for kind in _PROBES:
         # It is merged over our probe, which would otherwise supply the timing.
         if (probe := ray_container(group)[kind]).value:
             probe.value = probe.becomes(_PROBE_DEFAULTS).value | dict(probe.items())

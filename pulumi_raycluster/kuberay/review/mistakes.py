@@ -5,7 +5,7 @@ import re
 
 from ...spec.problems import nearest
 from ...spec.tree import leaves
-from ..mapping.template import PROBES
+from ..mapping.template import probe_ports
 from ..source import Node, Sensitive
 from .outcome import Component, Outcome, Part, Pod, keys_of
 
@@ -78,7 +78,7 @@ def _probe_ports(pod: Pod) -> None:
     for container in pod.template["spec"]["containers"]:
         names = [each.get("name") for each in container.get("ports", [])]
         given = pod.group["pod_template"]["spec"]["containers"].named(container["name"])
-        for port in (given[probe][handler]["port"] for probe in PROBES for handler in ("httpGet", "tcpSocket")):
+        for port in probe_ports(given):
             if isinstance(port.value, str) and port.value not in names:
                 port.notice(
                     f"{port.text!r} names no port of the container; declare it, or give a number without quotes"

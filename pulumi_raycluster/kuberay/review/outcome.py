@@ -98,15 +98,11 @@ class Component(Part):
     @cached_property
     def pods(self) -> list[Pod]:
         cluster = self.traced["cluster"] if self.instance.spec.cluster_path else self.traced
-        pods = []
+        pods, templates = [], pod_templates(self.instance)
         for name in self.instance.groups:
             group = cluster["head"] if name == HEAD_GROUP else cluster["workers"][name]
-            pods.append(Pod(name == HEAD_GROUP, group, self._templates[name]))
+            pods.append(Pod(name == HEAD_GROUP, group, templates[name]))
         return pods
-
-    @cached_property
-    def _templates(self) -> dict[str, Json]:
-        return pod_templates(self.instance)
 
 
 @dataclass
