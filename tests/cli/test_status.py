@@ -280,7 +280,8 @@ def test_finding_nothing_is_not_healthy(status, flags, where):
 
 
 def test_a_problem_is_shown_whatever_the_outputs_encoding_is(api, monkeypatch):
-    api.report(failure={"message": "application 'chat' failed: 模型 ❌"})
+    ended = {"reason": "Error", "exitCode": 1, "finishedAt": "10:00", "message": "ValueError: 模型 ❌"}
+    api.worker["status"]["containerStatuses"][0] |= {"restartCount": 1, "lastState": {"terminated": ended}}
     monkeypatch.setattr("sys.stdout", piped := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     main(["status", "api"])
     assert "模型 ❌" in piped.buffer.getvalue().decode()
