@@ -17,6 +17,7 @@ from ..spec.tree import Json, dig, leaves, map_leaves
 from .files import COMPONENT_KINDS, JOB_KINDS, manifests
 from .mapping.component import map_component
 from .mapping.security import AUTHORITY_KINDS
+from .mapping.template import ray_container
 from .objects import Object, move, read_object
 from .overrides import EVERY_COMPONENT, overridden, overrides_for
 from .review import review
@@ -121,7 +122,7 @@ def _head_images(components: list[Node], overrides: Json) -> dict[str, str]:
     images = {}
     for manifest in (each for each in components if each["kind"].value == "RayCluster"):
         name = manifest["metadata"]["name"].text
-        for container in list(manifest["spec"]["headGroupSpec"]["template"]["spec"]["containers"])[:1]:
+        if (container := ray_container(manifest["spec"]["headGroupSpec"])).given:
             images[name] = overrides_for(overrides, name, nested=False).get("image") or container["image"].text
     return images
 
@@ -136,9 +137,8 @@ def _usable(overrides: Mapping[str, Any], names: list[str], whole_file: Node) ->
 
 
 def _add_component(run: _Run, manifest: Node) -> None:
-    for node in manifest.walk():
-        groups = node["workerGroupSpecs"] if isinstance(node.value, dict) else None
-        if groups and isinstance(groups.value, list) and (count := len(groups.value)) > MOST_WORKER_GROUPS:
+    for groups in (node["workerGroupSpecs"] for node in manifest.walk()):
+        if isinstance(groups.value, list) and (count := len(groups.value)) > MOST_WORKER_GROUPS:
             # Mapping them all would take minutes.
             return groups.error(f"has {count:,} groups, and the limit is {MOST_WORKER_GROUPS}; split the cluster")
     written, kind, name = manifest.copy(), manifest["kind"].text, manifest["metadata"]["name"].text
@@ -155,8 +155,9 @@ def _add_component(run: _Run, manifest: Node) -> None:
     if not isinstance(given.get("name") or name, str) and any(each.kind == "NetworkPolicy" for each in added):
         manifest["metadata"]["name"].error("is what `networkPolicy` selects by, so its override must be plain text")
     _note_new_groups(traced, given)
-    plain, host = traced.plain, run.imported.components.get(traced["existing_cluster"]["name"].text)
-    runs_on = traced["existing_cluster"]["name"].text if host else None
+    plain, selected_name = traced.plain, traced["existing_cluster"]["name"].text
+    host = run.imported.components.get(selected_name) if selected_name in run.heads else None
+    runs_on = selected_name if host else None
     if host:
         _run_on(plain, host)
     cluster = dig(plain, *model.cluster_path, default={})
