@@ -2,6 +2,7 @@
 
 import pytest
 
+from pulumi_raycluster.rollout.wait import canary
 from tests.simulator import promises
 from tests.simulator.clients import Balancer
 from tests.simulator.controllers import name_of
@@ -93,6 +94,23 @@ def test_a_run_that_was_only_cut_off_changes_nothing_after_its_watchdog_has_been
     assert run.writes[run.writes_before_thaw :] in ([], ["patch ConfigMap api-1-status"])  # It ends its canary.
     promises.check_left_alone(world)
     assert world.up(SCENARIOS[name].edit).green
+
+
+def test_a_run_that_thaws_in_its_canary_does_not_blame_it_for_what_the_watchdog_has_done(monkeypatch):
+    """It freezes in a request and not in a sleep, so it sees the parked generation before it checks its turn."""
+
+    def take_snapshot(api, name, take=canary.take_snapshot):
+        world.freeze()
+        return take(api, name)
+
+    world = deployed("blue-green").copy()
+    with monkeypatch.context() as patch:
+        patch.setattr(canary, "take_snapshot", take_snapshot)
+        run = world.up(SCENARIOS["blue-green"].edit)
+    assert run.errors[0].startswith("This run has been taken over")
+    assert run.writes[run.writes_before_thaw :] == ["patch ConfigMap api-1-status"]  # It ends its canary.
+    promises.check_left_alone(world)
+    assert world.up(SCENARIOS["blue-green"].edit).green
 
 
 @pytest.mark.parametrize("later_run", [False, pytest.param(True, marks=pytest.mark.soak)])

@@ -83,12 +83,16 @@ class World(Clock):
         return self.seconds
 
     def sleep(self, seconds):
-        if (run := self._run) and run.freezes:
-            run.freezes, self._deadline = False, self._deadline + _LONGEST_RUN_SECONDS
-            self.rest(660)
-            run.writes_before_thaw = len(run.writes)
+        if self._run and self._run.freezes:
+            self.freeze()
         for _ in range(max(1, round(seconds))):
             self._tick(1)
+
+    def freeze(self):
+        """Suspends the run in progress for longer than its watchdog waits."""
+        self._run.freezes, self._deadline = False, self._deadline + _LONGEST_RUN_SECONDS
+        self.rest(660)
+        self._run.writes_before_thaw = len(self._run.writes)
 
     def rest(self, seconds):
         """Lets time pass with no run, in longer strides once nothing but the heartbeats changes."""

@@ -70,14 +70,15 @@ class ServiceUpdate(Update[ServiceInstance]):
 
     def give_up(self, error: RolloutError) -> RolloutError:
         """Goes back to the generation that serves. Its last good config must not wait for the logs to be saved."""
+        try:
+            if not isinstance(error, Superseded | Unreachable):
+                self.session.check_turn()  # A run that was cut off takes the watchdog's work for a fault.
+        except Superseded as taken_over:
+            error = taken_over
+        except RolloutError:
+            pass  # Going back meets it again, and reports it.
         if isinstance(error, Superseded):
             return error
-        if not isinstance(error, Unreachable):
-            try:
-                self.session.check_turn()  # A run that was cut off takes the watchdog's work for a fault.
-            except RolloutError as trouble:
-                if isinstance(trouble, Superseded):
-                    return trouble
         if isinstance(error, StillQueued) and not self._previous:
             self._watchdog.disarm()
             return super().give_up(error)
