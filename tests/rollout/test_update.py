@@ -92,6 +92,15 @@ def test_recreate_stops_nothing_until_the_engine_reaches_a_workload_and_undoes_t
     )
 
 
+def test_recreate_lets_no_workload_be_created_once_it_has_failed_to_stop_the_old_generation(blue):
+    update = prepared(FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=2))
+    blue.kubernetes.forbidden.add(("PATCH", "Deployment"))
+    # The engine asks for all of them at once.
+    for kind in ("StatefulSet", "Deployment"):
+        with pytest.raises(RolloutError, match="the deployer cannot use deployments"):
+            update.before_create(kind, "new")
+
+
 def test_recreate_starts_the_old_generation_again_if_the_state_and_the_cluster_disagree(blue):
     update = prepared(FakeCluster(service(strategy="recreate"), blue.kubernetes, generation=2))
     update.before_create("StatefulSet", "new")

@@ -168,10 +168,10 @@ class ServiceUpdate(Update[ServiceInstance]):
                 self.has_made_room = True
                 try:
                     self._pull_images(self._previous)
+                    self._advance(Engine.AT_WORKLOADS)
                 except RolloutError as error:
                     self._refusal = error
                     raise
-                self._advance(Engine.AT_WORKLOADS)
 
     def _pull_images(self, old: Generation) -> None:
         stops_old = self._strategy.stops_old_first or self._in_steps
