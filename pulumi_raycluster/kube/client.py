@@ -63,14 +63,14 @@ class Api:
         patience_seconds: float = 120,
         shared: SharedReads | None = None,
     ) -> None:
-        self._client, self._clock, self._patience, self._shared = client, clock, patience_seconds, shared
+        self._client, self.clock, self._patience, self._shared = client, clock, patience_seconds, shared
         #: Empty for all namespaces, which only `find` can use.
         self.namespace = namespace
         #: How many requests may have changed something.
         self.writes = 0
 
     def within(self, namespace: str) -> Api:
-        return Api(self._client, namespace, self._clock, self._patience)
+        return Api(self._client, namespace, self.clock, self._patience)
 
     def get(self, kind: str, name: str) -> Json | None:
         response = self._send("GET", self._path(kind, name))
@@ -147,7 +147,7 @@ class Api:
 
     def create(self, manifest: Json, field_manager: str = _FIELD_MANAGER) -> None:
         # A create gets Conflict, and makes nothing, when it loses a race to update a ResourceQuota.
-        for _ in self._clock.ticks(_CONFLICT_SECONDS):
+        for _ in self.clock.ticks(_CONFLICT_SECONDS):
             response = self._write("POST", self._path(kind_of(manifest)), manifest, "application/json", field_manager)
             if _reason(response) != "Conflict":
                 break
@@ -251,7 +251,7 @@ class Api:
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         self.writes += method != "GET"
-        start, pause, denials = self._clock.now(), 0.25, 0
+        start, pause, denials = self.clock.now(), 0.25, 0
         while True:
             retry_after = 0.0
             try:
@@ -269,12 +269,12 @@ class Api:
                 trouble = f"{response.status_code} {_message(response)}"
                 if response.headers.get("Retry-After", "").isdigit():
                     retry_after = float(response.headers["Retry-After"])
-            if self._clock.now() - start >= self._patience:
+            if self.clock.now() - start >= self._patience:
                 raise Unreachable(
                     f"The Kubernetes API server at {self._client.base_url} has not answered for "
                     f"{self._patience:g} seconds: {trouble}"
                 )
-            self._clock.sleep(min(max(pause, retry_after), 10))
+            self.clock.sleep(min(max(pause, retry_after), 10))
             pause = min(pause * 2, 4)
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from datetime import datetime, timezone
 
 _SHORTEST_PAUSE = 0.25
 _LONGEST_PAUSE = 3.0
@@ -13,6 +14,13 @@ class Clock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
+
+    def date(self) -> datetime:
+        return datetime.now(timezone.utc)
+
+    def seconds_since(self, timestamp: str) -> float:
+        """For one of Kubernetes or of a sidecar, so this compares two machines' clocks."""
+        return (self.date() - datetime.strptime(timestamp, "%Y-%m-%dT%H:%M:%S%z")).total_seconds()
 
     def ticks(self, seconds: float) -> Iterator[float]:
         """Yields the time elapsed, at least once, until `seconds` have passed. Long waits look less often."""
@@ -33,6 +41,9 @@ class CheckedClock(Clock):
 
     def now(self) -> float:
         return self._clock.now()
+
+    def date(self) -> datetime:
+        return self._clock.date()
 
     def sleep(self, seconds: float) -> None:
         self._clock.sleep(seconds)

@@ -27,7 +27,7 @@ class ListedApi(Api):
     """It can only read. The namespace of `api` may be empty, for all."""
 
     def __init__(self, api: Api) -> None:
-        self._api, self.namespace = api, api.namespace
+        self._api, self.namespace, self.clock = api, api.namespace, api.clock
         self._answers: dict[Hashable, Future[Any]] = {}
         self._lock = threading.Lock()
 

@@ -9,6 +9,7 @@ from pulumi_raycluster.agent.events import event
 from pulumi_raycluster.agent.kubernetes import ApiError
 from pulumi_raycluster.errors import Refused
 from pulumi_raycluster.kube.client import Api, plural
+from pulumi_raycluster.kube.clock import Clock
 from pulumi_raycluster.kube.watch import Watches
 from pulumi_raycluster.render.labels import kind_of
 
@@ -137,7 +138,7 @@ class DeployerApi(Api):
 
     def __init__(self, server, write):
         self._server, self._write_with = server, write
-        self.namespace, self.writes, self._shared = NAMESPACE, 0, None
+        self.namespace, self.writes, self._shared, self.clock = NAMESPACE, 0, None, Clock()
 
     def within(self, namespace):
         return self

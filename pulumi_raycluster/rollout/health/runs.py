@@ -71,12 +71,12 @@ def run_problems(runs: Runs, record: Record, snapshot: Snapshot) -> Iterator[str
 def why_not_begun(runs: Runs, job: Json) -> Iterator[str]:
     """While it has not, a schedule starts no other run."""
     name = job["metadata"]["name"]
-    created = datetime.strptime(job["metadata"]["creationTimestamp"], "%Y-%m-%dT%H:%M:%S%z")
     pods = runs.runner_pods(name)
+    age = runs.api.clock.seconds_since(job["metadata"]["creationTimestamp"])
     if is_queued(job):
-        if (datetime.now(timezone.utc) - created).total_seconds() > _QUEUE_SECONDS:
+        if age > _QUEUE_SECONDS:
             yield f"The runner of {name} waits in Kueue's queue {job['metadata']['labels'][QUEUE_LABEL]!r}."
-    elif not pods and (datetime.now(timezone.utc) - created).total_seconds() > _POD_SECONDS:
+    elif not pods and age > _POD_SECONDS:
         events = runs.api.find("Event", {}, fields=f"involvedObject.uid={job['metadata']['uid']}")
         reason = next((event["message"] for event in events if event.get("reason") == "FailedCreate"), None)
         yield f"The runner of {name} has no pod: {reason or 'its Job is suspended, or Kubernetes refuses the pod'}"

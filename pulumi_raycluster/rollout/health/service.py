@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timezone
 
 from ...errors import Refused
 from ...loop.state import Generation, State
@@ -45,10 +44,7 @@ def _is_overdue(generation: Generation, inspection: Inspection) -> bool:
     """Whether it has had its time to start, and no run has a watchdog, so that no `up` is at work on it."""
     request = generation.snapshot.orders.request
     pods = [pod.data["metadata"]["creationTimestamp"] for pod in generation.snapshot.live_pods]
-    if not pods or not request:
-        return False
-    began = datetime.strptime(min(pods), "%Y-%m-%dT%H:%M:%S%z")
-    if (datetime.now(timezone.utc) - began).total_seconds() < request.get("start_seconds", 0):
+    if not pods or not request or inspection.api.clock.seconds_since(min(pods)) < request.get("start_seconds", 0):
         return False
     with suppress(Refused):
         return not inspection.api.find("CronJob", {OWNER_LABEL: inspection.component.identity.owner})

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
 
 from ...agent.protocol import HEARTBEAT_SECONDS, Report
 from ...agent.scaler_protocol import ScalerReport
 from ...kube.client import Api
+from ...kube.clock import Clock
 from ...kube.rights import missing_rights
 from ...kube.snapshot import Snapshot
 from ...loop.state import Generation, observe
@@ -74,7 +74,7 @@ class Inspection:
         if not any(generation.sizes.values()):
             return [] if dig(self.declaration.clusters, name, "suspended") else [f"{name} has no pods."]
         pending = [f"{name} is not ready: {generation.missing}."] if generation.missing else []
-        return [*_lost_head(self.api.namespace, snapshot), *pending, *_silent_sidecars(snapshot)]
+        return [*_lost_head(self.api.namespace, snapshot), *pending, *_silent_sidecars(self.api.clock, snapshot)]
 
     def state_of(self, generation: Generation, running: str) -> str:
         """For the cluster that clients are led to. `running` is the kind's word for one that runs."""
@@ -112,11 +112,9 @@ def _lost_head(namespace: str, snapshot: Snapshot) -> Iterator[str]:
         yield f"The head is on node {head.node}, which does not answer. {step}"
 
 
-def _silent_sidecars(snapshot: Snapshot) -> Iterator[str]:
+def _silent_sidecars(clock: Clock, snapshot: Snapshot) -> Iterator[str]:
     """`up` knows that a report is new by the answer to its request, and this by its time."""
     reports: dict[str, Report | ScalerReport | None] = {"agent": snapshot.report, "autoscaler": snapshot.scaler}
     for sidecar, report in reports.items():
-        if report:
-            beat = datetime.strptime(report["heartbeat"], "%Y-%m-%dT%H:%M:%S%z")
-            if (datetime.now(timezone.utc) - beat).total_seconds() > _STALE_SECONDS:
-                yield f"The {sidecar} has not reported since {report['heartbeat']}."
+        if report and clock.seconds_since(report["heartbeat"]) > _STALE_SECONDS:
+            yield f"The {sidecar} has not reported since {report['heartbeat']}."

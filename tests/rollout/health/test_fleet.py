@@ -1,6 +1,7 @@
 """The list of all components, held against what `status NAME` says of each."""
 
 import json
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
@@ -107,6 +108,8 @@ def test_a_generation_is_no_stray_while_it_has_time_to_start_or_a_run_has_a_watc
     del ml.objects["CronJob/watchdog"]
     just_started(new)
     assert states(world) == ["serving", "candidate"]
+    world.clock.date = lambda: datetime.now(timezone.utc) + timedelta(seconds=1800)
+    assert states(world) == ["serving", "stray"]
 
 
 def test_an_old_generation_drains_until_its_successor_has_had_its_time(ml, world):
