@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.metadata import version
 from typing import Any
 
 import pulumi
@@ -13,6 +12,7 @@ from ..kuberay.importer import Model, import_text
 from ..kuberay.objects import SECRET_FIELDS, Object, in_stages
 from ..kuberay.source import ManifestError, Sensitive
 from ..spec.tree import Json, map_leaves
+from .children import provider_version
 from .cluster import RayCluster
 from .inputs import Arguments
 from .job import RayJob
@@ -102,7 +102,7 @@ def _register(name: str, found: Object, options: pulumi.ResourceOptions) -> pulu
     hidden = list(SECRET_FIELDS) if found.kind == "Secret" else []
     props = {key: pulumi.Output.secret(value) if key in hidden else value for key, value in found.for_pulumi.items()}
     own = pulumi.ResourceOptions(
-        version=version("pulumi-kubernetes"),
+        version=provider_version(),
         additional_secret_outputs=hidden or None,
         retain_on_delete=found.retained or None,
     )

@@ -15,7 +15,7 @@ from ..errors import RolloutError
 from ..spec.tree import Json
 from .client import Api, Reader
 
-#: Only `up` reads this key. It names the trial that the generation has last passed as a canary.
+#: No sidecar reads this key. It names the generation's last passed trial, and any value says that it has had requests.
 JUDGED_KEY = "judged"
 #: Under this one, a generation keeps why it lost its share, from the end of its hold until it passes a trial.
 LOST_SHARE_KEY = "lost-share"

@@ -1,4 +1,7 @@
-"""What the loop can do next. Each can be done again, and leaves a mark that `observe` reads back."""
+"""What the loop can do next. Each can be done again, and leaves a mark that `observe` reads back.
+
+The loop gives up on an action that it has to repeat too often. So a wait has a field that tells its steps apart.
+"""
 
 from __future__ import annotations
 

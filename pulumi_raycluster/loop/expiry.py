@@ -22,7 +22,7 @@ _START_SECONDS = 10
 _DELETION_SECONDS = 180
 
 
-def keep_for(session: Session, manifest: Json, *, standby: bool = False) -> None:
+def keep_for(session: Session, manifest: Json, *, standby: bool) -> None:
     """`manifest` is the Job, which has the labels of the generation."""
     api, labels, seconds = session.api, manifest["metadata"]["labels"], manifest["spec"]["activeDeadlineSeconds"]
     kind, name = key_of(manifest)

@@ -68,8 +68,7 @@ class Performer:
         if isinstance(action, do.Point):
             self._point(action.service, name)
         elif isinstance(action, do.BeginOverlap):
-            if not generation.judged:
-                send(api, name, {JUDGED_KEY: "none"})  # From now on it may have open requests.
+            self._expect_requests(generation)
             begin_overlap(session, state.live_services, Overlap(self._serving.name, name, action.seconds))
         elif isinstance(action, do.EndOverlap) and state.overlap:
             end_overlap(session, state.live_services, state.overlap, name)
@@ -103,9 +102,14 @@ class Performer:
 
     def _point(self, service: str, name: str) -> None:
         preview, generations = self._state.preview, self._state.generations
-        if preview and preview[0] == service and (left := generations.get(preview[1])) and not left.judged:
-            send(self._api, left.name, {JUDGED_KEY: "none"})  # It may have open requests, so it must be drained.
+        if preview and preview[0] == service and (left := generations.get(preview[1])):
+            self._expect_requests(left)
         self._api.patch("Service", service, {"spec": {"selector": {CLUSTER_LABEL: name}}})
+
+    def _expect_requests(self, generation: Generation) -> None:
+        """Marks one that may have open requests though it has had no trial, so that it is drained before it stops."""
+        if not generation.judged:
+            send(self._api, generation.name, {JUDGED_KEY: "none"})
 
     def _step(self, action: do.Action, generation: Generation) -> None:
         steps = self._steps(generation)

@@ -181,7 +181,7 @@ def resize(api: Api, workload: Json, size: int, parked_size: int | None) -> None
         api.patch(workload["kind"], workload["metadata"]["name"], change)
 
 
-def mark_as_leaving(api: Api, pod: Pod, *, leaving: bool = True) -> None:
+def mark_as_leaving(api: Api, pod: Pod, *, leaving: bool) -> None:
     """Takes a worker out of the Services, and makes it the first that a lower replica count removes."""
     serves = pod.data["metadata"].get("annotations", {}).get(_SERVED, pod.label(SERVE_LABEL))
     annotations = {**FIRST_TO_GO, _SERVED: serves} if leaving else dict.fromkeys([*FIRST_TO_GO, _SERVED])

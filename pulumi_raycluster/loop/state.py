@@ -109,6 +109,11 @@ class Generation:
     snapshot: Snapshot = field(default=Snapshot({}, []), compare=False, repr=False)
 
     @property
+    def number(self) -> int:
+        """Only a service's has one."""
+        return int(self.name.rpartition("-")[2])
+
+    @property
     def at_step(self) -> bool:
         return self.capacity is not None
 

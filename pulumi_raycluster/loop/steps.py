@@ -28,7 +28,7 @@ _ANSWER_SECONDS = 180
 _RELEASE_SECONDS = 10
 #: For the controllers to see one change before the next.
 _CACHE_SECONDS = 0.5
-_MORE_SURGE = "raise `stepwise.max_surge`, or choose another `strategy`."
+MORE_SURGE = "raise `stepwise.max_surge`, or choose another `strategy`."
 
 
 def heading(state: State, goal: Goal) -> str:
@@ -156,7 +156,7 @@ class Steps:
         # Serve moves a replica off a drained node, and not a shard.
         can_move = dig(snapshot.report, "step", "can_vacate") and all(_replicas_on(snapshot, pod) for pod in occupied)
         if occupied and not (can_move and _has_room(snapshot, pods)):
-            raise DoesNotFit(_in_the_way(self.name, snapshot, occupied[0]), _MORE_SURGE)
+            raise DoesNotFit(_in_the_way(self.name, snapshot, occupied[0]), MORE_SURGE)
         self._keep_all_but(names)
         self.send(leaving=names)
         # Only the Services that clients use are followed by load balancers.
@@ -174,7 +174,7 @@ class Steps:
 
         doing = f"moving replicas off {listed}" if occupied else "stopping workers"
         if not self._wait(are_empty, self._timeouts.ready_seconds, doing):
-            raise RolloutError(_in_the_way(self.name, self._snapshot(), (occupied or pods)[0]), _MORE_SURGE)
+            raise RolloutError(_in_the_way(self.name, self._snapshot(), (occupied or pods)[0]), MORE_SURGE)
         self._wait_until_first_to_go(names)
 
     def _wait_until_first_to_go(self, names: list[str]) -> None:

@@ -14,7 +14,6 @@ from ..loop.goal import Goal, Timeouts
 from ..loop.perform import Performer, new_request
 from ..loop.session import Session
 from ..loop.state import Component, Generation, State, replica_counts
-from ..plan.steps import Limits
 from ..render.agent import checks_digest, config_digest
 from ..render.expiry import expiry_job
 from ..render.instance import Instance
@@ -64,7 +63,8 @@ class UpPerformer(Performer):
             case do.Keep(seconds=seconds, standby=standby):
                 self._keep(generation, seconds, standby=standby)
             case do.OpenShare(to=to, limits=limits):
-                self._open_share(generation, self._state[to], limits)
+                new = self._state[to]
+                self._steps(generation).open_share(self._steps(new), self._share_url(new), limits)
             case _:
                 super().perform(action)
 
@@ -109,14 +109,10 @@ class UpPerformer(Performer):
         trial = {"share": share, "min_requests": 0 if old.forwarded else canary.min_requests}
         judge(self._session, self._service, canary.model_copy(update=trial), old.name)
 
-    def _open_share(self, old: Generation, new: Generation, limits: Limits) -> None:
-        self._steps(old).open_share(self._steps(new), self._share_url(new), limits)
-
     def _set_hold(self, old: Generation, new: Generation, *, has_passed: bool) -> None:
         holding, earlier = self._goal.holding, old.hold
         assert holding
-        if not new.judged:
-            send(self._api, new.name, {JUDGED_KEY: "none"})  # From now on it may have open requests.
+        self._expect_requests(new)
         url = self._share_url(new)
         if not new.share_address:
             self._session.wait(_ROUTE_SECONDS, f"opening a way to {new.name}")
@@ -158,7 +154,7 @@ class UpPerformer(Performer):
         try:
             if not self._drain(generation):
                 raise RolloutError("its head is lost")
-            kept = replace(self._instance, generation=int(generation.name.rpartition("-")[2]))
+            kept = replace(self._instance, generation=generation.number)
             keep_for(self._session, expiry_job(kept, seconds), standby=standby)
             send(self._api, generation.name, {WAITS_KEY: "kept"})
         except RolloutError as error:

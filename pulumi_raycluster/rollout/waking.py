@@ -5,7 +5,7 @@ from functools import partial
 from ..agent.idle_protocol import Sleep, want
 from ..errors import RolloutError
 from ..kube.client import Api
-from ..kube.snapshot import Snapshot, find_pods, take_snapshot
+from ..kube.snapshot import Pod, Snapshot, find_pods, take_snapshot
 from ..loop.readiness import missing_pods
 from ..loop.session import Session
 
@@ -16,7 +16,12 @@ _STOPPED_SECONDS = 30
 def is_waking(snapshot: Snapshot) -> bool:
     """Whether a cluster that fell asleep has been given a head again, which has yet to end the sleep."""
     sleep = snapshot.orders.sleep
-    return bool(sleep and _wants_head(snapshot) and not any(pod.uid == sleep["head_uid"] for pod in snapshot.pods))
+    return bool(sleep and _wants_head(snapshot) and not has_sleeping_head(sleep, snapshot.pods))
+
+
+def has_sleeping_head(sleep: Sleep, pods: list[Pod]) -> bool:
+    """Whether the head that began the sleep is still there. Its sidecar may be about to scale it to nothing."""
+    return any(pod.uid == sleep["head_uid"] for pod in pods)
 
 
 def _wants_head(snapshot: Snapshot) -> bool:
@@ -36,8 +41,7 @@ def wake(session: Session, cluster: str, seconds: float) -> None:
     for _ in session.clock.ticks(seconds):
         if sleep := keep_awake(api, cluster):
             was_asleep, lacking, headed_at = True, "starting the head", session.clock.now()
-            # Its sidecar may be about to stop that head, which would undo this.
-            if not any(pod.uid == sleep["head_uid"] for pod in find_pods(api, cluster)):
+            if not has_sleeping_head(sleep, find_pods(api, cluster)):
                 api.patch("StatefulSet", f"{sleep['head']}/scale", {"spec": {"replicas": 1}})
         elif not _wants_head(snapshot := take_snapshot(api, cluster)):
             lacking = "it has no head"

@@ -12,7 +12,7 @@ from ...loop.readiness import bounds, stage_of
 from ...loop.scaling import size_when_awake
 from ...loop.state import Generation, Phase
 from ...spec.tree import Json, dig
-from ..kinds import VERDICTS
+from ..kinds import HAVE_CLIENTS, VERDICTS
 from .components import FoundComponent, find_components
 from .declaration import Declaration
 from .gpus import held_gpus
@@ -149,7 +149,7 @@ def spare_gpus(found: Overview) -> dict[str, int]:
 def _rank(found: Overview) -> tuple[object, ...]:
     """What answers nobody comes before what is only not whole, and then the most GPUs that do not serve."""
     nodes = [node for cluster in found["clusters"] if cluster["name"] == found["current"] for node in cluster["nodes"]]
-    is_down = not found["healthy"] and found["kind"] != "RayJob" and not any(node["joined"] for node in nodes)
+    is_down = not found["healthy"] and found["kind"] in HAVE_CLIENTS and not any(node["joined"] for node in nodes)
     spare, held = spare_gpus(found), sum(sum(cluster["gpus"].values()) for cluster in found["clusters"])
     order = is_down, not found["healthy"], spare.get("stray", 0), sum(spare.values()), held
     return *(-each for each in order), found["namespace"], found["name"]

@@ -12,7 +12,7 @@ from ...kube.sidecar_status import read_report
 from ...kube.snapshot import Pod, Snapshot
 from ...spec.tree import Json, dig
 from ..wait.faults import indented, users_part
-from ..wait.nodes import is_for_disk
+from ..wait.nodes import is_for_disk, time_of
 from ..wait.queue import queue_reason
 
 _MOST_EVENTS = 5
@@ -56,11 +56,11 @@ def _recent_events(snapshot: Snapshot, events: list[Json]) -> Iterator[str]:
     starts = tuple(f"{name}-" for name in snapshot.workloads)
     evicted = [each for each in events if each.get("reason") == "Evicted"]
     ours += [each for each in evicted if each not in ours and each["involvedObject"]["name"].startswith(starts)]
-    for event in sorted(ours, key=_time_of)[-_MOST_EVENTS:]:
+    for event in sorted(ours, key=time_of)[-_MOST_EVENTS:]:
         message = event.get("message", "")
         if event in evicted and is_for_disk(message):
             message = f"It was evicted for its use of the disk, so raise `ephemeral_storage`. {message}"
-        yield f"{_time_of(event)} {event['involvedObject']['name']}: {message}"
+        yield f"{time_of(event)} {event['involvedObject']['name']}: {message}"
     for workload in snapshot.workloads.values():
         conditions = dig(workload, "status", "conditions", default=[])
         yield from (each["message"] for each in conditions if each["type"] == "ReplicaFailure")
@@ -89,7 +89,3 @@ def _without_secrets(api: Api, cluster: str, pod: Pod, log: str) -> str:
         return users_part(blank_out(without_colours(log), secret_texts(api, cluster, [pod])))
     except Forbidden:
         return "Its last lines may hold secrets, which cannot be blanked without the right to get secrets."
-
-
-def _time_of(event: Json) -> str:
-    return str(event.get("lastTimestamp") or event.get("eventTime") or "")

@@ -25,3 +25,5 @@ UPDATES: dict[str, Callable[[Session, Any], AnyUpdate]] = {
     "RayJob": JobUpdate,
 }
 VERDICTS = {"RayCluster": cluster_verdict, "RayService": service_verdict, "RayJob": job_verdict}
+#: The kinds that are down when none of their nodes has joined.
+HAVE_CLIENTS = ("RayCluster", "RayService")

@@ -16,7 +16,7 @@ from ...spec.tree import Json
 from ..health.verdict import Inspection, Verdict
 from ..image_pull import pull_for_edit
 from ..update import Update
-from ..waking import is_waking, keep_awake
+from ..waking import has_sleeping_head, is_waking, keep_awake
 
 _FALLING_SECONDS = 60
 
@@ -46,7 +46,7 @@ class ClusterUpdate(Update[ClusterInstance]):
         api, name = self.session.api, self.instance.name
         for _ in self.session.clock.ticks(_FALLING_SECONDS):
             sleep = keep_awake(api, name)
-            if not sleep or not any(pod.uid == sleep["head_uid"] for pod in find_pods(api, name)):
+            if not sleep or not has_sleeping_head(sleep, find_pods(api, name)):
                 break
         send(api, name, {SLEEP_KEY: None})
 

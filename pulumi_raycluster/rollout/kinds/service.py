@@ -196,7 +196,7 @@ class ServiceUpdate(Update[ServiceInstance]):
             self.session.warn(warning)
         applications = dig(snapshot.report, "applications", default={})
         statuses = {name: application["status"] for name, application in applications.items()}
-        serving = int(state.serving.name.rpartition("-")[2]) if state.serving else 0
+        serving = state.serving.number if state.serving else 0
         return Ready(statuses, serving=serving, held_since=self._held_since)
 
     def _switch(self, *, running: bool) -> None:

@@ -18,7 +18,7 @@ from ...render.kinds.service import ServiceInstance
 from ...spec.guards import Canary
 from ...spec.tree import dig
 from ..saved_logs import holder_of
-from .faults import indented, users_part
+from .faults import CORRECT, indented, users_part
 
 _RENEWAL_SECONDS = 1
 _LAST_REPLY_SECONDS = 30
@@ -27,7 +27,6 @@ _COLD_PART, _MOST_COLD_SECONDS = 0.2, 60
 #: Before the end, errors count as a breach only when chance cannot explain them.
 _FEWEST_ERRORS, _DEVIATIONS = 3, 3
 _SHOWN_CHARACTERS = 400
-_CORRECT = "correct the application, or revert the edit."
 
 
 def judge(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> None:
@@ -75,7 +74,7 @@ class _Trial:
             snapshot, self._tally = take_snapshot(session.api, self._instance.name), _latest(session, old, self._tally)
             if problem := _health_problem(snapshot):
                 cause = f"The canary failed, as {problem[0]}: {self._numbers}."
-                raise RequestsFailed(cause, _CORRECT, evidence=problem[1])
+                raise RequestsFailed(cause, CORRECT, evidence=problem[1])
             self._fail_if_breached(final=False)
             if (due := int(self._elapsed / _RENEWAL_SECONDS)) > self._beat:
                 self._beat, self._head_lost = due, _head_of(session, old) != self._head
@@ -109,7 +108,7 @@ class _Trial:
         canary, failed = self._canary, f"The canary failed after {self._elapsed:.0f} seconds"
         if is_breach(self._tally, canary, final=final):
             limit = f"`max_error_rate` allows a difference of {canary.max_error_rate * 100:g}%"
-            raise RequestsFailed(f"{failed}: {self._numbers}; {limit}.", _CORRECT, evidence=self._stream_error())
+            raise RequestsFailed(f"{failed}: {self._numbers}; {limit}.", CORRECT, evidence=self._stream_error())
         if slowness := self._slowness(final=final):
             cause = f"{failed}: {slowness}; `max_latency_ratio` allows {canary.max_latency_ratio:g} times as long."
             raise RequestsFailed(cause, "revert the edit, or raise `max_latency_ratio` if it is meant to be slower.")

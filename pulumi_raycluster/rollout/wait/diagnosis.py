@@ -13,7 +13,7 @@ from ...spec.groups import HEAD_GROUP
 from ...spec.owned import AUTOSCALER_CONTAINER, FETCHER_CONTAINER, GROUP_LABEL, RUNNER_CONTAINER
 from ...spec.tree import Json, dig
 from .faults import NEVER, Fault
-from .nodes import evicted_for_disk, is_for_disk, unschedulable
+from .nodes import evicted_for_disk, is_for_disk, time_of, unschedulable
 
 _EVENT_SECONDS = 3
 #: How long a missing Secret or a full quota may be a passing state, as when another controller is at work.
@@ -222,7 +222,7 @@ class Diagnosis:
     def _events_of(self, *subjects: Json) -> list[Json]:
         if self._clock.now() - self._events_at >= _EVENT_SECONDS:
             events = [{"message": "", **each} for each in self._reader.find("Event", {})]
-            self._events = sorted(events, key=lambda each: each.get("lastTimestamp") or each.get("eventTime") or "")
+            self._events = sorted(events, key=time_of)
             self._events_at = self._clock.now()
         uids = {subject["metadata"]["uid"] for subject in subjects}
         return [each for each in self._events if each["involvedObject"].get("uid") in uids]

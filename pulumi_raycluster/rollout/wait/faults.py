@@ -10,6 +10,7 @@ from ...errors import RolloutError
 
 #: The patience for a fault that may pass however long it has lasted.
 NEVER = math.inf
+CORRECT = "correct the application, or revert the edit."
 
 _FRAME = re.compile(r'\s*File "([^"]+)", line \d+')
 _NOT_THE_USERS = re.compile(

@@ -34,6 +34,10 @@ def unschedulable(key: str, cause: str, events: list[Json], seconds: float) -> I
         yield Fault(f"coming {key}", told, step, max(seconds, _NODE_SECONDS))
 
 
+def time_of(event: Json) -> str:
+    return str(event.get("lastTimestamp") or event.get("eventTime") or "")
+
+
 def is_for_disk(eviction: str) -> bool:
     return "ephemeral" in eviction or "EmptyDir" in eviction
 

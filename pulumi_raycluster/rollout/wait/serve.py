@@ -10,6 +10,7 @@ from ...kube.client import Api
 from ...kube.snapshot import Snapshot
 from ...loop.earlier_size import earlier_size
 from ...loop.readiness import has_taken_up_step, missing_pods, unready_in_gang
+from ...loop.steps import MORE_SURGE
 from ...render.instance import Instance
 from ...spec.cluster import Cluster
 from ...spec.components import RayServiceSpec
@@ -18,9 +19,8 @@ from ...spec.owned import AGENT_CONTAINER, SERVE_LABEL
 from ...spec.placeholders import secret_key
 from ...spec.tree import map_leaves
 from ..fewer_workers import KEEP_THE_WORKERS, too_few_workers
-from .faults import NEVER, Fault
+from .faults import CORRECT, NEVER, Fault
 
-_CORRECT = "correct the application, or revert the edit."
 _MAKE_ROOM = "give the cluster the resources that the replicas ask for, or raise `timeout_seconds`."
 _SILENT_AGENT_SECONDS = 30
 #: As long as Serve itself waits before it says that a replica cannot be scheduled.
@@ -72,7 +72,7 @@ def serve_faults(api: Api, instance: Instance, our_request: str | None, snapshot
             step = "end the PYTHONPATH that the application's code sets with `:${PYTHONPATH}`."
         elif not unimportable:
             lacks_names = any(reason in detail for reason in report.get("unavailable", {}).values())
-            step = "use a version of Ray that the package knows, or upgrade the package." if lacks_names else _CORRECT
+            step = "use a version of Ray that the package knows, or upgrade the package." if lacks_names else CORRECT
         kind = "check" if failure.get("in_request") else "serve"
         yield Fault(kind, f"{heading[0].upper()}{heading[1:]}:", step, 0, lambda: detail)
     if report.get("proxy_location") == "HeadOnly" and head.label(SERVE_LABEL) != "true":
@@ -100,10 +100,10 @@ def _step_faults(snapshot: Snapshot, report: Report, capacity: float) -> Iterato
         return
     if step["failing"]:
         cause = f"Further replicas of the deployment {step['failing']!r} keep failing to start."
-        yield Fault("replicas", cause, _CORRECT, 0)
+        yield Fault("replicas", cause, CORRECT, 0)
     if step["lacks"] and not missing_pods(snapshot):
         cause = f"The step to {capacity:.0%} does not fit: {step['lacks']}. Every deployment needs a replica."
-        yield Fault("fit", cause, "raise `stepwise.max_surge`, or choose another `strategy`.", _LISTING_SECONDS)
+        yield Fault("fit", cause, MORE_SURGE, _LISTING_SECONDS)
 
 
 def _no_room(request: Request, snapshot: Snapshot, report: Report, cluster: Cluster) -> Iterator[Fault]:
@@ -131,7 +131,7 @@ def _application_faults(request: Request, report: Report) -> Iterator[Fault]:
             cannot_start = "failed to start" in evidence
             # Serve does not call it a failed deploy if the first replica of a woken application cannot start.
             is_final = may_be_woken and cannot_start and app["status"] == "UNHEALTHY"
-            step = _CORRECT if cannot_start else _MAKE_ROOM
+            step = CORRECT if cannot_start else _MAKE_ROOM
             yield Fault(f"application {name}", cause, step, 0 if is_final else NEVER, evidence.strip)
 
 
