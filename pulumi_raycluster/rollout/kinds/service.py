@@ -70,14 +70,15 @@ class ServiceUpdate(Update[ServiceInstance]):
 
     def give_up(self, error: RolloutError) -> RolloutError:
         """Goes back to the generation that serves. Its last good config must not wait for the logs to be saved."""
+        try:
+            if not isinstance(error, Superseded | Unreachable):
+                self.session.check_turn()  # A run that was cut off takes the watchdog's work for a fault.
+        except Superseded as taken_over:
+            error = taken_over
+        except RolloutError:
+            pass  # Going back meets it again, and reports it.
         if isinstance(error, Superseded):
             return error
-        if not isinstance(error, Unreachable):
-            try:
-                self.session.check_turn()  # A run that was cut off takes the watchdog's work for a fault.
-            except RolloutError as trouble:
-                if isinstance(trouble, Superseded):
-                    return trouble
         if isinstance(error, StillQueued) and not self._previous:
             self._watchdog.disarm()
             return super().give_up(error)
@@ -167,10 +168,10 @@ class ServiceUpdate(Update[ServiceInstance]):
                 self.has_made_room = True
                 try:
                     self._pull_images(self._previous)
+                    self._advance(Engine.AT_WORKLOADS)
                 except RolloutError as error:
                     self._refusal = error
                     raise
-                self._advance(Engine.AT_WORKLOADS)
 
     def _pull_images(self, old: Generation) -> None:
         stops_old = self._strategy.stops_old_first or self._in_steps
@@ -195,7 +196,7 @@ class ServiceUpdate(Update[ServiceInstance]):
             self.session.warn(warning)
         applications = dig(snapshot.report, "applications", default={})
         statuses = {name: application["status"] for name, application in applications.items()}
-        serving = int(state.serving.name.rpartition("-")[2]) if state.serving else 0
+        serving = state.serving.number if state.serving else 0
         return Ready(statuses, serving=serving, held_since=self._held_since)
 
     def _switch(self, *, running: bool) -> None:
