@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 from ...agent.job_protocol import (
@@ -21,7 +20,7 @@ from ...agent.job_protocol import (
     take_lease,
 )
 from ...agent.lease import LeaseTimer
-from ...errors import Refused, RolloutError
+from ...errors import Forbidden, Refused, RolloutError
 from ...kube.client import Api
 from ...kube.snapshot import Pod
 from ...loop.scaling import park
@@ -50,8 +49,12 @@ class Runs:
     def change(self, change: Callable[[Record], object]) -> Record:
         """Changes the record. It tries again if a runner, which writes every few seconds, has written first."""
         for _ in range(_MOST_CONFLICTS):
-            with suppress(Refused):
+            try:
                 return self._change_once(change)
+            except Forbidden:
+                raise
+            except Refused:
+                continue
         return self._change_once(change)
 
     def jobs(self) -> list[Json]:

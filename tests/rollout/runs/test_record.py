@@ -3,6 +3,7 @@
 import pytest
 
 from pulumi_raycluster.agent.job_protocol import new_lease
+from pulumi_raycluster.errors import Forbidden
 from tests.rollout.fake_job import FakeJob
 
 
@@ -37,3 +38,11 @@ def test_once_it_is_released_that_of_another_up_is_not_kept_alive(job):
     assert lease_after(job, 100) is None
     job.runs.change(lambda record: record.update({"lease": another}))
     assert lease_after(job, 200) == another
+
+
+def test_a_missing_right_is_not_tried_again_as_a_conflict_is(job):
+    tries = []
+    job.kubernetes.forbidden.add(("PATCH", "ConfigMap"))
+    with pytest.raises(Forbidden):
+        job.runs.change(lambda record: (tries.append(1), record.update({"lease": None})))
+    assert len(tries) == 1
