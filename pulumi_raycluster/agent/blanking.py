@@ -13,6 +13,8 @@ from urllib.parse import quote
 
 from .protocol import SecretReference
 
+#: How much of a reply a message quotes.
+SHOWN_CHARACTERS = 400
 _MARK = "[secret]"
 #: A shorter value would match everywhere, and so give itself away.
 _SHORTEST = 4

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ..blanking import blank_out
+from ..blanking import SHOWN_CHARACTERS, blank_out
 from ..event_stream import CONTENT_TYPE, EventStream
 from ..http_client import NO_REPLY, send, unverified_tls
 from ..protocol import Checks, Config, HttpCheck, Request, Verdict
@@ -18,7 +18,6 @@ from ..protocol import Checks, Config, HttpCheck, Request, Verdict
 _READ_BYTES = 2**20
 #: A stream that goes on after this may never end.
 _MOST_STREAM_BYTES = 2**24
-_SHOWN_CHARACTERS = 400
 _ROUTE_SECONDS = 15
 #: A reply may have to wait for a node and a model. `pulumi up` has its own time-out.
 _REPLY_SECONDS = 4 * 3600
@@ -66,7 +65,7 @@ class Checker:
         for check in checks["checks"]:
             problem, reply = examine(checks["url"], check)
             if problem:
-                verdict["reply"] = blank_out(reply, config["secrets"])[:_SHOWN_CHARACTERS]
+                verdict["reply"] = blank_out(reply, config["secrets"])[:SHOWN_CHARACTERS]
                 verdict["problem"] = problem
                 break
             verdict["passed"] += 1

@@ -12,8 +12,9 @@ import wave
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote
 
-from ..blanking import blank_out
+from ..blanking import SHOWN_CHARACTERS, blank_out
 from ..http_client import NO_REPLY
 from ..protocol import Config
 from . import checker
@@ -24,13 +25,16 @@ _QUESTION = "Count from one to twenty."
 _JSON = {"Content-Type": "application/json"}
 _BOUNDARY = "raycluster-check"
 _NOT_ITS_KIND, _NOT_ALLOWED = (400, 404, 405, 422, 501), (401, 403)
-_SHOWN_CHARACTERS = 400
 
 
 def serves_models(application: dict[str, Any]) -> bool:
     """For an application in Serve's own account. One that is built in code has the same deployments."""
     import_path = (application.get("deployed_app_config") or {}).get("import_path", "")
     return import_path.endswith("_openai_app") or bool({"OpenAiIngress", ROUTER} & application["deployments"].keys())
+
+
+class _NoList(Exception):
+    pass
 
 
 @dataclass
@@ -48,7 +52,7 @@ class _Application:
     asking: dict[str | None, str] = field(default_factory=dict)
 
     def ask(self, method: str, path: str, headers: dict[str, str], body: str | bytes | None) -> checker.Reply:
-        return checker.ask(self.url, method, self.route.rstrip("/") + path, headers, body)
+        return checker.ask(self.url, method, quote(self.route.rstrip("/")) + path, headers, body)
 
 
 class ModelChecker:
@@ -99,23 +103,25 @@ class ModelChecker:
         return all(map(self.has_answered, self._applications))
 
     def _ask_all(self, name: str, application: _Application, deployment: str | None) -> None:
-        problem, model = None, name
+        problem, failure = None, f"application {name!r} does not list its models"
         try:
             checker.wait_for_routes(application.url, {application.route})
             for model in self._models(name, application):
                 own_name = application.names.get(model) or model.replace("/", "--").replace(".", "_")
                 is_its_turn = not deployment or deployment.endswith(f":{own_name}")
                 if is_its_turn and model not in application.answered:
-                    application.asking[deployment] = model
+                    application.asking[deployment], failure = model, f"model {model!r} does not answer"
                     if problem := self._ask(name, application, model):
                         break
                     application.answered.add(model)
+        except _NoList as error:
+            problem = str(error)
         except NO_REPLY as error:
             problem = f"It gave no whole reply ({type(error).__name__})."
         application.asking.pop(deployment, None)
         if self._applications.get(name) is application:
             application.done[deployment] = not problem
-            self.problem = self.problem or (problem and f"model {model!r} does not answer: {problem}")
+            self.problem = self.problem or (problem and f"{failure}: {problem}")
             self._changed()
 
     def _models(self, name: str, application: _Application) -> list[str]:
@@ -124,7 +130,8 @@ class ModelChecker:
             listed = [str(model["id"]) for model in json.loads(reply.text)["data"]]
         except (ValueError, KeyError, TypeError):
             if reply.status >= 500:
-                raise ConnectionError from None
+                shown = blank_out(reply.text, application.secrets)[:SHOWN_CHARACTERS]
+                raise _NoList(f"GET /v1/models got the status {reply.status}: {shown}") from None
             self._warn(name, f"it answers GET /v1/models with the status {reply.status}", application)
             return []
         # A LoRA adapter is named after its base model.
@@ -135,7 +142,7 @@ class ModelChecker:
         refusals = []
         for path, headers, body in _requests(model):
             status, text, fault = application.ask("POST", path, headers, body)
-            shown = blank_out(fault or text, application.secrets)[:_SHOWN_CHARACTERS]
+            shown = blank_out(fault or text, application.secrets)[:SHOWN_CHARACTERS]
             if status == 200:
                 return f"POST {path} got a stream that failed: {shown}" if fault else None
             if status in _NOT_ALLOWED:

@@ -5,7 +5,7 @@ import math
 import time
 import uuid
 
-from ...agent.blanking import blank_out
+from ...agent.blanking import SHOWN_CHARACTERS, blank_out
 from ...agent.latency import needs_more_samples, too_slow
 from ...agent.protocol import CANARY_KEY, STREAM_ERROR_KEY, TrafficSplit, host_and_port
 from ...agent.tally import Counts, Tally, error_rate, failing, total
@@ -26,7 +26,6 @@ _LAST_REPLY_SECONDS = 30
 _COLD_PART, _MOST_COLD_SECONDS = 0.2, 60
 #: Before the end, errors count as a breach only when chance cannot explain them.
 _FEWEST_ERRORS, _DEVIATIONS = 3, 3
-_SHOWN_CHARACTERS = 400
 
 
 def judge(session: Session, instance: ServiceInstance, canary: Canary, old: str) -> None:
@@ -118,7 +117,7 @@ class _Trial:
         if not (error := json.loads(read_secret(api, holder_of(self._old)).get(STREAM_ERROR_KEY, "null"))):
             return ""
         secrets = [text for cluster in clusters for text in secret_texts(api, cluster, find_pods(api, cluster))]
-        return indented(f"An error in a stream: {blank_out(error, secrets)[:_SHOWN_CHARACTERS]}")
+        return indented(f"An error in a stream: {blank_out(error, secrets)[:SHOWN_CHARACTERS]}")
 
     def _fail_if_too_few(self) -> None:
         old, least = self._old, self._canary.min_requests

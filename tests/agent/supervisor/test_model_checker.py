@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
 
@@ -30,13 +31,16 @@ MODELS = {
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         listed = {"data": [{"id": model} for model in self.server.models]}
-        self.reply(200, json.dumps({"/llm": "app"} if self.path == "/-/routes" else listed))
+        if self.path == "/-/routes":
+            self.reply(200, json.dumps({self.server.route: "app"}))
+        else:
+            self.reply(*((200, json.dumps(listed)) if self.server.models else (503, "no hf_secret router")))
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode("latin-1")
         model = re.search(r'"model"(?:: "|\s+)([^"\r]+)', body)[1]
         path, status, text = MODELS[model]
-        if self.path.startswith("/llm/v1/") and self.path.endswith(path):
+        if unquote(self.path).startswith(f"{self.server.route}/v1/") and self.path.endswith(path):
             self.server.answered.append(model)
             self.reply(status, text)
         else:
@@ -59,9 +63,9 @@ class Service:
         self.server, self.changed = server, threading.Event()
         self.checker = ModelChecker(self.changed.set)
 
-    def start(self, *models, deployments=None, last_good=None, has_checks=False):
-        self.server.models, self.server.answered = models, []
-        application = {"route_prefix": "/llm", "deployments": deployments or {"OpenAiIngress": {}}}
+    def start(self, *models, deployments=None, last_good=None, has_checks=False, route="/llm"):
+        self.server.models, self.server.answered, self.server.route = models, [], route
+        application = {"route_prefix": route, "deployments": deployments or {"OpenAiIngress": {}}}
         self.details = {"http_options": {"port": self.server.server_port}, "applications": {"app": application}}
         self.checker.follow(CONFIG, last_good, self.details, run="1", has_checks=has_checks)
 
@@ -99,6 +103,17 @@ def test_each_kind_of_model_gets_the_request_that_suits_it_and_an_adapter_gets_n
 def test_a_broken_model_fails_whatever_other_checks_there_are(service, model, told, has_checks):
     assert not service.passes("base", model, has_checks=has_checks)
     assert service.checker.problem == f"model {model!r} does not answer: POST /v1/chat/completions {told}"
+
+
+def test_a_list_of_models_that_fails_is_quoted(service):
+    assert not service.passes()
+    told = "GET /v1/models got the status 503: no [secret] router"
+    assert service.checker.problem == f"application 'app' does not list its models: {told}"
+
+
+@pytest.mark.parametrize("route", ["/modèles", "/my models"])
+def test_a_route_may_hold_any_character(service, route):
+    assert (service.passes("base", route=route), service.server.answered) == (True, ["base"])
 
 
 def test_a_model_that_fails_its_own_kind_of_request_does_not_count_as_refusing_it(service):
