@@ -529,8 +529,8 @@ class DrainArgs(TypedDict, total=False):
     Ingress or a Service of type LoadBalancer, and 180 with an AWS NLB. With none of those, the switch is immediate and
     the old pods stay for 10 seconds."""
     deadline_seconds: pulumi.Input[float]
-    """The longest time that the old pods stay. Requests that are still open then are cut. 0 turns the drain off. The
-    default is `300`."""
+    """The longest time that the old pods stay, unless a load balancer's default delay is longer. Requests that are
+    still open then are cut. 0 turns the drain off. The default is `300`."""
 
 
 class HeadFailoverArgs(TypedDict, total=False):

@@ -65,8 +65,10 @@ def test_the_preview_says_when_a_setting_gives_less_time_than_the_default(second
     assert ("load balancers get less time" in line(service(gateway=GATEWAY), after)) == warns
 
 
-def test_a_short_drain_does_not_shorten_the_wait_for_new_pods():
-    assert parsed(service(gateway=GATEWAY, drain={"deadline_seconds": 20})).spec.balancer_seconds == 60
+@pytest.mark.parametrize(("deadline", "overlap", "drain"), [(20, 60, (60, 60)), (0, 0, (10, 0))])
+def test_a_short_deadline_gives_load_balancers_their_time_unless_it_turns_the_drain_off(deadline, overlap, drain):
+    spec = parsed(service(gateway=GATEWAY, drain={"deadline_seconds": deadline})).spec
+    assert (spec.balancer_seconds, spec.drain_seconds) == (overlap, drain)
 
 
 def test_the_preview_promises_no_overlap_where_the_port_changes():

@@ -54,7 +54,8 @@ class Drain(Model):
     Ingress or a Service of type LoadBalancer, and 180 with an AWS NLB. With none of those, the switch is immediate and
     the old pods stay for 10 seconds."""
     deadline_seconds: Seconds = 300
-    """The longest time that the old pods stay. Requests that are still open then are cut. 0 turns the drain off."""
+    """The longest time that the old pods stay, unless a load balancer's default delay is longer. Requests that are
+    still open then are cut. 0 turns the drain off."""
 
 
 class HeadFailover(Model):
@@ -166,7 +167,8 @@ class RayServiceSpec(Component):
     @property
     def drain_seconds(self) -> tuple[float, float]:
         least = _LEAST_DRAIN_SECONDS if self.drain.load_balancer_delay_seconds is None else 0
-        return max(least, self.balancer_seconds), self.drain.deadline_seconds
+        # Pods that went sooner would fail the new requests that a load balancer still sends them.
+        return max(least, self.balancer_seconds), max(self.drain.deadline_seconds, self.balancer_seconds)
 
     @property
     def workers_head_service(self) -> ServiceOptions:
