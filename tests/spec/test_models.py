@@ -2,8 +2,9 @@
 
 import pytest
 
+from pulumi_raycluster.spec.files import packed_placeholder
 from pulumi_raycluster.spec.placeholders import UNKNOWN
-from tests.llm import model, openai
+from tests.llm import handed, model, openai, overriding
 from tests.specs import cluster, errors, job, parsed, service, template
 
 CACHE, SOURCE = {"claim": "weights"}, "hf://acme/chat"
@@ -142,6 +143,25 @@ def test_a_language_model_is_cached_if_it_names_a_repository():
 @pytest.mark.parametrize("source", ["/data/chat", "s3://a/b", {"bucket_uri": "s3://a/b"}, {"bucket_uri": UNKNOWN}])
 def test_any_other_source_is_left_to_ray(source):
     assert cached(from_source(source)) == {}
+
+
+def shipped(path, place):
+    tree = {path: packed_placeholder("0" * 20)}
+    environment = {"runtime_env": {"working_dir": tree}}
+    own = overriding(ray_actor_options=environment)
+    return {"files": {"files": tree}, "application": {"app": environment}, "deployment": {"app": own}}[place]
+
+
+@pytest.mark.parametrize("place", ["files", "application", "deployment"])
+@pytest.mark.parametrize(
+    ("path", "is_local"),
+    [("models/foo/config.json", True), ("models/foo", True), ("models/foobar/a", False), ("a/models/foo/b", False)],
+)
+def test_a_source_among_the_shipped_files_is_no_repository(place, path, is_local):
+    data = openai(from_source("models/foo"), cluster={"model_cache": CACHE}, **shipped(path, place))
+    [config] = handed(data)["args"]["llm_configs"]
+    found = [each.name for each in parsed(data).spec.cached_models], config["model_loading_config"]["model_source"]
+    assert found == (([], "models/foo") if is_local else (["models--foo"], "/models/models--foo"))
 
 
 def test_two_revisions_of_a_repository_are_two_models():

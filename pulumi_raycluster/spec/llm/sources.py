@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..files import is_packed_folder
 from ..models import HUB_SOURCE, CachedModel, ModelSource, listed_models
 from ..placeholders import UNKNOWN, digest
 from ..tree import dig
@@ -21,7 +22,7 @@ def hub_models(llm: LlmApplication) -> Iterator[tuple[Model, CachedModel]]:
         source = f"hf://{repository}@{revision}" if revision else f"hf://{repository}"
         if UNKNOWN in source:
             yield model, CachedModel(UNKNOWN, ModelSource(source=UNKNOWN))
-        elif HUB_SOURCE.fullmatch(source):
+        elif HUB_SOURCE.fullmatch(source) and not _is_shipped(repository, llm, model):
             name = repository.replace("/", "--") + (f"--{digest(revision, 6)}" if revision else "")
             one_format = dig(model.config, "engine_kwargs", "load_format", default="auto") in _READS_SAFETENSORS
             own = CachedModel(name if one_format else f"{name}--all", ModelSource(source=source), one_format)
@@ -29,3 +30,10 @@ def hub_models(llm: LlmApplication) -> Iterator[tuple[Model, CachedModel]]:
             same = [each for each in listed if each.settings.source == source]
             same += [each for each in listed if each.settings.source.partition("@")[0] == source]
             yield model, next(iter(same), own)
+
+
+def _is_shipped(path: str, llm: LlmApplication, model: Model) -> bool:
+    """Whether it is a folder or a file among `files`, or in a local working directory of the model's."""
+    holders = (llm.data, model.override.get("ray_actor_options"))
+    folders = filter(is_packed_folder, (dig(holder, "runtime_env", "working_dir") for holder in holders))
+    return any(name == path or name.startswith(f"{path}/") for tree in (llm.spec.files, *folders) for name in tree)
