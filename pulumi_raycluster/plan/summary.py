@@ -9,6 +9,7 @@ from ..render.instance import Instance
 from ..render.kinds.service import ServiceInstance
 from ..render.versions import RENDER_VERSION
 from ..spec.groups import SIZES
+from ..spec.llm.configs import CONFIG_ARGUMENTS, builder_of
 from ..spec.problems import Path
 from ..spec.tree import Json
 from .capacity import capacity, join, needs
@@ -140,7 +141,7 @@ class Edit:
     def _may_restart(self, path: Path, given: Json) -> bool:
         if self.new.cluster.gang is not None and path[-1] in SIZES:
             return True
-        if self.new.cluster.model_cache and {"llm_configs", "model_loading_config", "revision"} & set(path):
+        if self.new.cluster.model_cache and self._may_name_weights(path):
             return True
         if path[:2] == ("serve", "applications") and given.get("update_serve_in_place"):
             return False
@@ -151,6 +152,15 @@ class Edit:
             # An added application may turn out to take the route of one that is removed.
             return path[-1] == "route_prefix" and bool(routes(self.before).keys() - routes(self.after).keys())
         return part is not None
+
+    def _may_name_weights(self, path: Path) -> bool:
+        """Whether the value there decides, or holds what decides, which cached model the pods mount."""
+        if {"llm_configs", "model_loading_config", "revision"} & set(path):
+            return True
+        if not self.new.serve or path[:2] != ("serve", "applications") or path[3:4] != ("args",):
+            return False
+        builder = builder_of(self.new.serve.applications.get(str(path[2]), {}))
+        return builder is not None and path[-1] in ("args", *CONFIG_ARGUMENTS[builder], "engine_kwargs", "load_format")
 
 
 def creation(kind: str, data: Json) -> Summary:

@@ -6,7 +6,7 @@ import yaml
 from pulumi_raycluster.plan.summary import Summary
 from pulumi_raycluster.rollout.kinds import PLANNERS
 from pulumi_raycluster.spec.placeholders import UNKNOWN, secret_placeholder
-from tests.llm import model, openai
+from tests.llm import data_parallel, model, openai
 from tests.plan.test_planner import picks, plan
 from tests.specs import cluster, edited, job, kind_of, service
 
@@ -107,6 +107,22 @@ def test_a_cached_language_model_is_still_resized_in_place():
 def test_an_unknown_language_model_may_roll_even_where_serve_is_updated_in_place():
     before, after = (openai(model(name), cluster=CACHE, update_serve_in_place=True) for name in ("acme/a", UNKNOWN))
     assert told(before, after).startswith("may roll, because ")
+
+
+@pytest.mark.parametrize(
+    ("path", "outcome"),
+    [
+        ("args", "may roll"),
+        ("args.llm_config", "may roll"),
+        ("args.llm_config.engine_kwargs", "may roll"),
+        ("args.llm_config.engine_kwargs.load_format", "may roll"),
+        ("args.llm_config.engine_kwargs.seed", "may change in place"),
+    ],
+)
+def test_whatever_may_name_other_weights_may_roll_even_where_serve_is_updated_in_place(path, outcome):
+    config = model("acme/a", engine={"load_format": "auto", "seed": 1})
+    before = data_parallel(config, cluster=CACHE, update_serve_in_place=True)
+    assert told(before, edited(before, f"serve.applications.0.{path}", UNKNOWN)).startswith(f"{outcome}, because ")
 
 
 @pytest.mark.parametrize(
