@@ -171,3 +171,11 @@ def test_the_pod_monitor_is_the_same_for_every_generation_and_finds_its_pods_por
         assert monitor["spec"]["selector"]["matchLabels"].items() <= found["metadata"]["labels"].items()
         [endpoint] = monitor["spec"]["podMetricsEndpoints"]
         assert {"name": endpoint["port"], "containerPort": port} in found["spec"]["containers"][0]["ports"]
+
+
+@pytest.mark.parametrize("field", ["head_service", "serve_service"])
+def test_no_service_may_take_the_name_of_the_preview_service(field):
+    assert errors(service(**{field: {"name": "api-preview-svc"}})) == [
+        f"{field}.name: 'api-preview-svc' is a name that the package gives itself; leave it out"
+    ]
+    assert "Service/batch-preview-svc" in rendered(cluster(**{field: {"name": "batch-preview-svc"}}))

@@ -42,7 +42,8 @@ def check_endpoints(spec: Component) -> Iterator[Problem]:
 def _check_service(spec: Component, options: ServiceOptions, role: str) -> Iterator[Problem]:
     path = (f"{role}_service",)
     yield from check_labels(options.labels, (*path, "labels"))
-    if re.fullmatch(rf"{re.escape(spec.name)}(-\d+)?-((head|serve|dashboard)-svc|headless)", options.name or ""):
+    is_usual = re.fullmatch(rf"{re.escape(spec.name)}(-\d+)?-((head|serve|dashboard)-svc|headless)", options.name or "")
+    if is_usual or (spec.serve_config and options.name == f"{spec.name}-preview-svc"):
         yield Problem((*path, "name"), f"{options.name!r} is a name that the package gives itself; leave it out")
     for key in sorted(options.spec.keys() & _ELSEWHERE):
         yield Problem((*path, "spec", key), _ELSEWHERE[key])
