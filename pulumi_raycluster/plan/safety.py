@@ -22,7 +22,8 @@ def weaker_access(old: Component, new: Component) -> Iterator[str]:
         yield f"a {new.head_service.type} Service opens the head's ports"
 
 
-def weaker_service(old: RayServiceSpec, new: RayServiceSpec) -> Iterator[str]:
+def weaker_service(old: RayServiceSpec, new: RayServiceSpec, *, replaces_lost_head: bool) -> Iterator[str]:
+    """`replaces_lost_head` says that the new generation does so without `head_failover`."""
     for check in old.checks:
         same_request = [each for each in new.checks if (each.method, each.path) == (check.method, check.path)]
         if not any(_asks_as_much(each, check) for each in same_request):
@@ -31,7 +32,7 @@ def weaker_service(old: RayServiceSpec, new: RayServiceSpec) -> Iterator[str]:
         yield "the canary was turned off"
     elif old.canary and new.canary and (fields := _loosened(old.canary, new.canary)):
         yield f"the canary was loosened in {', '.join(fields)}"
-    if old.head_failover and not new.head_failover:
+    if old.head_failover and not new.head_failover and not replaces_lost_head:
         yield "head failover was turned off"
     if old.go_back_after_seconds and not new.go_back_after_seconds:
         yield "nothing frees what a cancelled run has started"

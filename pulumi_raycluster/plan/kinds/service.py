@@ -132,10 +132,17 @@ class ServicePlanner(Planner):
         if serving != generation and not self._strategy(after).starts_pods:
             self._refuse_new_pods(before, after, version)
         of_held = bool(passed["held_behind"])
-        summary = self.describe(
-            before, after, serving, generation, returns=tried_since, served_version=version, of_held=of_held
-        )
         standby, new = load_standby(passed["standby"]), self._generation(wanted, wanted, passed)
+        summary = self.describe(
+            before,
+            after,
+            serving,
+            generation,
+            returns=tried_since,
+            served_version=version,
+            wanted_version=new.render_version,
+            of_held=of_held,
+        )
         if is_held(passed, wanted, new):
             summary = replace(summary, effects=[f"generation {serving} keeps serving", *summary.effects])
         if standby and standby["generation"] == generation and not tried_since and not new.spec.suspend:
@@ -162,6 +169,7 @@ class ServicePlanner(Planner):
         *,
         returns: bool,
         served_version: int = RENDER_VERSION,
+        wanted_version: int = RENDER_VERSION,
         of_held: bool = False,
     ) -> Summary:
         """`returns` says that another generation was tried since `serving` passed with that render version.
@@ -170,7 +178,8 @@ class ServicePlanner(Planner):
         """
         edit = Edit(self.kind, before, after)
         old, new = cast(ServiceInstance, edit.old), cast(ServiceInstance, edit.new)
-        weakens = list(weaker_service(old.spec, new.spec))
+        replaces_lost_head = replace(new, render_version=wanted_version).replaces_lost_head
+        weakens = list(weaker_service(old.spec, new.spec, replaces_lost_head=replaces_lost_head))
         if suspension := edit.suspension(loss="the service is DOWN"):
             return edit.with_losses(replace(suspension, weakens=weakens))
         after, strategy, reasons = edit.after, self._strategy(edit.after), edit.reasons
