@@ -5,16 +5,16 @@ from fractions import Fraction
 
 from ..render.instance import Instance
 from ..render.labels import group_of, is_autoscaled
-from ..render.pools import pod_requests, pools
+from ..render.pools import head_and_pools, pod_requests, pools
 from ..render.start_command import gpu_count, gpu_resources
 from ..render.workloads import part_of_group, workloads
 from ..spec import owned
-from ..spec.groups import HEAD_GROUP, Group
+from ..spec.groups import Group
 from ..spec.prices import gpu_type
 from ..spec.tree import Json
 
 _CONTAINERS = ("containers", "initContainers")
-#: Their hundredths of a CPU would only blur the figure.
+#: Their small requests would only blur the figure.
 _OURS = (
     *(owned.AGENT_CONTAINER, owned.AUTOSCALER_CONTAINER, owned.CERTIFICATE_CONTAINER),
     *(owned.GUARD_CONTAINER, owned.IDLE_CONTAINER, owned.WAIT_CONTAINER),
@@ -40,7 +40,7 @@ def capacity(
     size_of = cluster.least_pods if assured else cluster.pods_of
     sizes = {pool.name: size_of(pool.group) for pool in pools(cluster)}
     total: dict[str, Fraction | float] = dict.fromkeys(_UNITS, Fraction(0))
-    groups, renamed = _groups(instance), _groups(today or instance)
+    groups, renamed = head_and_pools(cluster), head_and_pools((today or instance).cluster)
     for workload in workloads(instance).values():
         size = part_of_group(workload, sizes) if is_autoscaled(workload) else workload["spec"]["replicas"]
         size, group = (workers or {}).get(name := group_of(workload), size), groups[name]
@@ -49,10 +49,6 @@ def capacity(
         for unit, amount in _pod_capacity(instance, workload, group).items():
             total[unit] = total.get(unit, Fraction(0)) + (size * amount if amount else 0)
     return total
-
-
-def _groups(instance: Instance) -> dict[str, Group]:
-    return {HEAD_GROUP: instance.cluster.head, **{pool.name: pool.group for pool in pools(instance.cluster)}}
 
 
 def _pod_capacity(instance: Instance, workload: Json, group: Group) -> dict[str, Fraction]:

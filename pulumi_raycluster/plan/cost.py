@@ -18,7 +18,7 @@ from .summary import Summary, clause
 
 _HOURS_A_MONTH = 730
 #: The last step of a path to a value that decides how many pods there are, or what one asks for.
-_COSTLY = {*SIZES, *TYPE_LABELS, "suspend", "keep_previous_seconds", "gpu", "gpu_resource", "gpu_type"}
+_COSTLY = {*SIZES, *TYPE_LABELS, "keep_previous_seconds", "gpu", "gpu_resource", "gpu_type"}
 _COSTLY |= {"cpu", "cpu_request", "memory", "memory_request", "head", "pod_template", "spec", "containers"}
 _COSTLY |= {"nodeSelector", "affinity"}
 

@@ -196,7 +196,7 @@ def clause(form: str, text: str) -> str:
 def _may_cut_off(path: Path) -> bool:
     if path[0] == "serve":
         return decides_access(path) or path == ("serve", "target_capacity")
-    return decides_access(path) or ("workers" in path[:2] and path[-1] in (*SIZES, "suspend"))
+    return decides_access(path) or ("workers" in path[:2] and path[-1] in SIZES)
 
 
 def _groups_with_pods(instance: Instance) -> set[str]:

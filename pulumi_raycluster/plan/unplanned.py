@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..render.labels import WORKLOAD_KINDS, is_autoscaled
+from ..render.labels import WORKLOAD_KINDS, Key, is_autoscaled
 from ..render.workloads import waits_for_runs, with_pods
 from ..spec.placeholders import has_unknown
 from ..spec.tree import Json, dig
@@ -11,7 +11,6 @@ from .capacity import join_first
 from .client_addresses import CLOSES_UNGUARDED
 from .summary import NO_RESTART, Summary
 
-Key = tuple[str, str]
 #: The provider replaces these to change their data, which is part of many edits.
 REPLACED_BY_EDITS = ("ConfigMap", "Secret")
 

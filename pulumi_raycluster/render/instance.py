@@ -148,7 +148,7 @@ class Instance(ABC):
     @property
     def sleeps(self) -> bool:
         """Whether it suspends itself when it is idle."""
-        return False
+        return self.cluster.sleeps
 
     @property
     def longest_wait(self) -> float:

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from ..spec.cluster import Cluster
-from ..spec.groups import Group, WorkerGroup
+from ..spec.groups import HEAD_GROUP, Group, WorkerGroup
 from ..spec.quantity import parse_quantity
 from ..spec.scheduling import EXTRA
 from ..spec.tree import Json, dig
@@ -43,6 +43,11 @@ def pools(cluster: Cluster) -> list[Pool]:
         found.append(Pool(name, group.model_copy(update={"max_replicas": least}), False))
         found.append(Pool(name + EXTRA, group.model_copy(update=extra), True))
     return found
+
+
+def head_and_pools(cluster: Cluster) -> dict[str, Group]:
+    """By the name in their pods' group label."""
+    return {HEAD_GROUP: cluster.head, **{pool.name: pool.group for pool in pools(cluster)}}
 
 
 def pod_requests(pod: Json) -> dict[str, Fraction]:

@@ -8,7 +8,6 @@ import json
 from ..agent.job_protocol import JOB_CONFIG_KEY, JOB_LABEL, REPLACEMENTS, JobConfig, ScaledWorkload
 from ..spec.components import RayJobSpec
 from ..spec.fields import SecretKey
-from ..spec.groups import HEAD_GROUP
 from ..spec.owned import GUARD_CONTAINER, PREFIX, RUNNER_CONTAINER
 from ..spec.placeholders import UNKNOWN, has_unknown
 from ..spec.tree import Json, copied, dig
@@ -20,7 +19,7 @@ from .labels import TIMED_BY_RUNS, gang_among, is_autoscaled
 from .merge import merge
 from .own_secrets import own_secrets, reading_rules
 from .packed_code import FILES_MOUNT, unpacked_folder
-from .pools import pools
+from .pools import head_and_pools, pools
 from .runner_pod import Target, job_settings, placement, runner_template
 from .services import cluster_services
 from .sidecars import (
@@ -168,7 +167,7 @@ def _config(instance: Instance, job: RayJobSpec, target: Target) -> dict[str, st
         if job.existing_cluster:
             config["existing_cluster"] = job.existing_cluster.name
         elif job.log_storage:
-            groups = {HEAD_GROUP: job.cluster.head, **{pool.name: pool.group for pool in pools(job.cluster)}}
+            groups = head_and_pools(job.cluster)
             config["agent_ports"] = {name: group.port("dashboard-agent-listen-port") for name, group in groups.items()}
     return encoded({JOB_CONFIG_KEY: UNKNOWN if has_unknown(config) else json.dumps(config, sort_keys=True)})
 

@@ -12,7 +12,7 @@ from .kueue import gang_additions, queue_labels, single_additions
 from .labels import AUTOSCALED, GPU_TYPE, group_of, is_autoscaled, is_host, place_of
 from .merge import merge
 from .pod import head_template, pod_templates, selector
-from .pools import Member, Pool, pools
+from .pools import Member, Pool, head_and_pools, pools
 from .schedulers import scheduled
 from .tpu import Place, with_tpu_settings
 from .versions import Feature
@@ -54,9 +54,9 @@ def ray_workloads(
         else:
             found[key] = _deployment(instance, pool, template)
             found[key]["metadata"]["labels"] |= elastic_labels
-    named = {HEAD_GROUP: cluster.head.named_gpu} | {pool.name: pool.group.named_gpu for pool in pools(cluster)}
+    groups = head_and_pools(cluster)
     for workload in found.values() if instance.has(Feature.REPORTS_TO_OPERATORS) else ():
-        if name := named[group_of(workload)]:
+        if name := groups[group_of(workload)].named_gpu:
             workload["metadata"].setdefault("annotations", {})[GPU_TYPE] = name
     if instance.spec.suspend:
         for workload in found.values():

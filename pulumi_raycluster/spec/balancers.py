@@ -15,7 +15,7 @@ _TARGETS_PODS = ("cloud.google.com/neg", "alb.ingress.kubernetes.io/target-type"
 
 
 def balancer_seconds(service: ServiceOptions, ingress: Ingress | None, gateway: Gateway | None) -> float:
-    is_balancer = service.spec.get("type", service.type) == "LoadBalancer"
+    is_balancer = service.type == "LoadBalancer"
     if is_balancer and _is_nlb_with_pod_targets(service):
         return _NLB_SECONDS
     has_cloud_ingress = ingress and not any(name in ingress_class(ingress) for name in _IN_CLUSTER)

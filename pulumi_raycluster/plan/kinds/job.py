@@ -30,7 +30,7 @@ class JobPlanner(Planner):
     def choose(self, earlier: PlanRecord | None, after: Json, assumed: Json, neighbours: Neighbours) -> Pick:
         if not earlier:
             return Pick(RENDER_VERSION)
-        paths = list(changed_paths(json.loads(earlier["spec"]), assumed))
+        paths = changed_paths(json.loads(earlier["spec"]), assumed)
         is_outdated = earlier["render_version"] < Feature.DURABLE_RUNS
         calls_for_a_run = any(_calls_for_a_run(path) or (is_outdated and path[0] in _OF_DURABLE_RUNS) for path in paths)
         if calls_for_a_run or outgrows_autoscaler(

@@ -34,10 +34,6 @@ class ClusterInstance(Instance):
         account = own_account(self) if self.cluster.autoscaling or self.sleeps else {}
         return account | monitoring_objects(self)
 
-    @property
-    def sleeps(self) -> bool:
-        return bool(self.spec.idle_suspend_seconds)
-
     def alerts(self) -> list[Json]:
         return cluster_alerts(self)
 
