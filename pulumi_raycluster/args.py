@@ -58,7 +58,7 @@ class PodMonitorArgs(TypedDict, total=False):
     labels: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
     """The labels by which your Prometheus selects PodMonitors, such as `{"release": "prometheus"}`."""
     interval_seconds: pulumi.Input[int | None]
-    """How often to scrape. By default it is Prometheus's own interval."""
+    """How often to scrape. By default it is Prometheus's own interval, or 30 for GKE's managed Prometheus."""
 
 
 class MonitoringArgs(TypedDict, total=False):
@@ -67,7 +67,7 @@ class MonitoringArgs(TypedDict, total=False):
     labels: pulumi.Input[Mapping[str, pulumi.Input[str | int | float]]]
     """The labels by which your Prometheus selects monitors and rules, such as `{"release": "prometheus"}`."""
     interval_seconds: pulumi.Input[int | None]
-    """How often to scrape. By default it is Prometheus's own interval."""
+    """How often to scrape. By default it is Prometheus's own interval, or 30 for GKE's managed Prometheus."""
     prometheus: Literal["operator", "gke", "azure"]
     """Whose objects to make: the Prometheus Operator's, or those of GKE's or Azure's managed Prometheus. Azure keeps
     rules outside Kubernetes, so give the output `alert_rules` to a rule group there. The default is `"operator"`."""
@@ -243,7 +243,8 @@ class ModelSourceArgs(TypedDict, total=False):
     exclude: pulumi.Input[Sequence[pulumi.Input[str]]]
     """Patterns of the files to leave out."""
     fetch_token: pulumi.Input[str | int | float | None]
-    """Any text. Changing it moves the model's pin to what the source has then."""
+    """Any text. Changing it moves the model's pin to what the source has then. It is no credential: put those in
+    `model_cache.env`."""
 
 
 class ModelCacheArgs(TypedDict, total=False):
@@ -273,8 +274,8 @@ class NetworkPolicyArgs(TypedDict, total=False):
 
     closes: pulumi.Input[Literal["internal", "unguarded", "nothing"]]
     """`internal` closes every port but Serve's. `unguarded` closes ports only if Ray would run code for a client with
-    no token, and leaves the metrics, the ports that pods declare, and those that the token guards open. The default is
-    `"internal"`."""
+    no token, and leaves the metrics, the ports that pods declare, and those that the token guards open. `nothing` is
+    the same as setting `network_policy` to False. The default is `"internal"`."""
     allow_from: pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]
     """NetworkPolicyPeers, in camelCase, that may reach every port, such as job submitters or an ingress controller."""
     metrics_from: pulumi.Input[Sequence[pulumi.Input[Mapping[str, Any]]]]
@@ -361,7 +362,8 @@ class ClusterArgs(TypedDict, total=False):
     """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
     that no GPU waits for a download."""
     service_account: pulumi.Input[str | None]
-    """An existing ServiceAccount for all pods. Without one, a service creates its own."""
+    """An existing ServiceAccount for Ray's pods. Without one, the package creates one for a service's pods, and for the
+    head of a job or of a cluster that autoscales or suspends itself. Other Ray pods use the namespace's default."""
     auth: bool
     """Whether Ray asks its clients for a token, which needs Ray 2.52 or later. With False, anyone who can reach the
     cluster can run code on it. The default is `True`."""
@@ -371,13 +373,13 @@ class ClusterArgs(TypedDict, total=False):
     """Turns on TLS between Ray's processes."""
     network_policy: NetworkPolicyArgs | bool | None
     """True adds a NetworkPolicy that lets only the cluster's own pods reach Ray's internal ports. Give settings in
-    place of True to let in other pods too. By default there is one only while `auth` is on and Ray is not known to be
-    2.54 or later, which closes what the token cannot guard. False leaves that out too."""
+    place of True to let in other pods too. If you leave it out while `auth` is on, and Ray is older than 2.54 or of an
+    unknown version, a policy closes only the ports that the token cannot guard. With False there is no policy."""
     pod_security: pulumi.Input[Literal["restricted"] | None]
     """Makes every pod pass this Pod Security level."""
     fault_tolerance: FaultToleranceArgs | bool | None
     """True, or settings, keeps workers running while the head restarts. The head's state is on a volume of its own,
-    which needs Ray 2.57, or in a Redis that you name."""
+    which needs Ray 2.57, or in a Redis that you name. A job cannot have it."""
     autoscaling: AutoscalingArgs | bool | None
     """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
     queue: pulumi.Input[str | None]
@@ -507,8 +509,8 @@ class CanaryArgs(TypedDict, total=False):
     """The fraction of requests that the new generation answers meanwhile, and while it is held. With 0 it gets none,
     and there is no trial. The default is `0.1`."""
     promote: pulumi.Input[bool]
-    """False holds a new version on its `share` after the trial, while the old one keeps serving. `up` succeeds, and a
-    later edit promotes, replaces or reverts the held version. The default is `True`."""
+    """False holds a new version on its `share` after the trial, while the old one keeps serving. `up` succeeds. Set it
+    to True to promote the held version, or edit the program to replace or revert it. The default is `True`."""
     max_error_rate: pulumi.Input[float]
     """How far the new version's error rate may exceed the old version's. 0.01 is one percentage point. The default is
     `0.01`."""
@@ -623,9 +625,11 @@ class RayClusterArgs(TypedDict, total=False):
     dashboard_ingress: DashboardIngressArgs | None
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
-    """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    """True, or settings, adds only a PodMonitor, which needs the Prometheus Operator. For alerts and a service's own
+    metrics too, use `monitoring` in its place."""
     monitoring: MonitoringArgs | bool | None
-    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard. By default it
+    needs the Prometheus Operator."""
     prices: pulumi.Input[PricesArgs | None]
     """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
@@ -654,7 +658,8 @@ class RayClusterArgs(TypedDict, total=False):
     """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
     that no GPU waits for a download."""
     service_account: pulumi.Input[str | None]
-    """An existing ServiceAccount for all pods. Without one, a service creates its own."""
+    """An existing ServiceAccount for Ray's pods. Without one, the package creates one for a service's pods, and for the
+    head of a job or of a cluster that autoscales or suspends itself. Other Ray pods use the namespace's default."""
     auth: bool
     """Whether Ray asks its clients for a token, which needs Ray 2.52 or later. With False, anyone who can reach the
     cluster can run code on it. The default is `True`."""
@@ -664,13 +669,13 @@ class RayClusterArgs(TypedDict, total=False):
     """Turns on TLS between Ray's processes."""
     network_policy: NetworkPolicyArgs | bool | None
     """True adds a NetworkPolicy that lets only the cluster's own pods reach Ray's internal ports. Give settings in
-    place of True to let in other pods too. By default there is one only while `auth` is on and Ray is not known to be
-    2.54 or later, which closes what the token cannot guard. False leaves that out too."""
+    place of True to let in other pods too. If you leave it out while `auth` is on, and Ray is older than 2.54 or of an
+    unknown version, a policy closes only the ports that the token cannot guard. With False there is no policy."""
     pod_security: pulumi.Input[Literal["restricted"] | None]
     """Makes every pod pass this Pod Security level."""
     fault_tolerance: FaultToleranceArgs | bool | None
     """True, or settings, keeps workers running while the head restarts. The head's state is on a volume of its own,
-    which needs Ray 2.57, or in a Redis that you name."""
+    which needs Ray 2.57, or in a Redis that you name. A job cannot have it."""
     autoscaling: AutoscalingArgs | bool | None
     """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
     queue: pulumi.Input[str | None]
@@ -727,9 +732,11 @@ class RayServiceArgs(TypedDict, total=False):
     dashboard_ingress: DashboardIngressArgs | None
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
-    """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    """True, or settings, adds only a PodMonitor, which needs the Prometheus Operator. For alerts and a service's own
+    metrics too, use `monitoring` in its place."""
     monitoring: MonitoringArgs | bool | None
-    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard. By default it
+    needs the Prometheus Operator."""
     prices: pulumi.Input[PricesArgs | None]
     """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
@@ -777,8 +784,8 @@ class RayServiceArgs(TypedDict, total=False):
     generation by itself. 0 turns that off. The default is `600`."""
     head_failover: pulumi.Input[HeadFailoverArgs | bool | None]
     """With `fault_tolerance`, True or settings replaces a head whose node is lost. The cost is that the head stops
-    whenever it cannot reach the Kubernetes API server for longer than `lease_seconds`. A head with no store is replaced
-    anyway, unless `pod_template` gives it a grace period."""
+    whenever it cannot reach the Kubernetes API server for longer than `lease_seconds`. Without `fault_tolerance` you do
+    not need it, as the head is replaced anyway unless `pod_template` gives it a grace period."""
 
 
 class RayJobArgs(TypedDict, total=False):
@@ -809,9 +816,11 @@ class RayJobArgs(TypedDict, total=False):
     dashboard_ingress: DashboardIngressArgs | None
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: PodMonitorArgs | bool | None
-    """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    """True, or settings, adds only a PodMonitor, which needs the Prometheus Operator. For alerts and a service's own
+    metrics too, use `monitoring` in its place."""
     monitoring: MonitoringArgs | bool | None
-    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard. By default it
+    needs the Prometheus Operator."""
     prices: pulumi.Input[PricesArgs | None]
     """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: pulumi.Input[float]
@@ -823,9 +832,10 @@ class RayJobArgs(TypedDict, total=False):
     entrypoint: Required[pulumi.Input[str]]
     """The shell command to run. `files` are its working directory, unless `runtime_env` names another."""
     cluster: ClusterArgs
-    """The Ray cluster to run on. Each attempt gets a new one, which is removed when the run ends."""
+    """The Ray cluster to run on, which is required without `existing_cluster`. Each attempt gets a new one, which is
+    removed when the run ends."""
     existing_cluster: ExistingClusterArgs | None
-    """A cluster to run on, in place of `cluster`. The job starts and stops none of its pods."""
+    """A cluster to run on, in place of `cluster`. A run wakes it if it is asleep, and changes nothing else in it."""
     runtime_env: pulumi.Input[Mapping[str, Any]]
     """Ray's own runtime environment, such as `{"pip": ["torch"]}`. Its values may be Pulumi secrets."""
     driver: pulumi.Input[DriverArgs]
@@ -846,10 +856,11 @@ class RayJobArgs(TypedDict, total=False):
     retries: pulumi.Input[int]
     """How many more attempts are made after the first one fails. Each gets a new cluster. The default is `0`."""
     max_restarts: pulumi.Input[int]
-    """How many more attempts follow an eviction or a node's loss. They use up none of the `retries`. The default is
-    `20`."""
+    """How many more attempts follow an eviction or a node's loss. They use up none of the `retries`, so by default a
+    command can run more than once. The default is `20`."""
     start_deadline_seconds: pulumi.Input[float]
-    """How long an attempt's cluster may take to start. Time in a queue does not count. The default is `1800`."""
+    """How long an attempt's cluster, or its driver, may take to start. Time in a queue does not count. The default is
+    `1800`."""
     run_deadline_seconds: pulumi.Input[float | None]
     """How long an attempt's entrypoint may run. No retry follows this deadline."""
     keep_failed_seconds: pulumi.Input[float]

@@ -107,7 +107,8 @@ class Cluster(Model):
     """The volume that holds the `models`, and any hub repository that `ray.serve.llm` names. `up` fills it first, so
     that no GPU waits for a download."""
     service_account: DnsName | None = None
-    """An existing ServiceAccount for all pods. Without one, a service creates its own."""
+    """An existing ServiceAccount for Ray's pods. Without one, the package creates one for a service's pods, and for the
+    head of a job or of a cluster that autoscales or suspends itself. Other Ray pods use the namespace's default."""
     auth: Annotated[bool, PLAIN] = True
     """Whether Ray asks its clients for a token, which needs Ray 2.52 or later. With False, anyone who can reach the
     cluster can run code on it."""
@@ -117,13 +118,13 @@ class Cluster(Model):
     """Turns on TLS between Ray's processes."""
     network_policy: Annotated[_Policy, PLAIN, FEATURE, LIVE, affects("network-policy")] = None
     """True adds a NetworkPolicy that lets only the cluster's own pods reach Ray's internal ports. Give settings in
-    place of True to let in other pods too. By default there is one only while `auth` is on and Ray is not known to be
-    2.54 or later, which closes what the token cannot guard. False leaves that out too."""
+    place of True to let in other pods too. If you leave it out while `auth` is on, and Ray is older than 2.54 or of
+    an unknown version, a policy closes only the ports that the token cannot guard. With False there is no policy."""
     pod_security: Literal["restricted"] | None = None
     """Makes every pod pass this Pod Security level."""
     fault_tolerance: Annotated[Switch[FaultTolerance], PLAIN, ADDS_RESOURCES] = None
     """True, or settings, keeps workers running while the head restarts. The head's state is on a volume of its own,
-    which needs Ray 2.57, or in a Redis that you name."""
+    which needs Ray 2.57, or in a Redis that you name. A job cannot have it."""
     autoscaling: Annotated[Switch[Autoscaling], PLAIN, FEATURE, affects("scaling")] = None
     """True, or options, lets Ray's autoscaler size each group between `min_replicas` and `max_replicas`."""
     queue: Annotated[DnsName | None, ADDS_RESOURCES] = None

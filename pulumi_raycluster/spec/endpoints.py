@@ -98,7 +98,7 @@ class PodMonitor(Model):
     labels: Labels = Field(default_factory=dict)
     """The labels by which your Prometheus selects PodMonitors, such as `{"release": "prometheus"}`."""
     interval_seconds: Annotated[Count, Field(ge=1)] | None = None
-    """How often to scrape. By default it is Prometheus's own interval."""
+    """How often to scrape. By default it is Prometheus's own interval, or 30 for GKE's managed Prometheus."""
 
 
 class Monitoring(PodMonitor):

@@ -46,8 +46,8 @@ class Canary(Model):
     """The fraction of requests that the new generation answers meanwhile, and while it is held. With 0 it gets none,
     and there is no trial."""
     promote: bool = True
-    """False holds a new version on its `share` after the trial, while the old one keeps serving. `up` succeeds, and a
-    later edit promotes, replaces or reverts the held version."""
+    """False holds a new version on its `share` after the trial, while the old one keeps serving. `up` succeeds. Set it
+    to True to promote the held version, or edit the program to replace or revert it."""
     max_error_rate: Annotated[Amount, Field(le=1)] = 0.01
     """How far the new version's error rate may exceed the old version's. 0.01 is one percentage point."""
     max_latency_ratio: Annotated[Amount, Field(ge=1)] = 2

@@ -29,7 +29,8 @@ class ModelSource(Model):
     exclude: list[str] = Field(default_factory=list)
     """Patterns of the files to leave out."""
     fetch_token: Text | None = None
-    """Any text. Changing it moves the model's pin to what the source has then."""
+    """Any text. Changing it moves the model's pin to what the source has then. It is no credential: put those in
+    `model_cache.env`."""
 
 
 def _one_spelling(given: str | ModelSource) -> str | ModelSource:

@@ -21,7 +21,8 @@ class NetworkPolicy(Model):
 
     closes: Literal["internal", "unguarded", "nothing"] = "internal"
     """`internal` closes every port but Serve's. `unguarded` closes ports only if Ray would run code for a client with
-    no token, and leaves the metrics, the ports that pods declare, and those that the token guards open."""
+    no token, and leaves the metrics, the ports that pods declare, and those that the token guards open.
+    `nothing` is the same as setting `network_policy` to False."""
     allow_from: list[KubernetesData] = Field(default_factory=list)
     """NetworkPolicyPeers, in camelCase, that may reach every port, such as job submitters or an ingress controller."""
     metrics_from: list[KubernetesData] = Field(default_factory=list)

@@ -52,9 +52,11 @@ class Component(Model):
     dashboard_ingress: Annotated[_DashboardIngress | None, PLAIN, ADDS_RESOURCES, LIVE] = None
     """An Ingress to Ray's dashboard. Whoever it lets in can run code on the cluster."""
     pod_monitor: Annotated[Switch[PodMonitor], PLAIN, FEATURE, LIVE, affects("monitor")] = None
-    """True, or settings, adds a PodMonitor. It needs the Prometheus Operator."""
+    """True, or settings, adds only a PodMonitor, which needs the Prometheus Operator. For alerts and a service's own
+    metrics too, use `monitoring` in its place."""
     monitoring: Annotated[Switch[Monitoring], PLAIN, FEATURE, LIVE, affects("monitor"), affects("alerts")] = None
-    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard."""
+    """True, or settings, has Prometheus scrape the pods, and adds alert rules and a Grafana dashboard. By default it
+    needs the Prometheus Operator."""
     prices: Annotated[Prices | None, LIVE] = None
     """With these, a preview says what an edit costs. By default they are the stack's config `raycluster:prices`."""
     timeout_seconds: Annotated[Seconds, Field(gt=0), LIVE] = 1800

@@ -115,9 +115,10 @@ class RayJobSpec(Component):
     entrypoint: Annotated[str, MAY_BE_SECRET, _CONFIG]
     """The shell command to run. `files` are its working directory, unless `runtime_env` names another."""
     cluster: Annotated[Cluster, PLAIN] = Field(default_factory=Cluster)
-    """The Ray cluster to run on. Each attempt gets a new one, which is removed when the run ends."""
+    """The Ray cluster to run on, which is required without `existing_cluster`. Each attempt gets a new one, which is
+    removed when the run ends."""
     existing_cluster: Annotated[ExistingCluster | None, PLAIN, ADDS_RESOURCES, _CONFIG, _CRON] = None
-    """A cluster to run on, in place of `cluster`. The job starts and stops none of its pods."""
+    """A cluster to run on, in place of `cluster`. A run wakes it if it is asleep, and changes nothing else in it."""
     runtime_env: _RuntimeEnv = Field(default_factory=dict)
     """Ray's own runtime environment, such as `{"pip": ["torch"]}`. Its values may be Pulumi secrets."""
     driver: Annotated[Driver, _CONFIG] = Field(default_factory=Driver)
@@ -139,9 +140,10 @@ class RayJobSpec(Component):
     retries: Annotated[Count, LIVE, _CONFIG] = 0
     """How many more attempts are made after the first one fails. Each gets a new cluster."""
     max_restarts: Annotated[Count, LIVE, _CONFIG] = 20
-    """How many more attempts follow an eviction or a node's loss. They use up none of the `retries`."""
+    """How many more attempts follow an eviction or a node's loss. They use up none of the `retries`, so by default a
+    command can run more than once."""
     start_deadline_seconds: Annotated[Seconds, Field(gt=0), LIVE, _CONFIG] = 1800
-    """How long an attempt's cluster may take to start. Time in a queue does not count."""
+    """How long an attempt's cluster, or its driver, may take to start. Time in a queue does not count."""
     run_deadline_seconds: Annotated[Annotated[Seconds, Field(gt=0)] | None, LIVE, _CONFIG] = None
     """How long an attempt's entrypoint may run. No retry follows this deadline."""
     keep_failed_seconds: Annotated[Seconds, LIVE, _CONFIG] = 0

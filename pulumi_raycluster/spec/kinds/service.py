@@ -130,8 +130,8 @@ class RayServiceSpec(Component):
     generation by itself. 0 turns that off."""
     head_failover: Annotated[Switch[HeadFailover], FEATURE] = None
     """With `fault_tolerance`, True or settings replaces a head whose node is lost. The cost is that the head stops
-    whenever it cannot reach the Kubernetes API server for longer than `lease_seconds`. A head with no store is replaced
-    anyway, unless `pod_template` gives it a grace period."""
+    whenever it cannot reach the Kubernetes API server for longer than `lease_seconds`. Without `fault_tolerance` you do
+    not need it, as the head is replaced anyway unless `pod_template` gives it a grace period."""
     packed_llm_configs: Annotated[dict[str, Any], DERIVED] = Field(default_factory=dict)
     """The model configs in packed files, by digest, since the spec does not hold the files' content."""
 
