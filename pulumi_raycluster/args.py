@@ -242,9 +242,8 @@ class ModelSourceArgs(TypedDict, total=False):
     """Patterns of the files to fetch, such as `*.safetensors`, in which `*` also matches `/`. By default all are."""
     exclude: pulumi.Input[Sequence[pulumi.Input[str]]]
     """Patterns of the files to leave out."""
-    fetch_token: pulumi.Input[str | int | float | None]
-    """Any text. Changing it moves the model's pin to what the source has then. It is no credential: put those in
-    `model_cache.env`."""
+    pin_token: pulumi.Input[str | int | float | None]
+    """Any text. Changing it moves the model's pin to what the source has then."""
 
 
 class ModelCacheArgs(TypedDict, total=False):

@@ -34,7 +34,7 @@ _CHECK_THE_NAME = "check the name and the revision in `models`, or in the config
 _GIVE_A_TOKEN = "set HF_TOKEN in `model_cache.env` to the token of an account that has been given access."
 _GIVE_ACCESS = "check the name, and give credentials in `model_cache.env` or through the head's ServiceAccount."
 _CHANGED = ("it has changed during the download.", "run `up` again.")
-MOVE_THE_PIN = "to take what the source has now, change the model's `fetch_token`."
+MOVE_THE_PIN = "to take what the source has now, change the model's `pin_token`."
 
 
 class File(NamedTuple):

@@ -28,9 +28,8 @@ class ModelSource(Model):
     """Patterns of the files to fetch, such as `*.safetensors`, in which `*` also matches `/`. By default all are."""
     exclude: list[str] = Field(default_factory=list)
     """Patterns of the files to leave out."""
-    fetch_token: Text | None = None
-    """Any text. Changing it moves the model's pin to what the source has then. It is no credential: put those in
-    `model_cache.env`."""
+    pin_token: Text | None = None
+    """Any text. Changing it moves the model's pin to what the source has then."""
 
 
 def _one_spelling(given: str | ModelSource) -> str | ModelSource:

@@ -42,7 +42,7 @@ def test_a_pin_holds_for_as_long_as_the_cache_or_the_bucket_has_its_files(bucket
     assert volume.files() == FILES
     volume.fill()
     refusal = volume.refusal(pinned)
-    assert ("has changed since it was pinned" in refusal, "`fetch_token`" in refusal) == (True, True)
+    assert ("has changed since it was pinned" in refusal, "`pin_token`" in refusal) == (True, True)
     assert volume.folders() == set()
 
 

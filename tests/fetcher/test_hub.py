@@ -56,7 +56,7 @@ def test_a_pruned_model_comes_back_at_its_pin(hub, volume):
 
 
 def test_a_pin_that_the_hub_has_lost_says_how_to_move_it(volume):
-    assert "change the model's `fetch_token`" in volume.refusal(wanted(pin="0" * 40))
+    assert "change the model's `pin_token`" in volume.refusal(wanted(pin="0" * 40))
 
 
 def test_a_new_version_downloads_only_what_has_changed_even_if_the_old_one_goes(hub, volume):

@@ -43,7 +43,7 @@ def fetched(before, after):
     ("path", "value", "what"),
     [
         ("models.chat", "hf://acme/chat@v2", "hf://acme/chat@v2 into its claim"),
-        ("models.chat", {"source": "hf://acme/chat", "fetch_token": "2"}, "hf://acme/chat into its claim"),
+        ("models.chat", {"source": "hf://acme/chat", "pin_token": "2"}, "hf://acme/chat into its claim"),
         ("models.more", "s3://weights/more", "s3://weights/more into its claim"),
         ("models", {"renamed": "hf://acme/chat"}, ""),
         ("models", {}, ""),

@@ -78,7 +78,7 @@ def test_a_models_folder_follows_its_settings_and_its_owner_and_nothing_else():
     def folder(data, **instance):
         return mounts(data, **instance)["/models/chat"]["subPath"]
 
-    settings = ({"source": "hf://acme/chat@v2"}, {"include": ["*"]}, {"exclude": ["*"]}, {"fetch_token": "2"})
+    settings = ({"source": "hf://acme/chat@v2"}, {"include": ["*"]}, {"exclude": ["*"]}, {"pin_token": "2"})
     others = [folder(edited(CLUSTER, "models.chat", {"source": "hf://acme/chat", **each})) for each in settings]
     assert len({folder(CLUSTER), folder(CLUSTER, owner="another"), *others}) == 6
     assert folder(CLUSTER | {"image": "my/ray:2", "models": {"chat": "hf://acme/chat"}}) == folder(CLUSTER)

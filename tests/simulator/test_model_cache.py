@@ -183,7 +183,7 @@ def test_unused_weights_are_pruned_and_come_back_at_their_pin(world):
 
 
 def test_only_an_edit_moves_a_pin(world):
-    pins, moved = world.stack.models, {"chat": {"source": "hf://org/small", "fetch_token": "2"}}
+    pins, moved = world.stack.models, {"chat": {"source": "hf://org/small", "pin_token": "2"}}
     assert world.up(SMALL | {"restart_token": "2"}).green
     assert world.stack.models == pins == {"chat": "hf://org/small@commit-1"}
     assert world.up(SMALL | {"cluster": SMALL["cluster"] | {"models": moved}}).green

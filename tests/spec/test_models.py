@@ -112,7 +112,7 @@ def test_both_spellings_are_stored_alike():
     [
         {"models": UNKNOWN},
         {"models": {"chat": {"source": SOURCE, "include": UNKNOWN}}},
-        {"models": {"chat": {"source": SOURCE, "exclude": [UNKNOWN], "fetch_token": UNKNOWN}}},
+        {"models": {"chat": {"source": SOURCE, "exclude": [UNKNOWN], "pin_token": UNKNOWN}}},
         {"model_cache": UNKNOWN},
         {"model_cache": {"size": UNKNOWN, "storage_class": UNKNOWN}},
         {"model_cache": {"claim": UNKNOWN, "env": UNKNOWN, "pod_template": UNKNOWN}},

@@ -23,7 +23,7 @@ def clusters(secret):
         "monitoring": {"prometheus": "gke", "dashboard": False},
         "prices": PRICES,
     }
-    weights = {"source": "s3://team/weights", "include": ["*.safetensors"], "exclude": ["old/*"], "fetch_token": "1"}
+    weights = {"source": "s3://team/weights", "include": ["*.safetensors"], "exclude": ["old/*"], "pin_token": "1"}
     cache = {"claim": "models", "env": {"AWS_SECRET_ACCESS_KEY": secret("a")}}
     hosts = {
         "image": IMAGE,

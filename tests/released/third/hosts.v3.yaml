@@ -79,7 +79,7 @@ objects:
       selector:
         ray.io/cluster: hosts
         ray.io/node-type: head
-        pulumi-raycluster/head-revision: 5e1bc3140d951dcf
+        pulumi-raycluster/head-revision: 5fe1f18498c2531a
       ports:
       - name: client
         port: 10001
@@ -279,7 +279,7 @@ objects:
             ray.io/cluster: hosts
             ray.io/group: headgroup
             ray.io/node-type: head
-            pulumi-raycluster/head-revision: 5e1bc3140d951dcf
+            pulumi-raycluster/head-revision: 5fe1f18498c2531a
           annotations:
             pulumi-raycluster/inputs: ed0dd9e21c2b7566
             cluster-autoscaler.kubernetes.io/safe-to-evict: 'false'
@@ -354,11 +354,11 @@ objects:
               readOnly: true
             - name: raycluster-models
               mountPath: /models/own
-              subPath: pulumi-raycluster/hosts-rendered-b826f3f0cee6
+              subPath: pulumi-raycluster/hosts-rendered-9b11b67e07e8
               readOnly: true
             - name: raycluster-models
               mountPath: /var/cache/pulumi-raycluster/vllm
-              subPath: pulumi-raycluster/hosts-rendered-compiled-db900fe58493
+              subPath: pulumi-raycluster/hosts-rendered-compiled-97fc5a36035a
             - name: ray-logs
               mountPath: /tmp/ray
             - name: shared-mem
@@ -508,7 +508,7 @@ objects:
             ray.io/cluster: hosts
             ray.io/group: slice
             ray.io/node-type: worker
-            pulumi-raycluster/head-revision: 5e1bc3140d951dcf
+            pulumi-raycluster/head-revision: 5fe1f18498c2531a
             ray.io/worker-group-replica-index: '0'
             ray.io/replica-host-index: '0'
             ray.io/worker-group-replica-name: slice-0
@@ -583,11 +583,11 @@ objects:
               readOnly: true
             - name: raycluster-models
               mountPath: /models/own
-              subPath: pulumi-raycluster/hosts-rendered-b826f3f0cee6
+              subPath: pulumi-raycluster/hosts-rendered-9b11b67e07e8
               readOnly: true
             - name: raycluster-models
               mountPath: /var/cache/pulumi-raycluster/vllm
-              subPath: pulumi-raycluster/hosts-rendered-compiled-db900fe58493
+              subPath: pulumi-raycluster/hosts-rendered-compiled-97fc5a36035a
             - name: raycluster-started
               mountPath: /var/run/pulumi-raycluster
             - name: shared-mem
@@ -676,7 +676,7 @@ objects:
             ray.io/cluster: hosts
             ray.io/group: slice
             ray.io/node-type: worker
-            pulumi-raycluster/head-revision: 5e1bc3140d951dcf
+            pulumi-raycluster/head-revision: 5fe1f18498c2531a
             ray.io/worker-group-replica-index: '0'
             ray.io/replica-host-index: '1'
             ray.io/worker-group-replica-name: slice-0
@@ -751,11 +751,11 @@ objects:
               readOnly: true
             - name: raycluster-models
               mountPath: /models/own
-              subPath: pulumi-raycluster/hosts-rendered-b826f3f0cee6
+              subPath: pulumi-raycluster/hosts-rendered-9b11b67e07e8
               readOnly: true
             - name: raycluster-models
               mountPath: /var/cache/pulumi-raycluster/vllm
-              subPath: pulumi-raycluster/hosts-rendered-compiled-db900fe58493
+              subPath: pulumi-raycluster/hosts-rendered-compiled-97fc5a36035a
             - name: raycluster-started
               mountPath: /var/run/pulumi-raycluster
             - name: shared-mem
@@ -844,7 +844,7 @@ objects:
             ray.io/cluster: hosts
             ray.io/group: slice
             ray.io/node-type: worker
-            pulumi-raycluster/head-revision: 5e1bc3140d951dcf
+            pulumi-raycluster/head-revision: 5fe1f18498c2531a
             ray.io/worker-group-replica-index: '1'
             ray.io/replica-host-index: '0'
             ray.io/worker-group-replica-name: slice-1
@@ -919,11 +919,11 @@ objects:
               readOnly: true
             - name: raycluster-models
               mountPath: /models/own
-              subPath: pulumi-raycluster/hosts-rendered-b826f3f0cee6
+              subPath: pulumi-raycluster/hosts-rendered-9b11b67e07e8
               readOnly: true
             - name: raycluster-models
               mountPath: /var/cache/pulumi-raycluster/vllm
-              subPath: pulumi-raycluster/hosts-rendered-compiled-db900fe58493
+              subPath: pulumi-raycluster/hosts-rendered-compiled-97fc5a36035a
             - name: raycluster-started
               mountPath: /var/run/pulumi-raycluster
             - name: shared-mem
@@ -1012,7 +1012,7 @@ objects:
             ray.io/cluster: hosts
             ray.io/group: slice
             ray.io/node-type: worker
-            pulumi-raycluster/head-revision: 5e1bc3140d951dcf
+            pulumi-raycluster/head-revision: 5fe1f18498c2531a
             ray.io/worker-group-replica-index: '1'
             ray.io/replica-host-index: '1'
             ray.io/worker-group-replica-name: slice-1
@@ -1087,11 +1087,11 @@ objects:
               readOnly: true
             - name: raycluster-models
               mountPath: /models/own
-              subPath: pulumi-raycluster/hosts-rendered-b826f3f0cee6
+              subPath: pulumi-raycluster/hosts-rendered-9b11b67e07e8
               readOnly: true
             - name: raycluster-models
               mountPath: /var/cache/pulumi-raycluster/vllm
-              subPath: pulumi-raycluster/hosts-rendered-compiled-db900fe58493
+              subPath: pulumi-raycluster/hosts-rendered-compiled-97fc5a36035a
             - name: raycluster-started
               mountPath: /var/run/pulumi-raycluster
             - name: shared-mem
