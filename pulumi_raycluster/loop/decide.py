@@ -33,6 +33,7 @@ def _rules(state: State, goal: Goal) -> Actions:
     # The generation whose traffic the target is to take.
     old = serving if serving and serving.name != goal.target else None
     in_steps = bool(old) and goal.limits is not None
+    is_in_the_way = bool(old and goal.stops_old_first and (old.running or old.at_step))
 
     overlap = state.overlap
     if overlap and not (old and overlap.new == goal.target and goal.engine == Engine.APPLIED):
@@ -52,7 +53,9 @@ def _rules(state: State, goal: Goal) -> Actions:
         if not resumes and not (old and goal.stops_old_first):
             yield from _step_back(serving, stepping)
     if goal.target:
-        yield from _release(state[goal.target], is_serving=bool(serving) and not old, in_steps=in_steps)
+        # Without its step, the target's autoscaler would ask for the GPUs that the old generation still has.
+        keeps_step = in_steps or is_in_the_way
+        yield from _release(state[goal.target], is_serving=bool(serving) and not old, keeps_step=keeps_step)
     for generation in state.generations.values():
         if generation not in (serving, stepping, held) and generation.name != goal.target:
             yield from _free(generation, goal)
@@ -62,7 +65,7 @@ def _rules(state: State, goal: Goal) -> Actions:
         return
 
     target = state[goal.target]
-    if old and goal.stops_old_first and (old.running or old.at_step):
+    if old and is_in_the_way:
         yield do.Stop(old.name, remember=True)
     # The new generation must know that it starts with nothing before its head does.
     if in_steps and not target.at_step and target.can_be_told:
@@ -113,7 +116,7 @@ def _hold(state: State, old: Generation, target: Generation, goal: Goal, holding
         yield do.Point(target.name, state.preview[0])
 
 
-def _release(target: Generation, *, is_serving: bool, in_steps: bool) -> Actions:
+def _release(target: Generation, *, is_serving: bool, keeps_step: bool) -> Actions:
     """Undoes what an earlier run, or an earlier part of this one, holds the target to."""
     if target.expires and not (target.standby or is_serving):
         yield do.Retire(target.name)  # It has failed, and gets another try on fresh pods.
@@ -121,7 +124,7 @@ def _release(target: Generation, *, is_serving: bool, in_steps: bool) -> Actions
         yield do.CancelExpiry(target.name, in_use=is_serving)
     if target.forward and not is_serving:
         yield do.BeginSteps(target.name, target.capacity or 0)
-    if target.at_step and not in_steps:
+    if target.at_step and not keeps_step:
         yield do.EndSteps(target.name)
 
 

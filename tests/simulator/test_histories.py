@@ -109,6 +109,11 @@ def test_a_random_history_keeps_the_promises(autoscaled, history, last):
     check(autoscaled, history, last)
 
 
+def test_a_generation_that_steps_have_left_does_not_grow_before_recreate_has_stopped_the_old_one():
+    killed = Up("two", "stepwise with no surge", 3, None, Disturbance("kill", 33), False)
+    check(True, [Up("one", "blue-green", 3, None, None, False), killed], ("two", "recreate"))
+
+
 @pytest.mark.soak
 @settings(SEEDED, max_examples=1500)
 @given(st.booleans(), HISTORIES, LAST)
