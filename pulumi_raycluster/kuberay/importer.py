@@ -148,7 +148,8 @@ def _add_component(run: _Run, manifest: Node) -> None:
     if run.namespace is not None:
         given = {"namespace": run.namespace, **given}
     resource_name = given["name"] if isinstance(given.get("name"), str) else name
-    traced, added = map_component(manifest, resource_name, run.heads)
+    heads = _heads_in(run, given.get("namespace", manifest["metadata"]["namespace"].text))
+    traced, added = map_component(manifest, resource_name, heads)
     _drop_settled(manifest, given, nested=nested)
     if traced["existing_cluster"].given and "cluster" not in run.overrides.get(name, {}):
         given.pop("cluster", None)  # Those are meant for the file's clusters.
@@ -156,7 +157,7 @@ def _add_component(run: _Run, manifest: Node) -> None:
         manifest["metadata"]["name"].error("is what `networkPolicy` selects by, so its override must be plain text")
     _note_new_groups(traced, given)
     plain, selected_name = traced.plain, traced["existing_cluster"]["name"].text
-    host = run.imported.components.get(selected_name) if selected_name in run.heads else None
+    host = run.imported.components.get(selected_name) if selected_name in heads else None
     runs_on = selected_name if host else None
     if host:
         _run_on(plain, host)
@@ -184,6 +185,18 @@ def _add_component(run: _Run, manifest: Node) -> None:
         run.imported.components[name] = ImportedComponent(
             model.kind, resource_name, _without_implied(arguments, nested=nested), spec, secrets, runs_on
         )
+
+
+def _heads_in(run: _Run, namespace: Any) -> dict[str, str]:
+    """A job selects a cluster in its own namespace. One that is not known yet may be any."""
+    elsewhere = {
+        name for name, other in run.imported.components.items() if _differ(namespace, other.arguments.get("namespace"))
+    }
+    return {name: image for name, image in run.heads.items() if name not in elsewhere}
+
+
+def _differ(*namespaces: Any) -> bool:
+    return len({each for each in namespaces if each and isinstance(each, str)}) > 1
 
 
 def _checked(run: _Run, model: Model, manifest: Node, traced: Node, arguments: Json, given: Json) -> Spec | None:

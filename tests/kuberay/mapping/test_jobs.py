@@ -184,6 +184,23 @@ def test_a_job_selects_only_a_ray_cluster_of_the_file(namesake):
     assert (found.runs_on, found.arguments["existing_cluster"]["name"]) == (None, "big")
 
 
+@pytest.mark.parametrize(
+    ("home", "options", "runs_on"),
+    [
+        ("b", {}, None),
+        ("a", {}, "big"),
+        ("b", {"namespace": "c"}, "big"),
+        ("b", {"overrides": {"demo": {"namespace": "a"}}}, "big"),
+        ("a", {"overrides": {"big": {"namespace": "c"}}}, None),
+    ],
+)
+def test_a_job_selects_no_cluster_of_another_namespace(home, options, runs_on):
+    big = cluster(metadata={"name": "big", "namespace": "a"}, authOptions={"mode": "token", "secretName": "mine"})
+    selecting = job(rayClusterSpec=None, clusterSelector={"ray.io/cluster": "big"})
+    found = load(big, selecting | {"metadata": {"name": "demo", "namespace": home}}, **options).components["demo"]
+    assert (found.runs_on, "auth_token" in found.arguments["existing_cluster"]) == (runs_on, bool(runs_on))
+
+
 def test_a_jobs_fault_tolerance_is_left_out_in_its_older_form_too():
     inner = cluster(head(env(RAY_REDIS_ADDRESS="redis:6379")), metadata=annotated(ft_enabled="true"))
     manifest = {**job(rayClusterSpec=inner["spec"]), "metadata": inner["metadata"]}
