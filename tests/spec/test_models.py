@@ -174,3 +174,10 @@ def test_an_entry_of_models_stands_in_unless_its_revision_is_another():
     assert cached(model("acme/chat"), models=listed) == {"mine": (f"{SOURCE}@v1", False)}
     assert len(cached(model("acme/chat", engine={"revision": "v1"}), models=listed)) == 1
     assert len(cached(model("acme/chat", engine={"revision": "v2"}), models=listed)) == 2
+
+
+def test_an_entry_of_models_cannot_take_the_folder_of_a_language_model():
+    assert cached(model("acme/chat"), models={"acme--chat": SOURCE}) == {"acme--chat": (SOURCE, False)}
+    data = openai(model("acme/chat"), cluster={"model_cache": CACHE, "models": {"acme--chat": "hf://acme/other"}})
+    [error] = errors(data)
+    assert f"would take the folder of the language model {SOURCE!r}; give this entry another name" in error

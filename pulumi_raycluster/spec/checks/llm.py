@@ -16,6 +16,8 @@ from ..llm.applications import (
 )
 from ..llm.configs import CONFIG_ARGUMENTS, DATA_PARALLEL, OPENAI, PREFILL_DECODE
 from ..llm.sizes import BOUNDS, NO_TARGET, SIZE_KEYS, TARGET, bounds, is_count
+from ..llm.sources import hub_models
+from ..models import listed_models
 from ..placeholders import is_placeholder
 from ..problems import Path, Problem, dotted, nearest, required, shown
 from ..tree import dig
@@ -34,6 +36,7 @@ def check_llm(spec: "RayServiceSpec") -> Iterator[Problem]:
         if llm.ingress:
             found += _under(INGRESS_OPTIONS, _check_target(llm, llm.ingress))
         yield from _under(("serve", "applications", llm.index), found)
+        yield from _check_folders(llm)
 
 
 def _under(at: Path, problems: Iterable[Problem]) -> Iterator[Problem]:
@@ -100,6 +103,15 @@ def _check_source(llm: LlmApplication, model: Model) -> Iterator[Problem]:
         elif is_relative and given in llm.spec.files:
             message = f"{given!r} is read from `working_dir`; for the one in `files`, write '{FILES_FOLDER}/{given}'"
             yield Problem(model.at, message, warning=True)
+
+
+def _check_folders(llm: LlmApplication) -> Iterator[Problem]:
+    listed = {each.name: each for each in listed_models(llm.spec.cluster.models)}
+    for _, cached in hub_models(llm):
+        other = listed.get(cached.name, cached)
+        if other != cached and not is_placeholder(other.settings.source):
+            taken = f"would take the folder of the language model {cached.settings.source!r}"
+            yield Problem(("cluster", "models", cached.name), f"{taken}; give this entry another name")
 
 
 def _check_model(llm: LlmApplication, model: Model) -> Iterator[Problem]:
