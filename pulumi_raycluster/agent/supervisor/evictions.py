@@ -21,14 +21,19 @@ class Evictions:
         self._dashboard = dashboard
         self.nodes_to_drain: list[str] = []
         self.moves: dict[str, bool] = {}
+        self._first_seen: dict[str, float] = {}
 
     @property
     def stop_seconds(self) -> float:
         return _STOP_SECONDS if self.nodes_to_drain else 0
 
-    def follow(self, leaving: set[str], details: dict[str, Any], nodes: list[RayNode]) -> set[str]:
-        """Returns those of the pods that no replica needs any more."""
-        pods = {node["id"]: str(node["pod"]) for node in nodes if node["pod"] in leaving}
+    def follow(self, leaving: dict[str, float], details: dict[str, Any], nodes: list[RayNode], now: float) -> set[str]:
+        """Takes the time at which each pod's hook last asked. Returns the pods that no replica needs any more."""
+        self._first_seen = {node["id"]: self._first_seen.get(node["id"], now) for node in nodes}
+        asking = {node["id"]: str(node["pod"]) for node in nodes if node["pod"] in leaving}
+        # A failed liveness probe runs the hook too. The pod then joins as a new node, and a drain cannot be undone.
+        pods = {node: pod for node, pod in asking.items() if self._first_seen[node] <= leaving[pod]}
+        undecided = asking.keys() - pods.keys()
         shards = self._dashboard.bundle_nodes() if pods else {}
         needed: set[str] = set()
         self.moves = {}
@@ -42,4 +47,4 @@ class Evictions:
                 others_serve = others_serve or (not used and replica["state"] == "RUNNING")
             self.moves.update(dict.fromkeys(moving, not others_serve))
         self.nodes_to_drain = sorted(needed)
-        return leaving - {pods[node] for node in needed}
+        return leaving.keys() - {asking[node] for node in needed | undecided}

@@ -107,11 +107,11 @@ class ProxyTracker:
     def must_stay(self, pod: str, *, is_drained: bool) -> bool:
         """Answers a worker's preStop hook. Its replicas move once its proxy has no request left."""
         if is_drained:
-            self._leaving = {**{name: self._leaving[name] for name in self.leaving()}, pod: self._now()}
+            self._leaving = {**self.leaving(), pod: self._now()}
         return pod not in self.emptied
 
-    def leaving(self) -> set[str]:
-        return {pod for pod, asked_at in self._leaving.items() if self._now() - asked_at < _STALE_SECONDS}
+    def leaving(self) -> dict[str, float]:
+        return {pod: asked_at for pod, asked_at in self._leaving.items() if self._now() - asked_at < _STALE_SECONDS}
 
     def expect_head(self) -> bool:
         """Notes that the head's proxy should be running by now. Returns whether it has reported."""

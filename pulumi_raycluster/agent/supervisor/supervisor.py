@@ -215,10 +215,10 @@ class Supervisor:
     def _follow_evictions(self, details: dict[str, Any], nodes: list[RayNode]) -> None:
         leaving = self._proxies.leaving()
         if EVICTIONS in self._proxies.unavailable:
-            self._proxies.emptied = leaving
+            self._proxies.emptied = set(leaving)
         elif nodes:
             with suppress(Unavailable):
-                self._proxies.emptied = self._evictions.follow(leaving, details, nodes)
+                self._proxies.emptied = self._evictions.follow(leaving, details, nodes, self._now())
 
     def _resume(self) -> ServeReconciler:
         """Takes up where the agent before this one left off."""

@@ -17,7 +17,7 @@ def evict(nodes, deployments, shards=None):
     """Returns whether each replica that moves waits for its replacement, and the pods that may go."""
     evictions = Evictions(SimpleNamespace(bundle_nodes=lambda: shards or {}))
     details = {"applications": {"chat": {"deployments": deployments}}}
-    free = evictions.follow({f"pod-{node}" for node in nodes}, details, NODES)
+    free = evictions.follow({f"pod-{node}": 0 for node in nodes}, details, NODES, 0)
     assert bool(evictions.stop_seconds) == bool(evictions.nodes_to_drain) == (len(free) < len(nodes))
     return evictions.moves, free
 

@@ -260,6 +260,31 @@ def test_an_evicted_worker_stays_until_its_replica_has_left(serving):
     assert seen == [({}, True), ({"one": True}, True), ({}, False)]
 
 
+def test_a_worker_that_joins_again_after_a_failed_liveness_probe_is_not_drained(serving):
+    """The hook ran for the container before. A drained node would get no proxy for as long as it lives."""
+    serving.ray_nodes.append({"id": "before", "pod": "pod-a", "ip": "a"})
+    serving.model()["replicas"], serving.bundle_nodes = [], dict
+    serving.step()
+    serving.tracker.must_stay("pod-a", is_drained=True)
+    serving.seconds += 4
+    serving.ray_nodes[-1] = {"id": "after", "pod": "pod-a", "ip": "a"}
+    serving.model()["replicas"] = [{"state": "STARTING", "replica_id": "one", "node_id": "after"}]
+    serving.step(2)
+    assert (serving.hear_from_proxy()["nodes_to_drain"], serving.hear_from_proxy()["moves"]) == ([], {})
+
+
+def test_a_worker_that_the_agent_first_sees_during_its_eviction_stays_and_is_drained(serving):
+    serving.tracker.must_stay("pod-a", is_drained=True)
+    serving.seconds += 1
+    serving.ray_nodes.append({"id": "a", "pod": "pod-a", "ip": "a"})
+    serving.model()["replicas"] = [{"state": "RUNNING", "replica_id": "one", "node_id": "a"}]
+    serving.bundle_nodes = dict
+    serving.step()
+    assert serving.tracker.must_stay("pod-a", is_drained=True)
+    serving.step()
+    assert serving.hear_from_proxy()["nodes_to_drain"] == ["a"]
+
+
 def test_a_controller_that_cannot_hold_minimums_fails_the_candidate(candidate):
     candidate.hear_from_proxy("no such method")
     report = candidate.step(2)
