@@ -139,15 +139,20 @@ class Steps:
 
     def _choose(self, workers: Sizes, surplus: Sizes) -> tuple[list[Pod], Snapshot]:
         """Picks the least used workers, once the surplus replicas have stopped."""
-        seconds = self._timeouts.most_drain_seconds + _ANSWER_SECONDS
+        # The time for their bundles to go begins only after their last requests have ended.
+        self._wait_for_surplus()
         for _ in self._session.clock.ticks(_RELEASE_SECONDS):
-            if not (snapshot := self._wait(lambda step: step["occupied"] is not None, seconds, "stopping replicas")):
-                raise RolloutError(f"The surplus replicas of {self.name} have not stopped in {seconds:g} seconds.")
+            snapshot = self._wait_for_surplus()
             pods = [pod for group in surplus for pod in _least_used(snapshot, group, workers[group])]
             if not any(pod.name in _occupied(snapshot) for pod in pods):
                 break
-        assert snapshot
         return pods, snapshot
+
+    def _wait_for_surplus(self) -> Snapshot:
+        seconds = self._timeouts.most_drain_seconds + _ANSWER_SECONDS
+        if not (snapshot := self._wait(lambda step: step["occupied"] is not None, seconds, "stopping replicas")):
+            raise RolloutError(f"The surplus replicas of {self.name} have not stopped in {seconds:g} seconds.")
+        return snapshot
 
     def _free(self, pods: list[Pod], snapshot: Snapshot) -> None:
         """Their proxies carry requests for other pods too, so those end first. Then any replica that is left moves."""

@@ -69,6 +69,8 @@ class Serve:
         self.replicas, self.proxies = [], {}
         #: How many replicas the clients' load calls for, under autoscaling.
         self.load = 0
+        #: How long a replica's bundles outlast it, and until when each worker still holds one.
+        self.release_seconds, self._held_until = 0, {}
         self._imported, self._deploying, self._failures, self._count = False, False, 0, 0
 
     @property
@@ -119,6 +121,8 @@ class Serve:
 
     def _step_replicas(self, now):
         self.replicas = [replica for replica in self.replicas if self._advance(replica, now)]
+        self._held_until |= {pod: now + self.release_seconds for replica in self.replicas for pod in replica.pods}
+        self._held_until = {pod: until for pod, until in self._held_until.items() if until > now}
         for deployment in self._deployments:
             self._scale(deployment["name"], self._target(deployment))
             self._place(deployment)
@@ -248,7 +252,7 @@ class Serve:
         return [{"id": pod, "pod": pod, "ip": address} for pod, address in self.addresses.items()]
 
     def occupied_nodes(self):
-        return {pod for replica in self.replicas for pod in replica.pods}
+        return {pod for replica in self.replicas for pod in replica.pods} | self._held_until.keys()
 
     def bundle_nodes(self):
         return {it.id: set(it.pods) for it in self.replicas}

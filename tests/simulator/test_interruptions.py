@@ -79,6 +79,13 @@ def test_replicas_that_relay_a_canarys_requests_are_not_stopped(monkeypatch):
     assert world.up(SCENARIOS["stepwise"].edit).green
 
 
+def test_a_step_waits_for_the_bundles_of_a_replica_that_has_ended_a_long_stream():
+    world = deployed("stepwise, across pods").copy()
+    world.clients.stream_seconds, world.ray.heads["api-1"].serve.release_seconds = 20, 4
+    run = world.up(SCENARIOS["stepwise, across pods"].edit)
+    assert run.green, run.errors
+
+
 @pytest.mark.parametrize("kind", ["kill", "refuse"])
 def test_a_destroy_that_is_interrupted_is_finished_by_the_next(kind):
     for number in range(1, len(deployed("back to the standby").copy().destroy().writes) + 1):
