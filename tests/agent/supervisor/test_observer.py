@@ -8,8 +8,8 @@ import pytest
 from pulumi_raycluster.agent.kubernetes import ApiError
 from pulumi_raycluster.agent.supervisor import supervisor
 from pulumi_raycluster.agent.supervisor.dashboard import Unavailable
+from tests.agent.supervisor.fake_head import Head
 from tests.agent.supervisor.test_hold_judge import HOLD
-from tests.agent.supervisor.test_supervisor import Head
 from tests.agent.supervisor.test_supervisor_hold import tick
 
 START_SECONDS = 900

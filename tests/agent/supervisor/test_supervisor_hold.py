@@ -6,8 +6,8 @@ import pytest
 
 from pulumi_raycluster.agent.supervisor import supervisor
 from pulumi_raycluster.agent.tally import total
+from tests.agent.supervisor.fake_head import Head
 from tests.agent.supervisor.test_hold_judge import HOLD
-from tests.agent.supervisor.test_supervisor import Head
 
 
 @pytest.fixture
