@@ -79,7 +79,9 @@ def has_switched(service, old):
 
 
 def test_a_rollout_loses_no_request_of_a_rare_client_whose_node_lags(service, spot):
+    """Only an old pod on that node can see its rules."""
     spot.boot()
+    run_on(service, head="node", workers=spot.name)
     eventually(lambda: service.get(seconds=2, inside=spot.inside) == service.version, 60, "the node has its rules")
     place(head="node", workers="node")
     old, old_version, changes = service.selected, service.version, service.next_version()
