@@ -177,7 +177,16 @@ class LostPods:
         return [pod for pod in deleted if pod.cut_off or self._is_overdue(pod, now)]
 
     def _is_overdue(self, pod: Pod, now: float) -> bool:
-        # A kubelet that has begun to stop a pod may not heed a shorter grace period that comes later.
-        grace: int = pod.data["spec"].get("terminationGracePeriodSeconds", 0)
-        grace = max(grace, pod.data["metadata"].get("deletionGracePeriodSeconds", 0))
-        return now - self._deleted_at[pod.uid] >= grace + _OVERDUE_SECONDS
+        """A pod that was not Ready shows no change when its node goes silent."""
+        return now - self._deleted_at[pod.uid] >= _seconds_to_stop(pod) + _OVERDUE_SECONDS
+
+
+def _seconds_to_stop(pod: Pod) -> int:
+    if not pod.condition("Ready"):
+        return 0  # No kubelet has taken it up.
+    asked: int = pod.data["metadata"].get("deletionGracePeriodSeconds", 0)
+    if pod.condition("DisruptionTarget").get("reason") == "DeletionByTaintManager":
+        return asked  # Its node is lost or takes no pods, so nothing waits for what it holds there.
+    # A kubelet that has begun to stop a pod may not heed a shorter grace period that comes later.
+    first: int = pod.data["spec"].get("terminationGracePeriodSeconds", 0)
+    return max(first, asked)

@@ -176,5 +176,9 @@ def test_destroy_ends_while_a_node_is_lost(service, spot):
     spot.boot()
     run_on(service, head=spot.name, workers=spot.name)
     spot.do("power-off")
+    # The worker's replacement goes to the lost node too, and is never started.
+    (worker,) = (pod["metadata"]["name"] for pod in service.namespace.find("pods", WORKERS))
+    service.namespace.kubectl("delete", "pod", worker, "--wait=false")
+    eventually(lambda: nodes_of(service.namespace, WORKERS) == {spot.name}, 10, "the replacement has a node")
     assert service.stack.destroy().succeeds().seconds < 150
     assert service.namespace.objects() == []

@@ -53,6 +53,38 @@ def test_a_pod_that_was_never_ready_counts_as_lost_only_well_after_its_grace_per
     assert (parked(batch), batch.snapshot().pods) == ((False, 60), [])
 
 
+SCHEDULED = {"type": "PodScheduled", "status": "True"}
+LOADING = [SCHEDULED, {"type": "ContainersReady", "status": "False"}, {"type": "Ready", "status": "False"}]
+
+
+def with_a_worker_that_does_not_stop(conditions):
+    """A service's worker has ten minutes to stop, which is longer than a run waits."""
+    api = FakeCluster(service())
+    api.remove(api.head)
+    api.kubernetes.pods_can_stop, api.worker["status"]["conditions"] = False, list(conditions)
+    return api
+
+
+def test_a_pod_that_no_kubelet_has_taken_up_has_no_grace_period_to_wait_for():
+    """For 50 seconds after a node is lost, the scheduler still puts pods on it."""
+    api = with_a_worker_that_does_not_stop([SCHEDULED])
+    assert (parked(api), api.snapshot().pods) == ((True, 30), [])
+
+
+def test_a_pod_that_was_loading_when_its_node_was_lost_goes_once_kubernetes_evicts_it():
+    api = with_a_worker_that_does_not_stop(LOADING)
+    evicted = {"type": "DisruptionTarget", "status": "True", "reason": "DeletionByTaintManager"}
+    api.clock.at(60, lambda: api.worker["status"]["conditions"].append(evicted))
+    assert (parked(api), api.snapshot().pods) == ((True, 60), [])
+
+
+def test_a_pod_that_is_slow_to_stop_on_a_node_that_works_is_not_deleted_by_force():
+    drained = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}
+    api = with_a_worker_that_does_not_stop([*LOADING, drained])
+    api.clock.at(100, lambda: api.remove(api.worker))
+    assert (parked(api), api.kubernetes.warnings) == ((True, 100), [])
+
+
 @pytest.mark.parametrize(("for_good", "left"), [(False, 1), (True, 0)])
 def test_a_lost_head_with_redis_stays_while_its_cluster_could_be_woken(for_good, left):
     api = FakeCluster(service(cluster=REDIS))
