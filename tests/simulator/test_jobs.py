@@ -39,6 +39,21 @@ def test_ten_evictions_of_the_runner_cost_no_attempt_and_no_line(cluster):
         assert driver_lines(world.kept(name)) == driver_lines(request.output.decode()) == world.lines(name)
 
 
+@CLUSTERS
+def test_a_runner_that_learns_of_its_eviction_after_its_successor_has_started_repeats_no_line(cluster):
+    with JobWorld(LONG, **cluster) as world:
+        request = world.request("a")
+        world.until(lambda: world.has_run(7))
+        (first := world.latest("runner")).fall_silent()
+        first.evict()
+        world.until(lambda: (second := world.latest("runner")) is not first and second.has_started)
+        world.wait(3)
+        first.come_back()
+        world.settle()
+        world.until(lambda: request.is_dead)
+        assert driver_lines(request.output.decode()) == world.lines(request.result.name)
+
+
 def test_a_runner_that_cannot_start_fails_its_job_soon():
     with JobWorld() as world:
         world.crashing.add("runner")

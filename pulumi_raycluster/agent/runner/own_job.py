@@ -61,6 +61,11 @@ class OwnJob:
     def is_stopping(self, pod: str) -> bool:
         return self._has_rights and any(each.name == pod and each.deleted for each in self._runners(self._name))
 
+    def has_leaving_runner(self, besides: str) -> bool:
+        """Whether another runner of this run is being stopped by a kubelet that answers."""
+        runners = self._runners(self._name) if self._has_rights else []
+        return any(pod.name != besides and pod.stopping and not pod.cut_off for pod in runners)
+
     def has_runner(self, run: str) -> bool:
         """Whether that run has one, or Kubernetes will give it another. With too few rights, the lease must tell."""
         if not self._has_rights:

@@ -1,4 +1,4 @@
-"""A runner's hold on the record, and so on the cluster. A replacement of the runner's pod takes it over at once."""
+"""A runner's hold on the record, and so on the cluster. A replacement of the runner's pod may take it over at once."""
 
 from __future__ import annotations
 

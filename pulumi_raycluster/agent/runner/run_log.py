@@ -17,7 +17,7 @@ class Log:
     def __init__(self, secrets: list[str], kept: KeptLog, storage: LogStorage | None = None) -> None:
         self._secrets, self._kept, self._storage = secrets, kept, storage
         self._driver, self._skipping = BlankedStream(secrets), 0
-        self._lock = threading.RLock()
+        self._lock, self._is_copying = threading.RLock(), True
 
     def write(self, line: str) -> None:
         """A line of the runner's own, or of Ray's."""
@@ -34,10 +34,17 @@ class Log:
     def copy(self, output: bytes, *, last: bool = False) -> None:
         """A piece of the driver's output, which may end in the middle of a line, a character or a secret."""
         with self._lock:
+            if not self._is_copying:
+                return
             blanked = self._driver.feed(output, last=last).encode()
             new, self._skipping = blanked[self._skipping :], max(0, self._skipping - len(blanked))
             self._kept.progress.copied += len(new)
             self._add(new)
+
+    def stop_copying(self) -> None:
+        """Before a runner's last save. Its successor would print again whatever came after that."""
+        with self._lock:
+            self._is_copying = False
 
     def end_driver(self) -> None:
         self.copy(b"", last=True)

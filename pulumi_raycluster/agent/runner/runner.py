@@ -43,6 +43,7 @@ from .run_log import Log
 _LOOK_SECONDS = 0.5
 #: If the runner's node is lost, its successor prints again what has not been saved.
 _SAVING_SECONDS = 300
+_HANDOVER_SECONDS = 10
 _NO_ARGUMENTS = 'Its entrypoint does not end in a plain command, so it needs "$@" where the arguments belong.'
 
 
@@ -72,12 +73,19 @@ class Runner:
 
     def run(self) -> Run:
         self._job.allow_replacements()
+        self._wait_for_predecessor()
         if self._wait_for_turn():
             self._run_to_the_end()
         else:
             logging.info("%s", verdict_line(self._name, self._lease.run))
         self._job.end(self._pod, self._uid, succeeded=self._lease.run["state"] == "succeeded")
         return self._lease.run
+
+    def _wait_for_predecessor(self) -> None:
+        """An evicted runner needs the lease to save how much of the log it has printed."""
+        deadline = time.monotonic() + _HANDOVER_SECONDS
+        while self._job.has_leaving_runner(besides=self._pod) and time.monotonic() < deadline:
+            time.sleep(_LOOK_SECONDS)
 
     def _wait_for_turn(self) -> bool:
         """Returns False if the run is over already."""
@@ -180,6 +188,7 @@ class Runner:
                 raise Ending(
                     "stopped", "It was cancelled: its Kubernetes Job was deleted or suspended.", may_retry=False
                 )
+            self._log.stop_copying()
             self._save_log()
             sys.exit("The runner was evicted. Its replacement goes on with the run.")
         if cause := self._lease.stop_cause:

@@ -40,6 +40,15 @@ def test_a_successor_goes_on_in_the_middle_of_a_character_or_a_secret(tmp_path, 
     assert (*runners.finish(second, OUTPUT[5:]), capsys.readouterr().out) == (SHOWN,) * 3
 
 
+def test_what_arrives_while_a_runner_leaves_is_printed_by_its_successor_alone(tmp_path, capsys):
+    first = (runners := Runners(tmp_path)).next()
+    first.copy(OUTPUT[:5])
+    first.stop_copying()
+    first.save(runners.keep)
+    first.copy(OUTPUT[5:])
+    assert (*runners.finish(runners.next(), OUTPUT), capsys.readouterr().out) == (SHOWN,) * 3
+
+
 def test_the_next_attempt_skips_nothing(tmp_path):
     runners = Runners(tmp_path)
     runners.finish(runners.next(), OUTPUT)
