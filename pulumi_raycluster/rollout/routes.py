@@ -52,9 +52,11 @@ class Routes:
         """They have had no pod to send to, and green means serving."""
         self._in_use_at = self._session.clock.now() + seconds
 
-    def wait_for_nodes(self) -> None:
+    def wait_for_balancers(self) -> None:
         if (left := self._in_use_at - self._session.clock.now()) > 0:
             self._session.wait(left, f"waiting for load balancers to use {self._instance.name}")
+
+    def wait_for_nodes(self) -> None:
         if (left := self._applied_at - self._session.clock.now()) > 0:
             self._session.clock.sleep(left)
 

@@ -258,6 +258,9 @@ class SidecarApi:
         except Refused as error:
             raise ApiError(error.cause) from None
 
+    def delete(self, resource, name, grace_seconds=None):
+        self._server.delete(_KINDS[resource], name, grace_seconds)
+
     def find(self, resource, selector):
         return {"items": self._server.find(_KINDS[resource], dict(part.split("=") for part in selector.split(",")))}
 

@@ -37,12 +37,14 @@ class Limits:
     #: The workers that a failed `up` must leave, even if the service may be down meanwhile.
     workers: int = 0
 
-    def during(self, program):
+    def during(self, program, serving_gpus):
+        """Blue/green adds its pods to those that serve, of which one may be stopping beside its replacement."""
         size, strategy, steps = max(self.size, workers_of(program)), program["strategy"], program.get("stepwise", {})
         surge = {"recreate": 0, "none": 0, "stepwise": surge_of(program)}.get(strategy, size)
+        present = max(size, serving_gpus) if strategy == "blue_green" else size
         return Limits(
             size=size,
-            gpus=max(self.gpus, size + surge),
+            gpus=max(self.gpus, present + surge),
             replicas=0
             if (strategy == "recreate" and not is_refused_early(program)) or program.get("suspend")
             else min(self.replicas, replicas_of(program)),
@@ -82,6 +84,10 @@ def serving(world, name=SERVE_SERVICE):
 def leading(world):
     """The one that serves, or the older one while the Serve Service leads to two."""
     return serving(world) or serving(world, "api-head-svc")
+
+
+def serving_gpus(world):
+    return sum(map(gpus_of, world.server.find("Pod", {CLUSTER: name}))) if (name := leading(world)) else 0
 
 
 def hold(world):

@@ -100,6 +100,7 @@ SCENARIOS = MAIN | {
     "stepwise, behind a balancer and crashing later": _roll("stepwise", "crashes-later", **_BALANCED),
     "stepwise, behind a balancer with an idle head": _roll("stepwise", serve_on_head=False, **_BALANCED),
     "recreate, behind a balancer": _roll("recreate", **_BALANCED),
+    "first deploy, behind a balancer": Scenario([], program("one", **_BALANCED)),
     "smaller, behind a balancer": Scenario([program("one", **_BALANCED)], program("one", size=2, **_BALANCED)),
     "back to the standby, behind a balancer": Scenario(
         [program(release, **_WARM, **_BALANCED) for release in ("one", "two")], program("one", **_WARM, **_BALANCED)

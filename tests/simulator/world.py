@@ -130,7 +130,7 @@ class World(Clock):
 
     def up(self, program, disturbance=None, *, continue_on_error=False, after_each_write=None, checks_as=None):
         """`checks_as` is the program that a transform turns it into."""
-        self.limits = self.limits.during(checks_as or program)
+        self.limits = self.limits.during(checks_as or program, promises.serving_gpus(self))
         run = Run(disturbance, after_each_write=after_each_write, old_pods=warm_promises.serving_pods(self))
         run.old_generation = name if (name := promises.leading(self)) in self.ray.heads else None
         self._pulumi(lambda engine: engine.up(program), run, continue_on_error)

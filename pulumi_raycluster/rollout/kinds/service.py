@@ -107,14 +107,17 @@ class ServiceUpdate(Update[ServiceInstance]):
         super()._check(namespaces, is_new=is_new)
 
     def _make_way(self) -> None:
-        instance, state = self.instance, self._take_over()
+        is_resumed = self._take_over()
+        instance, state = self.instance, self._observe()
         self._is_first = not state.serving and not instance.spec.suspend
         if state.serving and state.serving.name != instance.name:
             self._previous = state.serving
             self._follow_hold(state, state.serving)
             self._choose_way(state, state.serving)
             self._overlap_seconds = 0 if self._held_since else self._possible_overlap(state)
-        self._is_in_use = bool(state.serving and state.serving.answers and not self._previous) or bool(self._held_since)
+        # A cancelled run may have left the load balancers with no pod, or with pods that they have yet to check.
+        has_served = _keeps_answering(state.serving) and not self._previous and not is_resumed
+        self._is_in_use = has_served or bool(self._held_since)
         check_policy_rights(self.session.api, instance)
         try_changed_routes(self.session, instance)
         if self._previous or state.phase != "steady":
@@ -141,13 +144,13 @@ class ServiceUpdate(Update[ServiceInstance]):
             raise RolloutError(cause, "set `promote` to True for this edit, or `share` to 0.")
         self._held_since = old.hold["since"] if is_held and old.hold else timestamp()
 
-    def _take_over(self) -> State:
-        """From the watchdog of a cancelled run. This run's own is there first, in case it is cancelled too."""
+    def _take_over(self) -> bool:
+        """Returns whether a cancelled run has left its watchdog. This run's own is there before that one goes."""
         labels = [found["metadata"]["labels"] for (kind, _), found in self._existing.items() if kind == "ConfigMap"]
         if earlier := [each[WATCHDOG_LABEL] for each in labels if WATCHDOG_LABEL in each]:
             self._watchdog.arm(self._observe())
             self._watchdog.replace_earlier(earlier)
-        return self._observe()
+        return bool(earlier)
 
     def _possible_overlap(self, state: State) -> float:
         """A Service has one port number for all its pods."""
@@ -231,6 +234,7 @@ class ServiceUpdate(Update[ServiceInstance]):
 
     def _retire_the_rest(self) -> None:
         self._advance(Engine.DONE)
+        self._routes.wait_for_balancers()
         self._watchdog.disarm()
         if has_saved_logs(self._existing.get(("Secret", holder_of(self.instance.name)))):
             drop_saved_logs(self.session.api, self.instance.name)
@@ -364,6 +368,11 @@ class ServiceUpdate(Update[ServiceInstance]):
             for service in filter(is_stable, services):
                 served = {"name": service["metadata"]["labels"][SERVICE_LABEL], "namespace": namespace}
                 refuse_move(served, {"name": instance.spec.name, "namespace": instance.namespace})
+
+
+def _keeps_answering(generation: Generation | None) -> bool:
+    """Workers that have lost their head are still Ready for a moment."""
+    return bool(generation and generation.answers and generation.snapshot.head and generation.snapshot.head.ready)
 
 
 def _serve_ports(service: Json) -> set[object]:
