@@ -95,6 +95,9 @@ class Steps:
             )
 
     def grow(self, workers: Sizes, ladder: Ladder) -> None:
+        for pod in _rest_of_stopped_slices(self._snapshot()):
+            # The agent would replace it anyway once its slice is whole, and a replica may be on it by then.
+            self._session.api.delete("Pod", pod.name)
         self._keep_all_but([])
         self.send(capacity=float(ladder.capacity_of(workers)), leaving=[], vacating=[], drains=False)
         self._resize(workers, ladder.whole)
@@ -220,6 +223,14 @@ def _replicas_on(snapshot: Snapshot, pod: Pod) -> int:
 def _slice(pod: Pod) -> str:
     """Its replica of a multi-host group, if it is in one."""
     return pod.label(REPLICA_INDEX_LABEL)
+
+
+def _rest_of_stopped_slices(snapshot: Snapshot) -> list[Pod]:
+    """The empty hosts that a step was about to stop when it was cancelled, after it had stopped others of a slice."""
+    hosts = [(it, (group_of(it), place_of(it)[0])) for it in snapshot.workloads.values() if is_host(it)]
+    stopped = {place for host, place in hosts if not host["spec"]["replicas"]}
+    pods = [pod for host, place in hosts if place in stopped for pod in snapshot.pods_of(host)]
+    return [pod for pod in pods if pod.alive and is_leaving(pod) and pod.name not in _occupied(snapshot)]
 
 
 def _first_to_run(snapshot: Snapshot) -> list[Json]:

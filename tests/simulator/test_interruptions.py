@@ -6,7 +6,7 @@ from pulumi_raycluster.agent.supervisor.stepper import Stepper
 from tests.simulator import promises
 from tests.simulator.programs import program
 from tests.simulator.ray import Head
-from tests.simulator.scenarios import MAIN, SCENARIOS, WAYS_ON, deployed, failures
+from tests.simulator.scenarios import MAIN, SCENARIOS, WAYS_ON, deployed, disturbed, failures, rerun, revert, writes_of
 from tests.simulator.world import Disturbance
 
 #: Of the main scenarios' writes, CI disturbs each, or only every so many. The soak leaves out none.
@@ -84,6 +84,24 @@ def test_a_step_waits_for_the_bundles_of_a_replica_that_has_ended_a_long_stream(
     world.clients.stream_seconds, world.ray.heads["api-1"].serve.release_seconds = 20, 4
     run = world.up(SCENARIOS["stepwise, across pods"].edit)
     assert run.green, run.errors
+
+
+def write_number(name, description):
+    return writes_of(name).index(description) + 1
+
+
+def test_a_revert_after_half_a_slice_was_stopped_loads_no_replica_twice():
+    name = "stepwise, by slices"
+    revert(disturbed(name, "kill", write_number(name, "patch StatefulSet api-1-cpu-0-0-worker")), SCENARIOS[name])
+
+
+@pytest.mark.parametrize(
+    ("kind", "write", "way_on"),
+    [("kill", "patch Service api-serve-svc", rerun), ("refuse", "patch StatefulSet api-1-head", revert)],
+)
+def test_the_run_after_an_interrupted_recreate_is_green_only_once_the_balancer_has_a_target(kind, write, way_on):
+    name = "recreate, behind a balancer"
+    way_on(disturbed(name, kind, write_number(name, write)), SCENARIOS[name])
 
 
 @pytest.mark.parametrize("kind", ["kill", "refuse"])
