@@ -17,7 +17,9 @@ pytestmark = pytest.mark.soak
 
 IDLE = 20
 WORKERS = {"cpu": {**SMALL, "cpu": 1, "min_replicas": 1, "max_replicas": 2}}
-ARGUMENTS = {"image": IMAGE, "head": HEAD, "workers": WORKERS, "idle_suspend_seconds": IDLE}
+#: Otherwise gRPC's fork handlers now and then abort the process that Ray starts for a client.
+NO_FORK_HANDLERS = {"env": {"GRPC_ENABLE_FORK_SUPPORT": "0"}}
+ARGUMENTS = {"image": IMAGE, "head": HEAD | NO_FORK_HANDLERS, "workers": WORKERS, "idle_suspend_seconds": IDLE}
 
 
 def state(stack):
