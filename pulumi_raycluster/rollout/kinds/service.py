@@ -29,6 +29,7 @@ from ...spec.stepwise import step_obstacles
 from ...spec.tree import Json, dig
 from .. import fewer_workers
 from ..gateway_policies import apply_policies, check_policy_rights
+from ..going_back import describe_going_back
 from ..image_pull import pull_for_generation
 from ..saved_logs import drop_saved_logs, has_saved_logs, holder_of, last_traceback, save_logs
 from ..update import Update
@@ -333,7 +334,7 @@ class ServiceUpdate(Update[ServiceInstance]):
             )
             after = self._converge(before, goal, lambda *_: None)
             self._watchdog.disarm()
-            return _outcome(before, after, name)
+            return describe_going_back(before, after, name)
         except RolloutError as trouble:
             old = self._previous.name if self._previous else name
             if self.has_made_room and self._strategy.stops_old_first:
@@ -377,26 +378,3 @@ def _keeps_answering(generation: Generation | None) -> bool:
 
 def _serve_ports(service: Json) -> set[object]:
     return {port.get("targetPort", port["port"]) for port in service["spec"]["ports"] if port["name"] == "serve"}
-
-
-def _outcome(before: State, after: State, failed: str) -> str:
-    """Words what going back has done."""
-    serving, generation = after.serving, after[failed]
-    if serving == generation:
-        report, workers = generation.snapshot.report, ""
-        if report and report["failure"] and report["failure"]["config"] == report["config"]:
-            config = "but its last good Serve config fails too. Its agent keeps trying that config"
-        elif report and report["running"] and not generation.snapshot.shortages():
-            config = "with its last good Serve config"
-        else:
-            config = "but its last good Serve config is not running yet"
-        if generation.loses_workers:
-            workers = " Its workers are put back."
-        return f"{failed} keeps the traffic, {config}.{workers}"
-    line = f"{failed} keeps its pods until {generation.kept_until}" if generation.kept_until else f"{failed} is parked"
-    if not serving:
-        return f"{line}."
-    if before.stepping:
-        return f"{line}, and {serving.name} has all the traffic again."
-    is_woken = serving.has_head and not before[serving.name].has_head
-    return f"{line}, and {serving.name} {'is starting again' if is_woken else 'keeps the traffic'}."
