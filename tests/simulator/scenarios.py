@@ -74,6 +74,7 @@ MAIN = {
     "smaller": _edit(size=2),
     "suspended": _edit(suspend=True),
     "blue-green, behind a balancer": _roll("blue_green", **_BALANCED),
+    "first deploy, behind a balancer": Scenario([], program("one", **_BALANCED)),
     "smaller, under a webhook": replace(_edit(size=2), webhook=True),
     "first deploy, with models": Scenario([], program("one", size=2, weights="small"), load=2),
     "first deploy, with an own claim": Scenario([], program("one", size=2, weights="small", cache=OWN_CLAIM), load=2),
@@ -100,7 +101,6 @@ SCENARIOS = MAIN | {
     "stepwise, behind a balancer and crashing later": _roll("stepwise", "crashes-later", **_BALANCED),
     "stepwise, behind a balancer with an idle head": _roll("stepwise", serve_on_head=False, **_BALANCED),
     "recreate, behind a balancer": _roll("recreate", **_BALANCED),
-    "first deploy, behind a balancer": Scenario([], program("one", **_BALANCED)),
     "smaller, behind a balancer": Scenario([program("one", **_BALANCED)], program("one", size=2, **_BALANCED)),
     "back to the standby, behind a balancer": Scenario(
         [program(release, **_WARM, **_BALANCED) for release in ("one", "two")], program("one", **_WARM, **_BALANCED)
