@@ -43,7 +43,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark")
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
-parser.add_argument("--rounds", type=int, default=5)
+parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--chart", type=Path, help="write the race as an SVG chart to this file")
 parser.add_argument("--record", type=Path, help="measure nothing, and write a picture of a rollout to this file")
 options = parser.parse_args()

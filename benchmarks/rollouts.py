@@ -141,6 +141,8 @@ def measure(rounds):
             for name in ("Blue/green", "Stepwise")
             for key, title, unit in measures
         ),
+        Figure("With a standby: peak", "GPUs", warm["peak"], "KubeRay", seen["KubeRay"]["peak"]),
+        Figure("With a standby: time to roll back", "s", warm["back"], "KubeRay", seen["KubeRay"]["back"]),
         Figure("With a standby: time to roll back", "s", warm["back"], "Its own rollout", warm["moved"], 0.25),
         Figure("With a standby: failed", "requests", warm["failed"], target=0),
         Figure("A forwarded request: latency", "ms", warm["latency 1"], "Not forwarded", warm["latency 0"]),

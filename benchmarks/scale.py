@@ -65,11 +65,10 @@ def cost_of(contender, *arguments):
     until(lambda: not kubectl("get", "pods", "-A", "-l", "ray.io/node-type=head", "-o", "name").strip(), pause=2)
     before, began = requests_so_far(), time.monotonic()
     contender(*arguments)
-    return [time.monotonic() - began], [requests_so_far() - before]
+    return time.monotonic() - began, requests_so_far() - before
 
 
-def measure(_rounds):
-    """One round, as each takes minutes."""
+def one_round():
     with new_stack() as bare:
         with new_stack() as stack:
             us = cost_of(ours, stack)
@@ -80,7 +79,12 @@ def measure(_rounds):
         kuberay_operator(Path(folder, "operator.log"), ENABLE_PROBES_INJECTION="false"),
         new_stack() as stack,
     ):
-        them = cost_of(kuberay, stack)
+        return us, floor, cost_of(kuberay, stack)
+
+
+def measure(rounds):
+    seen = [one_round() for _ in range(rounds)]
+    us, floor, them = ([[each[side][cost] for each in seen] for cost in (0, 1)] for side in (0, 1, 2))
     return [
         Figure(f"Starting {CLUSTERS} stand-in clusters", "s", us[0], "KubeRay", them[0], 1.3),
         Figure(f"Starting {CLUSTERS} stand-in clusters", "s", us[0], "Their objects alone", floor[0]),

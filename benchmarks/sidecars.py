@@ -64,24 +64,25 @@ async def middleware_seconds_per_request():
     return (time.process_time() - began) / CALLS
 
 
-def measure(rounds):
+def one_round():
     with new_stack() as stack:
         service = Service(stack, {"cluster.workers": {}, "cluster.head.ray_start_params": {}})
         service.deploy()
-        pairs = []
-        for number in range(rounds):
-            # The agent's soak: each round gives it a new config to submit, and then full load to hear of.
-            deployments = [{"name": "Echo", "user_config": {"suffix": "", "round": number}}]
-            service.deploy({"serve.applications.0.deployments": deployments})
-            pairs.append((asyncio.run(middleware_seconds_per_request()), proxy_seconds_per_request(service)))
+        # Before it is measured, the agent has a new config to submit, and then full load to hear of.
+        service.deploy({"serve.applications.0.deployments": [{"name": "Echo", "user_config": {"suffix": ""}}]})
+        middleware, proxy = asyncio.run(middleware_seconds_per_request()), proxy_seconds_per_request(service)
         agent = process(b"-BSum\0raycluster_agent")
         before = cpu_seconds(agent)
         time.sleep(IDLE_SECONDS)
         idle = (cpu_seconds(agent) - before) / IDLE_SECONDS
-        resident = int(re.search(r"VmRSS:\s+(\d+)", (agent / "status").read_text())[1]) * 1024 / 1e6
-    ours, whole = ([pair[side] * 1e6 for pair in pairs] for side in (0, 1))
+        resident = int(re.search(r"VmRSS:\s+(\d+)", (agent / "status").read_text())[1]) * 1024
+    return resident / 1e6, idle * 100, middleware * 1e6, proxy * 1e6
+
+
+def measure(rounds):
+    resident, idle, middleware, proxy = map(list, zip(*(one_round() for _ in range(rounds)), strict=True))
     return [
-        Figure("The agent's resident memory", "MB", [resident], target=30),
-        Figure("The idle agent's share of a core", "%", [idle * 100], target=1),
-        Figure("The drain middleware's CPU time for a request", "µs", ours, "The whole proxy", whole, 0.02),
+        Figure("The agent's resident memory", "MB", resident, target=30),
+        Figure("The idle agent's share of a core", "%", idle, target=1),
+        Figure("The drain middleware's CPU time for a request", "µs", middleware, "The whole proxy", proxy, 0.02),
     ]
