@@ -116,3 +116,17 @@ def test_the_budget_lets_one_serving_worker_go_at_a_time_and_then_the_next(servi
         eventually(lambda: evict(service, second).returncode == 0, 120, "the second may go")
         eventually(lambda: second not in service.namespace.pods(), 65, "it goes")
     assert load.failures == []
+
+
+@pytest.mark.soak
+def test_a_worker_whose_ray_still_looks_for_its_head_does_not_use_up_a_long_grace_period(stack):
+    patient = {"cluster.workers.cpu.pod_template": {"spec": {"terminationGracePeriodSeconds": 900}}}
+    service = Service(stack, {**patient, "cluster.wait_for_head": False}).deployed()
+    namespace, pod = service.namespace, worker(service)
+    namespace.kubectl("scale", "statefulset", "api-1-head", "--replicas=0")
+    eventually(lambda: not namespace.pods("ray.io/node-type=head"), 60, "the head is gone")
+    kill(service, pod, "ray-worker")
+    log = lambda: namespace.kubectl("logs", pod, check=False).stdout  # noqa: E731
+    eventually(lambda: "Failed to connect to GCS" in log(), 120, "Ray starts again")
+    namespace.kubectl("delete", "pod", pod, "--wait=false")
+    eventually(lambda: pod not in namespace.pods(), 110, "it goes sooner than `up` would give up on it")

@@ -98,6 +98,17 @@ def test_a_serving_head_with_a_store_may_outlast_the_slowest_load_balancer():
     assert grace(data, render_version=2) == grace(data | {"serve_on_head": False}) == 30
 
 
+def test_only_a_command_and_a_grace_period_of_the_users_own_keep_a_drained_worker_from_being_killed():
+    def hook(**fields):
+        data = service(cluster={"workers": {"cpu": fields}})
+        return ray_container(data, "cpu")["lifecycle"]["preStop"]["exec"]["command"][3:]
+
+    patient = {"spec": {"terminationGracePeriodSeconds": 900}}
+    assert hook() == hook(command=["./start"]) == ["5", "30", "570", "30"]
+    assert hook(pod_template=patient) == ["5", "30", "870", "30"]
+    assert hook(pod_template=patient, command=["./start"]) == ["5", "30", "870"]
+
+
 @pytest.mark.parametrize("selector", [{"pool": "non-spot"}, {"team": "hotspot"}])
 def test_a_head_that_does_not_ask_for_spot_nodes_is_protected(selector):
     assert protection(on_nodes(selector)) == PROTECTED

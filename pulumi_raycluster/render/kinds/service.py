@@ -208,9 +208,8 @@ class ServiceInstance(Instance):
         least = 0 if head and not has_store else min(ray_seconds, _ENDPOINT_REMOVAL_SECONDS)
         seconds = [least, grace - ray_seconds, 0] if lingers else [least, ray_seconds]
         seconds += [grace - ray_seconds] if moves_replicas and grace else []
-        # A grace period of the user's own may be meant for their own command.
-        seconds += (
-            [ray_seconds] if (moves_replicas or lingers) and grace and not grace_seconds(group, default=0) else []
-        )
+        # A command of the user's own may need all of the grace period that they gave it.
+        is_theirs = group.own_command and grace_seconds(group, default=0)
+        seconds += [ray_seconds] if (moves_replicas or lingers) and grace and not is_theirs else []
         command = ["python3", "-IS", f"{AGENT_PATH}/pre_stop.py", *map(str, seconds)]
         return grace, ray_seconds, {"exec": {"command": command}}
