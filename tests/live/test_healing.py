@@ -6,7 +6,7 @@ import pytest
 
 from tests.live.damage import evict, kill
 from tests.live.lab import eventually
-from tests.live.service import Service
+from tests.live.service import Service, first_arguments
 from tests.live.traffic import Load, curl
 
 DEPLOYMENTS = "serve.applications.0.deployments"
@@ -119,14 +119,16 @@ def test_the_budget_lets_one_serving_worker_go_at_a_time_and_then_the_next(servi
 
 
 @pytest.mark.soak
-def test_a_worker_whose_ray_still_looks_for_its_head_does_not_use_up_a_long_grace_period(stack):
+def test_a_worker_that_is_stopped_before_ray_handles_signals_does_not_use_up_a_long_grace_period(stack):
+    slow = "import os, time\nif os.getpid() == 1:\n    print('Importing', flush=True)\n    time.sleep(15)\n"
+    files = {**first_arguments()["files"], "sitecustomize.py": slow}
     patient = {"cluster.workers.cpu.pod_template": {"spec": {"terminationGracePeriodSeconds": 900}}}
-    service = Service(stack, {**patient, "cluster.wait_for_head": False}).deployed()
-    namespace, pod = service.namespace, worker(service)
+    service = Service(stack, {**patient, "files": files, "cluster.wait_for_head": False}).deployed()
+    namespace = service.namespace
     namespace.kubectl("scale", "statefulset", "api-1-head", "--replicas=0")
     eventually(lambda: not namespace.pods("ray.io/node-type=head"), 60, "the head is gone")
-    kill(service, pod, "ray-worker")
-    log = lambda: namespace.kubectl("logs", pod, check=False).stdout  # noqa: E731
-    eventually(lambda: "Failed to connect to GCS" in log(), 120, "Ray starts again")
+    namespace.kubectl("delete", "pod", worker(service), "--grace-period=1")
+    pod = worker(service)
+    eventually(lambda: "Importing" in namespace.kubectl("logs", pod, check=False).stdout, 60, "the next one starts")
     namespace.kubectl("delete", "pod", pod, "--wait=false")
     eventually(lambda: pod not in namespace.pods(), 110, "it goes sooner than `up` would give up on it")
