@@ -75,10 +75,11 @@ def kill_later(seconds: float) -> None:
     own = os.readlink("/proc/self/ns/mnt")
     while True:
         for pid in {int(name) for name in os.listdir("/proc") if name.isdigit()} - {os.getpid()}:
-            # The pod may share its processes with other containers. Process 1 ends once its children have.
+            # The pod may share its processes with other containers.
             with suppress(OSError):
                 if os.readlink(f"/proc/{pid}/ns/mnt") == own:
-                    os.kill(pid, signal.SIGKILL)
+                    # From inside, process 1 gets only the signals that it handles. By now Ray handles SIGTERM.
+                    os.kill(pid, signal.SIGTERM if pid == 1 else signal.SIGKILL)
         time.sleep(1)
 
 
