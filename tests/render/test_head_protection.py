@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.specs import cluster, job, pod, ray_container, service
+from tests.specs import cluster, job, pod, ray_container, service, template
 
 PROTECTED = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
 REDIS = {"redis_address": "redis:6379"}
@@ -107,6 +107,15 @@ def test_only_a_command_and_a_grace_period_of_the_users_own_keep_a_drained_worke
     assert hook() == hook(command=["./start"]) == ["5", "30", "570", "30"]
     assert hook(pod_template=patient) == ["5", "30", "870", "30"]
     assert hook(pod_template=patient, command=["./start"]) == ["5", "30", "870"]
+
+
+def test_a_hook_of_the_users_own_gets_no_long_grace_period_that_nothing_would_cut_short():
+    def hooked(name):
+        return {"pod_template": template(name, lifecycle={"preStop": {"exec": {"command": ["flush"]}}})}
+
+    pods = {"head": hooked("ray-head"), "workers": {"cpu": hooked("ray-worker")}}
+    data = service(cluster={"fault_tolerance": REDIS, **pods})
+    assert (grace(data), grace(data, "cpu")) == (30, 60)
 
 
 @pytest.mark.parametrize("selector", [{"pool": "non-spot"}, {"team": "hotspot"}])

@@ -12,7 +12,7 @@ from ...spec.owned import PREFIX, SERVE_LABEL
 from ...spec.placeholders import digest
 from ...spec.ports import AGENT_PORT
 from ...spec.serve import ServeConfig
-from ...spec.tree import Json
+from ...spec.tree import Json, dig
 from .. import hub_token
 from ..agent import agent_container, agent_objects
 from ..alerts import service_alerts
@@ -201,6 +201,9 @@ class ServiceInstance(Instance):
         """
         head, has_store = isinstance(group, Head), bool(self.cluster.fault_tolerance)
         lingers = head and has_store and self.spec.serve_on_head and self.has(Feature.REPLACES_LOST_HEAD)
+        if dig(group.ray_container, "lifecycle", "preStop"):
+            # The user's hook replaces this one, which is all that uses a long grace period or cuts it short.
+            moves_replicas = lingers = False
         usual = _EVICTION_SECONDS if moves_replicas else _LINGERING_HEAD_SECONDS if lingers else 30 if head else 60
         grace = grace_seconds(group, default=usual)
         ray_seconds = min(grace // 2, _RAY_DRAIN_SECONDS) if moves_replicas or lingers else grace // 2
