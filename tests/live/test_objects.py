@@ -1,6 +1,7 @@
 """Objects that are edited, deleted by hand, retained, never recorded, or named like someone else's."""
 
 import json
+from datetime import datetime, timezone
 
 from tests.live.plain import Cluster
 from tests.live.service import IMAGE, SUSPENDED, Service
@@ -119,3 +120,23 @@ def test_a_generation_skips_a_number_that_names_a_service_of_this_stack_or_a_clu
     stack.namespace.kubectl("create", "service", "clusterip", "api-3-head-svc", "--tcp=6379")
     service.deploy(service.next_version())
     assert stack.namespace.clusters() == {"api-1-1", "api-4"}
+
+
+def test_the_kubernetes_plugin_repeats_past_events_which_are_no_warnings_of_the_run(stack):
+    def warn(reason):
+        found = stack.namespace.get("configmap", "held")["metadata"]
+        event = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": reason.lower()}, "type": "Warning"}
+        event["involvedObject"] = {"kind": "ConfigMap"} | {key: found[key] for key in ("name", "namespace", "uid")}
+        event["lastTimestamp"] = datetime.now(timezone.utc).strftime("%FT%TZ")
+        stack.namespace.apply(event | {"reason": reason, "message": "Something broke."})
+
+    # The finalizer keeps the plugin waiting. Otherwise it is a race whether it gets to print an Event.
+    stack.write("k8s.core.v1.ConfigMap('held', metadata={'name': 'held', 'finalizers': ['example.com/held']})")
+    stack.up().succeeds()
+    warn("Earlier")
+    run = stack.destroy().until("warning: Earlier")
+    warn("Meanwhile")
+    run.until("warning: Meanwhile")
+    stack.namespace.kubectl("patch", "configmap", "held", "--type=merge", "-p", '{"metadata": {"finalizers": null}}')
+    warnings = "\n".join(run.succeeds().warnings)
+    assert ("Earlier" in warnings, "Meanwhile" in warnings) == (False, True)
