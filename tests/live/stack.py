@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
+from datetime import datetime, timezone
 from pathlib import Path
 from pprint import pformat
 
@@ -145,6 +146,26 @@ class Run:
         self._reader.join()
 
 
+class EngineRun(Run):
+    """A command of Pulumi's own."""
+
+    def __init__(self, command, folder, env, namespace):
+        self._namespace, self._started = namespace, datetime.now(timezone.utc).strftime("%FT%TZ")
+        super().__init__(command, folder, env)
+
+    @property
+    def warnings(self):
+        """Leaves out Events from before the run, which the Kubernetes plugin may repeat in an object's progress."""
+        return [line for line in super().warnings if not self._repeats_past_event(line)]
+
+    def _repeats_past_event(self, line):
+        if not re.match(r"[ +~-]+kubernetes:", line):
+            return False
+        events = self._namespace.find("events")
+        same = [each for each in events if line.endswith(f"warning: {each.get('reason')}: {each.get('message')}")]
+        return bool(same) and all((each["lastTimestamp"] or each["eventTime"]) <= self._started for each in same)
+
+
 class Stack:
     def __init__(self, folder, namespace):
         self.folder, self.namespace = folder, namespace
@@ -169,7 +190,8 @@ class Stack:
 
     def run(self, *arguments):
         print("$ pulumi", *arguments)
-        return Run([*self.prefix, "pulumi", "--non-interactive", *arguments], self.folder, self.env)
+        command = [*self.prefix, "pulumi", "--non-interactive", *arguments]
+        return EngineRun(command, self.folder, self.env, self.namespace)
 
     def up(self, *flags):
         return self.run("up", "--yes", "--skip-preview", *flags)

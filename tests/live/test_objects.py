@@ -1,6 +1,7 @@
 """Objects that are edited, deleted by hand, retained, never recorded, or named like someone else's."""
 
 import json
+import time
 from datetime import datetime, timezone
 
 from tests.live.plain import Cluster
@@ -135,6 +136,7 @@ def test_the_kubernetes_plugin_repeats_past_events_which_are_no_warnings_of_the_
     stack.up().succeeds()
     warn("Earlier")
     run = stack.destroy().until("warning: Earlier")
+    time.sleep(1)  # The time of an Event is in whole seconds.
     warn("Meanwhile")
     run.until("warning: Meanwhile")
     stack.namespace.kubectl("patch", "configmap", "held", "--type=merge", "-p", '{"metadata": {"finalizers": null}}')
